@@ -1,0 +1,19 @@
+import pytest
+
+from tiling_tui.rulebook.book import use_rule_folders
+from tiling_tui.wording.catalogue import set_language
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the developer's own rules, drafts, logs or locale."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    for name in ("ASCEND_HOME_PATH", "ASCEND_PROCESS_LOG_PATH", "ASCEND_WORK_PATH", "ASCEND_RT_VISIBLE_DEVICES"):
+        monkeypatch.delenv(name, raising=False)
+    set_language("en")
+    use_rule_folders(())
+    return home

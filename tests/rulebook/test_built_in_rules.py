@@ -1,0 +1,39 @@
+"""Every built-in rule is complete, and its examples hold."""
+
+from collections import Counter
+
+import pytest
+
+from tiling_tui.jobs.rule_examples import run_examples
+from tiling_tui.rulebook.book import RuleBook
+from tiling_tui.rulebook.loading import built_in_folder, entries_of, rule_files
+from tiling_tui.wording.catalogue import LANGUAGES, PLACEHOLDER, UNKNOWN_FIGURE, set_language
+from tiling_tui.wording.plain_text import findings_text
+
+BOOK = RuleBook()
+
+
+def test_no_cause_is_defined_twice():
+    causes = Counter(entry.cause for path in rule_files(built_in_folder()) for entry in entries_of(path))
+    assert [cause for cause, count in causes.items() if count > 1] == []
+
+
+@pytest.mark.parametrize("cause", BOOK.causes())
+def test_rule_is_complete_in_both_languages(cause):
+    rule = BOOK[cause]
+    assert rule.source
+    assert {example.must_trigger for example in rule.examples} == {True, False}
+    titles = [fix.title for fix in rule.fixes if fix.title]
+    for texts in (rule.title, rule.message, rule.explanation, *rule.variants.values(), *titles):
+        assert all(texts.get(language) for language in LANGUAGES), texts
+        assert set(PLACEHOLDER.findall(texts["en"])) == set(PLACEHOLDER.findall(texts["zh"])), texts
+    assert not PLACEHOLDER.search(rule.title["en"] + rule.explanation["en"])
+
+
+@pytest.mark.parametrize("cause", BOOK.causes())
+def test_examples_hold(cause):
+    for run in run_examples(BOOK[cause]):
+        assert run.passed, run.example
+        for language in LANGUAGES:
+            set_language(language)
+            assert UNKNOWN_FIGURE not in findings_text(run.findings)

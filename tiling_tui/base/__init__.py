@@ -1,0 +1,1 @@
+"""Facts and plain values that every layer shares."""

@@ -1,0 +1,10 @@
+"""The TOML reader, which the standard library has only from Python 3.11 on."""
+
+import sys
+
+if sys.version_info >= (3, 11):
+    from tomllib import TOMLDecodeError, loads
+else:
+    from tomli import TOMLDecodeError, loads
+
+__all__ = ["TOMLDecodeError", "loads"]

@@ -1,0 +1,96 @@
+"""The `tiling-tui` command. It loads only the command that was asked for."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
+
+from tiling_tui.base.control import Cancelled
+from tiling_tui.base.findings import Report
+from tiling_tui.cli.arguments import Parser, UsageError
+from tiling_tui.cli.output import print_aside, print_json
+from tiling_tui.jobs.faults import internal_fault
+from tiling_tui.rulebook.book import use_rule_folders
+from tiling_tui.rulebook.engine import broken_rule_findings, finding
+from tiling_tui.wording.catalogue import LANGUAGES, locale_language, set_language, t
+
+PROGRAM = "tiling-tui"
+COMMANDS = ("solve", "validate", "check", "diagnose", "probe", "explain", "cycles", "rules", "completion")
+_OPTIONS_WITH_A_VALUE = ("--lang", "--rules", "--soc", "--solver-bin")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    command, arguments = _split_off_command(list(sys.argv[1:] if argv is None else argv))
+    _use_utf8()
+    set_language(_chosen_language(arguments))
+    try:
+        status = _run_guarded(command, arguments)
+        sys.stdout.flush()
+        return status
+    except (KeyboardInterrupt, Cancelled):
+        print(t("common.cancelled"), file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader has all it wants. Python would complain once more when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def parser_for(command: str | None) -> Parser:
+    if command:
+        parser = Parser(f"{PROGRAM} {command}", t(f"cli.command.{command}"))
+    else:
+        listing = "\n".join(f"  {name:<12}{t(f'cli.command.{name}')}" for name in COMMANDS)
+        parser = Parser(PROGRAM, t("cli.description"), f"{t('cli.commands')}:\n{listing}\n\n{t('cli.more')}")
+    _module(command).configure(parser)
+    return parser
+
+
+def _module(command: str | None) -> ModuleType:
+    return import_module(f"tiling_tui.cli.commands.{command or 'app'}")
+
+
+def _run_guarded(command: str | None, arguments: list[str]) -> int:
+    try:
+        args = parser_for(command).parse_intermixed_args(arguments)
+        use_rule_folders(args.rules or ())
+        if command and command != "rules":
+            print_aside(broken_rule_findings())
+        return int(_module(command).run(args))
+    except UsageError as error:
+        facts = {"problem": str(error), "program": f"{PROGRAM} {command or ''}".strip()}
+        report = Report("error", (finding("usage-error", facts),))
+    except (Cancelled, BrokenPipeError):
+        raise
+    except Exception as error:
+        report = internal_fault(error)
+    if command == "solve" or "--json" in arguments:
+        return print_json(report)
+    print_aside(report.findings)
+    return report.exit_status
+
+
+def _split_off_command(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """Shared options may stand before the command as well as after it."""
+    position = 0
+    while position < len(arguments) and arguments[position].startswith("--"):
+        position += 2 if arguments[position] in _OPTIONS_WITH_A_VALUE else 1
+    if position < len(arguments) and arguments[position] in COMMANDS:
+        return arguments[position], arguments[:position] + arguments[position + 1 :]
+    return None, arguments
+
+
+def _chosen_language(arguments: list[str]) -> str:
+    """Read ahead of argparse, whose help is worded while it is being built."""
+    words = [part for argument in arguments for part in argument.split("=", 1)]
+    chosen = [words[i + 1] for i in range(len(words) - 1) if words[i] == "--lang" and words[i + 1] in LANGUAGES]
+    return chosen[-1] if chosen else locale_language()
+
+
+def _use_utf8() -> None:
+    """Terminals are UTF-8 even where the locale says C or GBK, and JSON always is."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

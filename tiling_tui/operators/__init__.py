@@ -1,0 +1,1 @@
+"""Each operator type's rules, cost and search."""

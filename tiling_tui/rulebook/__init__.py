@@ -1,0 +1,1 @@
+"""Loads the rule files and turns observations into findings."""

@@ -1,0 +1,1 @@
+"""Turns findings and figures into English or Chinese text."""
