@@ -1,0 +1,49 @@
+"""The result of `check`, for a person."""
+
+from collections.abc import Iterator
+
+from tiling_tui.base.findings import Report
+from tiling_tui.wording.catalogue import t
+from tiling_tui.wording.documents import json_text, plain
+from tiling_tui.wording.plain_text import findings_text
+
+NOTICEABLY_SLOWER = 1.02
+
+
+def check_paragraphs(report: Report) -> list[str]:
+    return [headline(report), findings_text(report.findings), _repair(report), "\n".join(time_lines(report))]
+
+
+def headline(report: Report) -> str:
+    fields = report.fields
+    if "get_tiling" not in fields:
+        return t("check.tiling.ok") if report.status == "ok" else t("check.tiling.illegal")
+    if fields["get_tiling"] is not None:
+        key = "check.verdict.certain" if fields.get("certain") else "check.verdict.likely"
+        return t(key, code=fields["get_tiling"], soc=fields.get("soc"))
+    if fields.get("unknown"):
+        return t("check.verdict.unknown", unknown=fields["unknown"])
+    return t("check.verdict.crash", soc=fields.get("soc"))
+
+
+def time_lines(report: Report) -> Iterator[str]:
+    """The estimate of a finished tiling, beside that of the best one that the solver finds."""
+    estimate, best = getattr(report.detail, "estimate", None), getattr(report.detail, "best", None)
+    if estimate is None or report.status != "ok":
+        return
+    yield t("check.time.estimate", time=estimate.time_us, bound=estimate.bound)
+    if best:
+        yield t("check.time.best", time=best.estimate.time_us, bound=best.estimate.bound)
+        if estimate.time_us > best.estimate.time_us * NOTICEABLY_SLOWER:
+            yield t("check.time.slower", ratio=estimate.time_us / best.estimate.time_us)
+    if estimate.typical_error is not None:
+        yield t("check.time.error", error=estimate.typical_error)
+
+
+def _repair(report: Report) -> str:
+    """Left out when one of the fixes above already shows it."""
+    shown = [fix.patch for finding in report.findings for fix in finding.fixes]
+    if report.repair is None or report.repair.patch in shown:
+        return ""
+    standing = t(f"common.applicability.{report.repair.applicability}")
+    return t("check.repair", standing=standing, patch=json_text(plain(report.repair.patch), one_line=True))
