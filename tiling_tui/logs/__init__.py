@@ -1,0 +1,1 @@
+"""Reads failure logs of any size and names the first fault."""
