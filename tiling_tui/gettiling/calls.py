@@ -1,0 +1,245 @@
+"""The setters of the tiling object, and calls to them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tiling_tui.base.findings import Evidence, Finding
+from tiling_tui.gettiling.enums import ENUMS, enum_member
+from tiling_tui.rulebook.engine import finding
+
+Value = int | bool | str
+
+SINGLE_CORE_API, MULTI_CORE_API, BATCH_API = APIS = ("MatmulApiTiling", "MultiCoreMatmulTiling", "BatchMatmulTiling")
+FREE = -1
+"""The argument that leaves a choice to CANN."""
+INT32_MAX = 2**31 - 1
+
+
+class Parameter(NamedTuple):
+    name: str
+    keyword: str
+    """Its name in pyasc."""
+    kind: str = "int"
+    """`int`, `bool`, or a key of ENUMS."""
+    default: Value | None = None
+
+
+class Setter(NamedTuple):
+    name: str
+    cpp_name: str
+    parameters: tuple[Parameter, ...]
+    returns_code: bool = True
+    multi_core_only: bool = False
+    has_effect: bool = True
+    longer_form: tuple[Parameter, ...] = ()
+
+    def parameters_for(self, count: int) -> tuple[Parameter, ...]:
+        return self.longer_form if self.longer_form and count > len(self.parameters) else self.parameters
+
+
+class Call(NamedTuple):
+    name: str
+    args: tuple[Any, ...]
+    """Complete and canonical, as `make_call` gives them."""
+    evidence: Evidence | None = None
+
+    def with_args(self, changes: Mapping[int, Value]) -> "Call":
+        return self._replace(args=tuple(changes.get(place, value) for place, value in enumerate(self.args)))
+
+
+class CallError(ValueError):
+    """`reason` is a variant of the `setter-call-invalid` message."""
+
+    def __init__(
+        self, reason: str, setter: str, parameter: str = "", value: object = "", expected: object = ""
+    ) -> None:
+        super().__init__(reason, setter, parameter, value, expected)
+        self.reason, self.setter, self.parameter, self.value, self.expected = reason, setter, parameter, value, expected
+
+    def finding(self, evidence: Evidence | None = None) -> Finding:
+        facts = {
+            "field": "calls",
+            "setter": self.setter[:60],
+            "parameter": self.parameter[:60],
+            "value": _brief(self.value),
+            "expected": self.expected,
+        }
+        return finding("setter-call-invalid", facts, variant=self.reason, evidence=[evidence] if evidence else [])
+
+
+def _ints(names: str, keywords: str, default: int | None = None) -> tuple[Parameter, ...]:
+    return tuple(Parameter(*pair, "int", default) for pair in zip(names.split(), keywords.split(), strict=True))
+
+
+def _switch(name: str, keyword: str, default: bool | None = None) -> tuple[Parameter]:
+    return (Parameter(name, keyword, "bool", default),)
+
+
+_MATRIX = (
+    Parameter("pos", "pos", "TPosition"),
+    Parameter("type", "type", "CubeFormat"),
+    Parameter("dataType", "data_type", "DataType"),
+)
+_OPERAND = _MATRIX + _switch("isTrans", "is_trans", False)
+_LAYOUT = _ints("b s n g d", "b s n g d")
+_CONFIG = (
+    Parameter("mmConfigType", "mm_config_type", "int", 1),
+    *_switch("enableL1CacheUB", "enable_l1_cache_ub", False),
+    Parameter("scheduleType", "schedule_type", "ScheduleType", "INNER_PRODUCT"),
+    Parameter("traverse", "traverse", "MatrixTraverse", "NOSET"),
+    *_switch("enVecND2NZ", "en_vec_nd2nz", False),
+)
+_DOUBLE_BUFFER = (
+    *(Parameter(name, name, "bool") for name in ("a", "b", "c", "bias")),
+    *_switch("transND2NZ", "trans_nd2nz", True),
+    *_switch("transNZ2ND", "trans_nz2nd", True),
+)
+_SPLIT_RANGE = _ints(
+    "maxBaseM maxBaseN maxBaseK minBaseM minBaseN minBaseK",
+    "max_base_m max_base_n max_base_k min_base_m min_base_n min_base_k",
+    FREE,
+)
+
+SETTERS = {
+    setter.name: setter
+    for setter in (
+        Setter("set_a_type", "SetAType", _OPERAND),
+        Setter("set_b_type", "SetBType", _OPERAND),
+        Setter("set_c_type", "SetCType", _MATRIX),
+        Setter("set_bias_type", "SetBiasType", _MATRIX),
+        Setter("enable_bias", "EnableBias", _switch("isBiasIn", "is_bias_in", False)),
+        Setter("set_shape", "SetShape", _ints("m n k", "m n k")),
+        Setter(
+            "set_org_shape",
+            "SetOrgShape",
+            _ints("orgM orgN orgK", "org_m_in org_n_in org_k_in"),
+            longer_form=_ints("orgM orgN orgKa orgKb", "org_m_in org_n_in org_ka_in org_kb_in"),
+        ),
+        Setter("set_fix_split", "SetFixSplit", _ints("baseM baseN baseK", "base_m_in base_n_in base_k_in", FREE)),
+        Setter(
+            "set_buffer_space",
+            "SetBufferSpace",
+            _ints("l1Size l0CSize ubSize btSize", "l1_size l0_c_size ub_size bt_size", FREE),
+        ),
+        Setter("set_traverse", "SetTraverse", (Parameter("traverse", "traverse", "MatrixTraverse"),)),
+        Setter("set_matmul_config_params", "SetMatmulConfigParams", _CONFIG, returns_code=False),
+        Setter("set_dequant_type", "SetDequantType", (Parameter("dequantType", "dequant_type", "DequantType"),)),
+        Setter("set_sparse", "SetSparse", _switch("isSparse", "is_sparce_in", False)),
+        Setter("set_a_layout", "SetALayout", _LAYOUT),
+        Setter("set_b_layout", "SetBLayout", _LAYOUT),
+        Setter("set_c_layout", "SetCLayout", _LAYOUT),
+        Setter(
+            "set_batch_info_for_normal", "SetBatchInfoForNormal", _ints("batchA batchB m n k", "batch_a batch_b m n k")
+        ),
+        Setter("set_batch_num", "SetBatchNum", _ints("batch", "batch")),
+        Setter("set_mad_type", "SetMadType", (Parameter("madType", "mad_type", "MatrixMadType"),), has_effect=False),
+        Setter("set_split_range", "SetSplitRange", _SPLIT_RANGE, has_effect=False),
+        Setter("set_double_buffer", "SetDoubleBuffer", _DOUBLE_BUFFER, has_effect=False),
+        Setter("set_dim", "SetDim", _ints("dim", "dim"), multi_core_only=True),
+        Setter(
+            "set_single_shape",
+            "SetSingleShape",
+            _ints("singleM singleN singleK", "single_m_in single_n_in single_k_in", FREE),
+            multi_core_only=True,
+        ),
+        Setter(
+            "enable_multi_core_split_k",
+            "EnableMultiCoreSplitK",
+            _switch("flag", "flag"),
+            returns_code=False,
+            multi_core_only=True,
+        ),
+        Setter(
+            "set_single_range",
+            "SetSingleRange",
+            _ints("maxM maxN maxK minM minN minK", "max_m max_n max_k min_m min_n min_k", FREE),
+            multi_core_only=True,
+            has_effect=False,
+        ),
+        Setter(
+            "set_align_split",
+            "SetAlignSplit",
+            _ints("alignM alignN alignK", "align_m align_n align_k"),
+            multi_core_only=True,
+            has_effect=False,
+        ),
+        Setter("get_tiling", "GetTiling", ()),
+    )
+}
+
+GET_TILING = Call("get_tiling", ())
+GETTERS = frozenset(
+    {
+        "GetBaseM", "GetBaseN", "GetBaseK", "GetSingleShape", "GetCoreNum",
+        "get_base_m", "get_base_n", "get_base_k", "get_single_shape", "get_core_num",
+    }
+)  # fmt: skip
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower().replace("_", "")
+
+
+_BY_SPELLING = {_plain(name): setter for name, setter in SETTERS.items()} | {
+    "setbias": SETTERS["enable_bias"],
+    "setsplitk": SETTERS["enable_multi_core_split_k"],
+}
+
+
+def find_setter(name: str) -> Setter | None:
+    """By its C++ name or its pyasc name, older ones included."""
+    return _BY_SPELLING.get(_plain(name))
+
+
+def make_call(
+    name: str,
+    args: Sequence[object] = (),
+    keywords: Mapping[str, object] | None = None,
+    evidence: Evidence | None = None,
+) -> Call:
+    """Raises CallError for a call that would not compile."""
+    if (setter := find_setter(name)) is None:
+        raise _unknown_setter(name)
+    keywords = keywords or {}
+    parameters = setter.parameters_for(len(args) + len(keywords))
+    if len(args) > len(parameters):
+        raise CallError("too-many", name, value=str(len(args)), expected=len(parameters))
+    given = dict(zip(parameters, args, strict=False))
+    for keyword, value in keywords.items():
+        parameter = next((p for p in parameters if _plain(keyword) in (_plain(p.keyword), _plain(p.name))), None)
+        if parameter is None or parameter in given:
+            raise CallError("keyword", name, keyword, expected=[p.keyword for p in parameters if p not in given])
+        given[parameter] = value
+    return Call(setter.name, tuple(_argument(name, p, given.get(p)) for p in parameters), evidence)
+
+
+def _argument(setter: str, parameter: Parameter, value: object) -> Value:
+    if value is None:
+        if parameter.default is None:
+            raise CallError("missing", setter, parameter.name)
+        return parameter.default
+    if parameter.kind == "bool":
+        if not isinstance(value, int):
+            raise CallError("choice", setter, parameter.name, value, ["true", "false"])
+        return bool(value)
+    if parameter.kind == "int":
+        if not isinstance(value, int) or isinstance(value, bool) or not -INT32_MAX - 1 <= value <= INT32_MAX:
+            raise CallError("integer", setter, parameter.name, value)
+        return value
+    member = enum_member(parameter.kind, value) if isinstance(value, str | int) else None
+    if member is None or isinstance(value, bool):
+        raise CallError("choice", setter, parameter.name, value, list(ENUMS[parameter.kind]))
+    return member
+
+
+def _unknown_setter(name: str) -> CallError:
+    from difflib import get_close_matches  # Needed only for this error.
+
+    close = get_close_matches(_plain(name[:60]), _BY_SPELLING, n=1)
+    return CallError("misspelt", name, expected=_BY_SPELLING[close[0]].name) if close else CallError("unknown", name)
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, int) and value.bit_length() > 128:
+        return f"2^{value.bit_length() - 1}"  # Python refuses to print a huge integer.
+    return str(value)[:60]

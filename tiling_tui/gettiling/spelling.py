@@ -1,0 +1,22 @@
+"""Calls as they are written in host code."""
+
+from tiling_tui.gettiling.calls import SETTERS, Call, Parameter, Value
+from tiling_tui.gettiling.enums import cann_name
+
+
+def setter_name(name: str, language: str) -> str:
+    """`language` is cpp or pyasc."""
+    return SETTERS[name].cpp_name if language == "cpp" else name
+
+
+def call_text(call: Call, language: str = "cpp") -> str:
+    parameters = SETTERS[call.name].parameters_for(len(call.args))
+    arguments = (value_text(parameter, value, language) for parameter, value in zip(parameters, call.args, strict=True))
+    return f"{setter_name(call.name, language)}({', '.join(arguments)})"
+
+
+def value_text(parameter: Parameter, value: Value, language: str = "cpp") -> str:
+    if isinstance(value, str):
+        member = cann_name(parameter.kind, value)
+        return f"{parameter.kind}::{member}" if language == "cpp" else f"host.{parameter.kind}.{member}"
+    return str(value).lower() if language == "cpp" else str(value)
