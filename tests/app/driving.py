@@ -1,0 +1,74 @@
+"""Drives the app headless, by keys, and reads what is really on the screen."""
+
+import asyncio
+import functools
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+
+from tiling_tui.app.app import TilingApp
+
+PATIENCE_S = 90
+
+
+def in_event_loop(test):
+    @functools.wraps(test)
+    def run(*args, **kwargs):
+        asyncio.run(test(*args, **kwargs))
+
+    return run
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def screen_text(self):
+        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.pilot.pause()
+
+    async def type(self, typed):
+        """Replaces what the focused input holds."""
+        await self.press("end", "ctrl+u")
+        await (self.paste(typed) if len(typed) > 8 else self.press(*typed))
+
+    async def paste(self, pasted):
+        self.app.post_message(events.Paste(pasted))
+        await self.pilot.pause()
+
+    async def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            assert time.monotonic() < deadline, f"it never happened:\n{self.screen_text}"
+            await self.pilot.pause(0.02)
+
+    async def sees(self, wanted):
+        """Line breaks and spaces do not count, since text wraps."""
+        await self.until(lambda: "".join(wanted.split()) in "".join(self.screen_text.split()))
+
+    async def waits_for_the_job(self):
+        await self.pilot.pause()
+        await self.until(lambda: not getattr(self.app.screen, "job", None))
+        await self.pilot.pause()
+
+    async def moves_to(self, wanted):
+        """Down, until the focused row or field shows this text."""
+        for _ in range(80):
+            if any(wanted in line for line in self.screen_text.splitlines() if "▌" in line):
+                return
+            await self.press("down")
+        raise AssertionError(f"no row shows {wanted!r}:\n{self.screen_text}")
+
+
+@asynccontextmanager
+async def running_app(first=None, *, workspace=None, size=(80, 24)):
+    """`first` is a Path or a Source to open at once."""
+    async with TilingApp(workspace, first, probes=False).run_test(size=size) as pilot:
+        await pilot.pause()
+        yield User(pilot)

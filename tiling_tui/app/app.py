@@ -1,0 +1,155 @@
+"""Wires the screens together. Each is imported when first shown, to keep the first frame quick."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual import events
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from tiling_tui.app import routes
+from tiling_tui.app.child.background_probe import probe_this_host
+from tiling_tui.app.child.job import ChildJob
+from tiling_tui.app.home.screen import HomeScreen
+from tiling_tui.app.parts.page import Answer, Dialog, Frame, Page
+from tiling_tui.app.parts.words import BAD, Wording
+from tiling_tui.app.theme import THEME, theme_name
+from tiling_tui.app.workspace import Workspace
+from tiling_tui.base.findings import Report
+from tiling_tui.base.source import Source
+from tiling_tui.base.text import text
+from tiling_tui.wording.catalogue import LANGUAGES, language, set_language
+
+
+class TilingApp(App[None]):
+    TITLE = "tiling-tui"
+    ENABLE_COMMAND_PALETTE = False  # Textual's speaks English only, so home/palette.py takes its place.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f1", "help", "app.key.help", priority=True),
+        Binding("question_mark", "help", show=False),
+        Binding("f2,ctrl+l", "switch_language", "app.key.language", priority=True),
+        Binding("ctrl+p", "palette", "app.key.palette", priority=True),
+        Binding("ctrl+c", "interrupt", "app.key.interrupt", show=False, priority=True),
+        Binding("ctrl+q", "quit", "app.key.quit", priority=True),
+    ]
+
+    def __init__(
+        self, workspace: Workspace | None = None, first: Path | Source | None = None, *, probes: bool = True
+    ) -> None:
+        super().__init__()
+        self.workspace = workspace or Workspace()
+        self.fault: Exception | None = None
+        self.animation_level = "none"
+        self._first, self._probes = first, probes
+        self._probing: ChildJob | None = None
+        self.register_theme(THEME)
+        self.theme = theme_name()  # Chosen any later, the ANSI theme is black on black under NO_COLOR.
+
+    def get_default_screen(self) -> Screen[None]:
+        return HomeScreen(probes=self._probes)
+
+    def on_mount(self) -> None:
+        if isinstance(self._first, Source):
+            self.call_after_refresh(self.open_source, self._first)
+        elif self._first:
+            self.call_after_refresh(self.open_path, self._first)
+
+    def on_unmount(self) -> None:
+        if self._probing:
+            self._probing.cancel()
+
+    def probe_in_background(self) -> None:
+        def probed(report: Report) -> None:
+            if self.is_running and report.status != "cancelled":
+                self.call_later(self._adopt_probe, report)
+
+        self._probing = ChildJob(probe_this_host, lambda _: None, probed)
+
+    def _adopt_probe(self, report: Report) -> None:
+        self.workspace.probe = self.workspace.probe or report  # One that the user has loaded meanwhile wins.
+        self.refresh_titles()
+
+    def run_errand(self, errand: routes.Errand) -> None:
+        from tiling_tui.app.parts.opening import OpenDialog
+
+        if errand.screen:
+            self.push_screen(errand.screen())
+        else:
+            self.ask(OpenDialog(), self.open_path)
+
+    def open_path(self, path: Path) -> None:
+        """Solve, check or diagnose the file, by what it holds."""
+        from tiling_tui.reading.files import UnusableFile
+
+        try:
+            self.push_screen(routes.screen_for_path(path))
+        except UnusableFile as unusable:
+            self.say(unusable.finding.message, BAD)
+        except OSError as error:
+            self.say(text("app.open.failed", path=str(path), reason=error.strerror), BAD)
+
+    def open_source(self, source: Source) -> None:
+        self.push_screen(routes.screen_for_source(source))
+
+    def open_problem(self, document: Mapping[str, Any]) -> None:
+        """Solve it, or judge its `tiling`, with guided fixing and export."""
+        self.push_screen(routes.problem_screen(document))
+
+    def explain(self, name: str) -> None:
+        self.push_screen(routes.explain_screen(name))
+
+    def say(self, wording: Wording, style: str = "") -> None:
+        if isinstance(self.screen, Frame):
+            self.screen.say(wording, style)
+
+    def ask(self, dialog: Dialog[Answer], then: Callable[[Answer], object]) -> None:
+        """`then` runs once the dialog has gone, unless it was closed with no answer."""
+
+        def answered(answer: Answer | None) -> None:
+            if answer is not None:
+                self.call_later(then, answer)
+
+        self.push_screen(dialog, answered)
+
+    def refresh_titles(self) -> None:
+        """After the workspace's chip has changed."""
+        for screen in self.screen_stack:
+            if isinstance(screen, Page):
+                screen.refresh_title()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded and self.screen_stack:
+            self.say("")
+        await super().on_event(event)
+
+    def action_switch_language(self) -> None:
+        set_language(LANGUAGES[(LANGUAGES.index(language()) + 1) % len(LANGUAGES)])
+        for screen in self.screen_stack:
+            for node in screen.walk_children(with_self=True):
+                if reword := getattr(node, "reword", None):
+                    reword()
+
+    def action_help(self) -> None:
+        from tiling_tui.app.home.help import HelpDialog
+
+        if not isinstance(self.screen, HelpDialog):
+            self.push_screen(HelpDialog(self.screen))
+
+    def action_palette(self) -> None:
+        from tiling_tui.app.home.palette import Palette
+
+        if isinstance(self.screen, Page):
+            self.ask(Palette(self.screen), lambda command: command())
+
+    def action_interrupt(self) -> None:
+        if isinstance(self.screen, Frame) and self.screen.job:
+            self.screen.job.cancel()
+        else:
+            self.exit(return_code=130)
+
+    def _fatal_error(self) -> None:
+        """Textual would print a traceback here. The command line saves a report instead."""
+        self.fault = self._exception
+        self._close_messages_no_wait()

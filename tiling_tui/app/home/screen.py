@@ -1,0 +1,95 @@
+"""The first screen: the user's jobs, any unfinished drafts, and what is known of this host."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from tiling_tui.app import routes
+from tiling_tui.app.parts.page import Page
+from tiling_tui.app.parts.rows import Body, Row
+from tiling_tui.app.parts.words import ACCENT, MUTED, Heading, Line, Words, joined, padded, stacked, styled
+from tiling_tui.app.parts.wrapping import HANG
+from tiling_tui.base.text import text
+from tiling_tui.jobs.drafts import waiting_drafts
+
+JOB_WIDTH = 27
+GROUPS = {"wizard": "build", "gettiling": "troubleshoot", "probe": "look_up"}
+"""The heading that starts at each of these errands."""
+
+
+class HomeScreen(Page):
+    DEFAULT_CSS = """
+    HomeScreen #tagline, HomeScreen #hint { margin-top: 1; }
+    """
+    AUTO_FOCUS = "#wizard"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "back", show=False),
+        *(Binding(errand.key, f"run({number})", show=False) for number, errand in enumerate(routes.ERRANDS)),
+        Binding("r", "resume", show=False),
+    ]
+
+    def __init__(self, *, probes: bool) -> None:
+        super().__init__("", text("home.help.about"))
+        self._probes = probes
+        self._draft_count = 0
+
+    def compose_body(self) -> ComposeResult:
+        with Body():
+            yield Words(text("home.tagline"), id="tagline")
+            for number, errand in enumerate(routes.ERRANDS):
+                if group := GROUPS.get(errand.name):
+                    yield Heading(text(f"home.group.{group}"))
+                job, about = text(f"home.job.{errand.name}"), text(f"home.about.{errand.name}")
+                yield Row(partial(_entry, errand.key, job, about), partial(self.action_run, number), id=errand.name)
+                if errand.name == "open":
+                    yield Row(self._drafts_entry, self.action_resume, id="drafts")
+            yield Words(text("home.paste_hint"), MUTED, id="hint")
+            yield Words(id="broken-rules")
+
+    def on_mount(self) -> None:
+        self.on_screen_resume()
+        self.call_after_refresh(self._look_around)
+
+    def on_screen_resume(self) -> None:
+        self._draft_count = len(waiting_drafts())
+        row = self.query_one("#drafts", Row)
+        row.display = self._draft_count > 0
+        row.reword()
+
+    def on_paste(self, event: events.Paste) -> None:
+        from tiling_tui.app.parts.opening import pasted_source
+
+        if event.text.strip():
+            self.shell.open_source(pasted_source(event.text))
+
+    def action_back(self) -> None:
+        """There is nothing behind the home screen."""
+
+    def action_run(self, number: int) -> None:
+        self.shell.run_errand(routes.ERRANDS[number])
+
+    def action_resume(self) -> None:
+        from tiling_tui.app.wizard.resume import ResumeDialog
+
+        if self._draft_count:
+            self.shell.ask(ResumeDialog(), lambda draft: self.app.push_screen(routes.wizard_screen(draft)))
+
+    def _drafts_entry(self) -> Content:
+        return _entry("r", text("home.job.resume"), text("home.about.resume", count=self._draft_count))
+
+    def _look_around(self) -> None:
+        from tiling_tui.app.parts.findings import finding_line
+        from tiling_tui.rulebook.engine import broken_rule_findings
+
+        broken = broken_rule_findings()
+        self.query_one("#broken-rules", Words).show(lambda: stacked(map(finding_line, broken)))
+        if self._probes and self.shell.workspace.probe is None:
+            self.shell.probe_in_background()
+
+
+def _entry(key: str, job: Line, about: Line) -> Content:
+    return joined(" ", styled(key, f"bold {ACCENT}"), "  ", padded(job, JOB_WIDTH), HANG, styled(about, MUTED))

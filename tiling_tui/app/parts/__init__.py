@@ -1,0 +1,1 @@
+"""The widgets and dialogs that every screen is built from."""

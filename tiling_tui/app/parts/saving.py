@@ -1,0 +1,100 @@
+"""The dialog through which everything is saved."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from tiling_tui.app.parts.clipboard import copy
+from tiling_tui.app.parts.dialogs import Confirm
+from tiling_tui.app.parts.form import ChoiceField, Field, TextField
+from tiling_tui.app.parts.page import Dialog, Frame
+from tiling_tui.app.parts.words import GOOD, MUTED, Drawing, Line, Wording, Words, stacked, styled
+from tiling_tui.base.files import write_atomically
+from tiling_tui.base.text import text
+
+PREVIEW_LINES = 40
+
+
+class Export(NamedTuple):
+    label: Line
+    file_name: str
+    content: Callable[[], str]
+    remark: Wording = ""
+
+
+class Saved(NamedTuple):
+    export: Export
+    path: Path
+
+
+def offer_to_save(frame: Frame[Any], *exports: Export, then: Callable[[Saved], object] | None = None) -> None:
+    def announce(saved: Saved) -> None:
+        frame.say(text("app.save.done", path=str(saved.path)), GOOD)
+        if then:
+            then(saved)
+
+    frame.shell.ask(SaveDialog(exports), announce)
+
+
+class SaveDialog(Dialog[Saved]):
+    DEFAULT_CSS = """
+    SaveDialog #preview { margin-top: 1; padding-left: 1; border-left: solid $panel; }
+    SaveDialog #about { padding-left: 1; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,ctrl+s", "save", "app.key.save", priority=True),
+        Binding("ctrl+y", "copy", "app.key.copy"),
+    ]
+
+    def __init__(self, exports: Sequence[Export]) -> None:
+        super().__init__(text("app.save.title"))
+        self._exports = exports
+        self._what = ChoiceField(text("app.save.what"), {i: export.label for i, export in enumerate(exports)})
+        self._where = TextField(text("app.save.where"), exports[0].file_name)
+        self._about, self._preview = Words(exports[0].remark, id="about"), Drawing(self._draw_preview, id="preview")
+
+    @property
+    def _export(self) -> Export:
+        return self._exports[int(self._what.value)]
+
+    def compose_body(self) -> ComposeResult:
+        if len(self._exports) > 1:
+            yield self._what
+        yield from (self._where, self._about, self._preview)
+
+    def on_field_changed(self, event: Field.Changed) -> None:
+        self._where.remark("")
+        if event.field is self._what:
+            folder = os.path.dirname(self._where.input.value)
+            self._where.input.value = os.path.join(folder, self._export.file_name)
+            self._about.show(self._export.remark)
+            self._preview.reword()
+
+    def action_copy(self) -> None:
+        copy(self, self._export.content())
+
+    def action_save(self, overwrite: bool = False) -> None:
+        typed = self._where.input.value.strip()
+        path = Path(os.path.abspath(os.path.expanduser(typed)))
+        if os.path.isdir(path):
+            path /= self._export.file_name
+        try:
+            write_atomically(path, self._export.content(), overwrite=overwrite)
+        except FileExistsError:
+            question = Confirm(text("app.save.exists"), text("app.save.replace", path=str(path)))
+            self.shell.ask(question, self.action_save)
+        except OSError as error:
+            self._where.remark(text("app.save.failed", path=str(path), reason=error.strerror))
+            self._where.focus()
+        else:
+            self.answer(Saved(self._export, path))
+
+    def _draw_preview(self, width: int) -> Content:
+        lines = self._export.content().split("\n", PREVIEW_LINES)
+        shown = [styled(line[: 2 * width], MUTED).truncate(width, ellipsis=True) for line in lines[:PREVIEW_LINES]]
+        return stacked([*shown, *(["…"] if any(lines[PREVIEW_LINES:]) else [])])

@@ -1,0 +1,1 @@
+"""Solving, the result, guided fixing and export."""

@@ -1,0 +1,40 @@
+"""What the screens share while the app runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.findings import Fix, Report
+from tiling_tui.base.text import Text, text
+
+
+@dataclass
+class Workspace:
+    forced_chip: Chip | None = None
+    """From `--soc`. It overrides a document's own chip, so it is what jobs get as `chip`."""
+    solver_bin: str | None = None
+    probe: Report | None = None
+    """The latest probe, of this host or loaded from another."""
+    picked_chip: Chip | None = None
+    document: Mapping[str, Any] | None = None
+    """The problem that is open."""
+    tiling: Mapping[str, Any] | None = None
+    """The result fields last found for it."""
+    fixes_tried: list[Fix] = field(default_factory=list)
+
+    @property
+    def probed_chip(self) -> Chip | None:
+        return getattr(self.probe.detail, "chip", None) if self.probe else None
+
+    @property
+    def chip(self) -> Chip | None:
+        """The chip that new work starts from."""
+        return self.forced_chip or self.picked_chip or self.probed_chip
+
+    def chip_label(self) -> Text | str:
+        if chip := self.forced_chip or self.picked_chip:
+            return chip.soc
+        if chip := self.probed_chip:
+            return text("app.chip.probed", soc=chip.soc)
+        return text("app.chip.none") if self.probe else ""
