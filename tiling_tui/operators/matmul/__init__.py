@@ -1,0 +1,1 @@
+"""MatMul: its rules, its cost model and its search."""

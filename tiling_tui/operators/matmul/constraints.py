@@ -1,0 +1,291 @@
+"""When a MatMul tiling is legal, after the Matmul API's manual and the asserts of its kernel (asc-devkit).
+
+Each rule is small and named, so that a conflict names only what takes part in it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from tiling_tui.base.terms import Number, Truth, any_of, choose, implies, larger
+from tiling_tui.operators.interface import Allocation, Constraint, Values
+from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES, ROUND_ROBIN, Layout, pieces
+from tiling_tui.operators.ub_rule import ub_constraint
+from tiling_tui.problem.problems import MatmulProblem
+
+Figures = Mapping[str, int]
+
+
+class Axis(NamedTuple):
+    """The fields that cut one dimension."""
+
+    length: str
+    share: str
+    base: str
+
+
+class Operand(NamedTuple):
+    """The fields that stage one input."""
+
+    name: str
+    base: str
+    step: str
+    k_step: str
+    depth: str
+    db: str
+
+
+AXES = M_AXIS, N_AXIS, K_AXIS = (
+    Axis("M", "single_core_m", "base_m"),
+    Axis("N", "single_core_n", "base_n"),
+    Axis("K", "single_core_k", "base_k"),
+)
+OPERANDS = A, B = (
+    Operand("A", "base_m", "step_m", "step_ka", "depth_a1", "db_l0a"),
+    Operand("B", "base_n", "step_n", "step_kb", "depth_b1", "db_l0b"),
+)
+CHOICES = {"db_l0a": (1, 2), "db_l0b": (1, 2), "db_l0c": (1, 2), "iterate_order": (0, 1), "schedule": (0, 1)}
+SHARE_FIELDS = tuple(name for axis in AXES for name in (axis.length, axis.share))
+
+
+def hardware_rules(layout: Layout) -> list[Constraint]:
+    """The rules that hold whatever the kernel does around the MatMul."""
+    return [
+        *(_in_range(field) for field in MatmulProblem.result_fields),
+        *capacity_rules(layout),
+        aligned("base_m", layout.block_unit),
+        aligned("base_n", layout.block_unit),
+        aligned("base_k", layout.legal_k_unit),
+        *(_depth(operand) for operand in OPERANDS),
+        *(_step_needs_whole_k(operand) for operand in OPERANDS),
+        _k_loads(),
+        *_core_rules(layout),
+    ]
+
+
+def kernel_rules(layout: Layout) -> list[Constraint]:
+    """The rules that the user's kernel adds: its UB buffers, and exact division if it handles no tails."""
+    problem = layout.problem
+    rules = [_ub(layout)] if problem.ub_buffers or layout.writes_through_ub else []
+    if problem.handles_tails is False:
+        rules += [_no_tail(axis.length, axis.share) for axis in AXES]
+        rules += [_no_tail(axis.share, axis.base) for axis in AXES]
+    return rules
+
+
+def rule(
+    name: str,
+    fields: tuple[str, ...],
+    holds: Callable[[Values], Truth],
+    more_facts: Callable[[Figures], dict[str, Any]] | None = None,
+    hardware_fields: tuple[str, ...] = (),
+) -> Constraint:
+    """A constraint whose facts are the fields that it reads, and any more that its message needs."""
+
+    def facts(v: Figures) -> dict[str, Any]:
+        return {**{field: v[field] for field in fields}, **(more_facts(v) if more_facts else {})}
+
+    return Constraint(name, fields, holds, facts, hardware_fields)
+
+
+def aligned(field: str, unit: int) -> Constraint:
+    return rule(
+        "block-unaligned",
+        (field,),
+        lambda v: v[field] % unit == 0,
+        lambda v: {"field": field, "value": v[field], "unit": unit, "remainder": v[field] % unit},
+    )
+
+
+def share_count(v: Values) -> Number:
+    m, n, k = (pieces(v[axis.length], v[axis.share]) for axis in AXES)
+    return m * n * k
+
+
+def share_facts(v: Figures) -> dict[str, Any]:
+    m, n, k = (pieces(v[axis.length], v[axis.share]) for axis in AXES)
+    return {"shares_m": m, "shares_n": n, "shares_k": k, "shares": m * n * k}
+
+
+def k_blocks(v: Values) -> Number:
+    return pieces(v["single_core_k"], v["base_k"])
+
+
+def divide_either_way(a: Number, b: Number) -> Truth:
+    return (a % larger(b, 1) == 0) | (b % larger(a, 1) == 0)
+
+
+def k_loads_nest(blocks: Number, step_ka: Number, step_kb: Number) -> Truth:
+    return divide_either_way(pieces(blocks, step_ka), pieces(blocks, step_kb))
+
+
+def capacity_rules(layout: Layout) -> Iterator[Constraint]:
+    yield _capacity(
+        layout, "l0a-overflow", "L0A_SIZE", ("base_m", "base_k", "db_l0a"),
+        lambda v: layout.l0a_block(v["base_m"], v["base_k"]) * v["db_l0a"],
+        lambda v: {"element_bytes": layout.a_bytes},
+    )  # fmt: skip
+    yield _capacity(
+        layout, "l0b-overflow", "L0B_SIZE", ("base_n", "base_k", "db_l0b"),
+        lambda v: layout.l0b_block(v["base_n"], v["base_k"]) * v["db_l0b"],
+        lambda v: {"element_bytes": layout.b_bytes},
+    )  # fmt: skip
+    yield _capacity(
+        layout, "l0c-overflow", "L0C_SIZE", ("base_m", "base_n", "db_l0c"),
+        lambda v: layout.l0c_block(v["base_m"], v["base_n"]) * v["db_l0c"],
+        lambda v: {"element_bytes": ACCUMULATOR_BYTES},
+    )  # fmt: skip
+    if layout.has_bias_table:
+        yield _capacity(
+            layout, "bias-table-overflow", "BT_SIZE", ("base_n",),
+            lambda v: layout.bias_table(v["base_n"]),
+            lambda v: {"element_bytes": ACCUMULATOR_BYTES},
+        )  # fmt: skip
+    l1_fields = ("base_m", "base_n", "base_k", "depth_a1", "depth_b1", *(("step_n",) if layout.scale_bytes else ()))
+    yield _capacity(
+        layout, "l1-overflow", "L1_SIZE", l1_fields,
+        lambda v: sum(part.bytes * part.copies for part in l1_allocations(layout, v)),
+        lambda v: _l1_facts(layout, v),
+    )  # fmt: skip
+
+
+def l1_allocations(layout: Layout, v: Values) -> tuple[Allocation, Allocation, Allocation]:
+    extras = "+".join(name for name, size in (("bias", layout.bias_bytes), ("scales", layout.scale_bytes)) if size)
+    return (
+        Allocation("A", layout.l1_a_block(v["base_m"], v["base_k"]), v["depth_a1"]),
+        Allocation("B", layout.l1_b_block(v["base_n"], v["base_k"]), v["depth_b1"]),
+        Allocation(extras, layout.l1_extras(v["base_n"], v["step_n"] if layout.scale_bytes else 1)),
+    )
+
+
+def api_ub_buffers(layout: Layout, v: Values) -> tuple[Allocation, ...]:
+    """What the Matmul API itself keeps in UB: on a 310P, the C tile and room to pad rows that end off a 32 B block."""
+    if not layout.writes_through_ub:
+        return ()
+    problem, block = layout.problem, layout.problem.hardware.DATABLOCK_SIZE
+    rows = (
+        v["single_core_m" if problem.trans_a else "single_core_k"] * layout.a_bytes,
+        v["single_core_k" if problem.trans_b else "single_core_n"] * layout.b_bytes,
+        v["single_core_n"] * layout.c_bytes,
+    )
+    padding = choose(any_of(row % block != 0 for row in rows), block * (larger(v["base_m"], v["base_n"]) + 1), 0)
+    return Allocation("C", v["base_m"] * v["base_n"] * layout.c_bytes), Allocation("padding", padding)
+
+
+def _ub(layout: Layout) -> Constraint:
+    fields = ("base_m", "base_n", *(axis.share for axis in AXES)) if layout.writes_through_ub else ()
+    return ub_constraint(layout.problem, lambda v: api_ub_buffers(layout, v), fields)
+
+
+def _capacity(
+    layout: Layout,
+    name: str,
+    size_field: str,
+    fields: tuple[str, ...],
+    needed: Callable[[Values], Number],
+    more_facts: Callable[[Figures], dict[str, Any]],
+) -> Constraint:
+    available = getattr(layout.problem.hardware, size_field)
+    return rule(
+        name,
+        fields,
+        lambda v: needed(v) <= available,
+        lambda v: {"bytes_needed": needed(v), "bytes_available": available, **more_facts(v)},
+        (size_field,),
+    )._replace(needed=needed)
+
+
+def _l1_facts(layout: Layout, v: Figures) -> dict[str, Any]:
+    a, b, extras = l1_allocations(layout, v)
+    facts = {"a_block_bytes": a.bytes, "b_block_bytes": b.bytes}
+    return {**facts, "extra_bytes": extras.bytes, "variant": "extras"} if extras.bytes else facts
+
+
+def _in_range(field: str) -> Constraint:
+    if field not in CHOICES:
+        return rule(
+            "matmul-field-range", (field,), lambda v: v[field] >= 1, lambda v: {"field": field, "value": v[field]}
+        )
+    low, high = CHOICES[field]
+    return rule(
+        "matmul-field-range",
+        (field,),
+        lambda v: (v[field] >= low) & (v[field] <= high),
+        lambda v: {"field": field, "value": v[field], "low": low, "high": high, "variant": "choice"},
+    )
+
+
+def _depth(operand: Operand) -> Constraint:
+    def panel(v: Values) -> Number:
+        return v[operand.step] * v[operand.k_step]
+
+    return rule(
+        "depth-step-mismatch",
+        (operand.depth, operand.step, operand.k_step),
+        lambda v: (v[operand.depth] == panel(v)) | (v[operand.depth] == 2 * panel(v)),
+        lambda v: {"panel_blocks": panel(v), "two_panels": 2 * panel(v), "variant": operand.name},
+    )
+
+
+def _step_needs_whole_k(operand: Operand) -> Constraint:
+    return rule(
+        "step-needs-whole-k",
+        (operand.step, operand.k_step, "single_core_k", "base_k"),
+        lambda v: implies(v[operand.step] > 1, v[operand.k_step] >= k_blocks(v)),
+        lambda v: {"k_blocks": k_blocks(v), "variant": operand.name},
+    )
+
+
+def _k_loads() -> Constraint:
+    return rule(
+        "k-loads-mismatch",
+        ("step_ka", "step_kb", "single_core_k", "base_k"),
+        lambda v: k_loads_nest(k_blocks(v), v["step_ka"], v["step_kb"]),
+        lambda v: {
+            "k_blocks": k_blocks(v),
+            "loads_a": pieces(k_blocks(v), v["step_ka"]),
+            "loads_b": pieces(k_blocks(v), v["step_kb"]),
+        },
+    )
+
+
+def _core_rules(layout: Layout) -> Iterator[Constraint]:
+    yield rule(
+        "matmul-core-limit",
+        ("used_core_num",),
+        lambda v: v["used_core_num"] <= layout.core_limit,
+        lambda v: {"cores": layout.core_limit, "variant": "mix" if layout.cores_per_block > 1 else "cube"},
+        (layout.core_field,),
+    )
+    yield rule(
+        "shares-outnumber-cores",
+        (*SHARE_FIELDS, "used_core_num", "schedule"),
+        lambda v: (v["schedule"] == ROUND_ROBIN) | (share_count(v) <= v["used_core_num"]),
+        share_facts,
+    )
+    yield rule(
+        "launch-blocks-mismatch",
+        ("launch_blocks", "used_core_num"),
+        lambda v: v["launch_blocks"] == layout.launch_blocks(v["used_core_num"]),
+        lambda v: {"expected": layout.launch_blocks(v["used_core_num"])},
+    )
+    if layout.problem.has_bias:
+        yield k_not_split("split-k-with-bias")
+
+
+def k_not_split(name: str, **facts: Any) -> Constraint:
+    return rule(name, ("K", "single_core_k"), lambda v: v["single_core_k"] >= v["K"], lambda v: facts)
+
+
+def _no_tail(whole: str, part: str) -> Constraint:
+    return rule(
+        "matmul-tail",
+        (whole, part),
+        lambda v: v[whole] % larger(v[part], 1) == 0,
+        lambda v: {
+            "whole": whole,
+            "whole_value": v[whole],
+            "part": part,
+            "part_value": v[part],
+            "remainder": v[whole] % max(v[part], 1),
+        },
+    )

@@ -1,0 +1,148 @@
+"""The tilings that the solver may answer with: the legal ones that also keep to these rules."""
+
+from collections.abc import Iterator
+
+from tiling_tui.base.terms import implies, larger, round_up
+from tiling_tui.operators.interface import Constraint
+from tiling_tui.operators.matmul.constraints import (
+    AXES,
+    CHOICES,
+    M_AXIS,
+    N_AXIS,
+    SHARE_FIELDS,
+    Axis,
+    aligned,
+    divide_either_way,
+    k_not_split,
+    rule,
+    share_count,
+    share_facts,
+)
+from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout
+
+LARGEST = {
+    "base_m": 4096, "base_n": 4096, "base_k": 4096, "step_m": 4096, "step_n": 4096, "step_ka": 4096, "step_kb": 4096,
+}  # fmt: skip
+"""No real chip has room for more. They keep the search finite on made-up hardware."""
+
+
+def space_rules(layout: Layout) -> list[Constraint]:
+    rules = [_k_steps_nest(), _cores_match_shares(), *(_share_within_matrix(axis) for axis in AXES)]
+    if layout.k_unit != layout.legal_k_unit:
+        rules.append(aligned("base_k", layout.k_unit))
+    rules += _extended_rules(layout) if layout.problem.extended else _plain_rules()
+    room = _room(layout)
+    return rules + [_at_most(field, limit) for field, limit in LARGEST.items() if room[field] > limit]
+
+
+def field_ranges(layout: Layout) -> dict[str, tuple[int, int]]:
+    problem = layout.problem
+    largest = {field: min(room, LARGEST.get(field, room)) for field, room in _room(layout).items()}
+    largest |= {axis.share: problem.shape[axis.length] + largest[axis.base] - 1 for axis in AXES}
+    largest |= {"used_core_num": layout.core_limit, "launch_blocks": layout.launch_blocks(layout.core_limit)}
+    ranges = {field: (1, max(high, 1)) for field, high in largest.items()} | CHOICES
+    return {field: ranges[field] for field in problem.result_fields}
+
+
+def may_split_k(layout: Layout) -> bool:
+    problem = layout.problem
+    return problem.extended and not (problem.has_bias or layout.is_quantised or problem.kernel == "mix")
+
+
+def _room(layout: Layout) -> dict[str, int]:
+    """The most that each field can be when all the others are at their least."""
+    hardware, unit, k_unit = layout.problem.hardware, layout.block_unit, layout.k_unit
+    a_blocks = hardware.L1_SIZE // layout.l1_a_block(unit, k_unit)
+    b_blocks = hardware.L1_SIZE // layout.l1_b_block(unit, k_unit)
+    # A chip with no room for the smallest block still gets ranges that hold it, so that its overflow can be named.
+    return {
+        "base_m": max(hardware.L0A_SIZE // layout.l0a_block(1, k_unit), unit),
+        "base_n": max(hardware.L0B_SIZE // layout.l0b_block(1, k_unit), unit),
+        "base_k": max(hardware.L0A_SIZE // layout.l0a_block(unit, 1), k_unit),
+        **dict.fromkeys(("step_m", "step_ka", "depth_a1"), a_blocks),
+        **dict.fromkeys(("step_n", "step_kb", "depth_b1"), b_blocks),
+    }
+
+
+def _plain_rules() -> Iterator[Constraint]:
+    yield _needs_extended("step_m", 1)
+    yield _needs_extended("step_n", 1)
+    yield _needs_extended("schedule", STATIC)
+    yield k_not_split("needs-extended", variant="single_core_k")
+
+
+def _extended_rules(layout: Layout) -> Iterator[Constraint]:
+    yield _round_robin_takes_whole_blocks(M_AXIS)
+    yield _round_robin_takes_whole_blocks(N_AXIS)
+    if may_split_k(layout):
+        yield rule(
+            "outside-search-space",
+            ("K", "single_core_k", "schedule"),
+            lambda v: implies(v["schedule"] == ROUND_ROBIN, v["single_core_k"] >= v["K"]),
+            lambda v: {"variant": "round_robin_split_k"},
+        )
+    elif not layout.problem.has_bias:
+        yield k_not_split("outside-search-space", variant="partial_sums")
+
+
+def _needs_extended(field: str, value: int) -> Constraint:
+    variant = "schedule" if field == "schedule" else "step"
+    return rule(
+        "needs-extended",
+        (field,),
+        lambda v: v[field] == value,
+        lambda v: {"field": field, "value": v[field], "variant": variant},
+    )
+
+
+def _k_steps_nest() -> Constraint:
+    return rule("k-steps-mismatch", ("step_ka", "step_kb"), lambda v: divide_either_way(v["step_ka"], v["step_kb"]))
+
+
+def _cores_match_shares() -> Constraint:
+    """With `shares-outnumber-cores`, this gives a static schedule exactly one share for each core."""
+    return rule(
+        "cores-outnumber-shares",
+        (*SHARE_FIELDS, "used_core_num", "schedule"),
+        lambda v: share_count(v) >= v["used_core_num"] + v["schedule"],
+        lambda v: share_facts(v) | ({"variant": "round_robin"} if v["schedule"] == ROUND_ROBIN else {}),
+    )
+
+
+def _share_within_matrix(axis: Axis) -> Constraint:
+    return rule(
+        "outside-search-space",
+        axis,
+        lambda v: v[axis.share] <= round_up(v[axis.length], larger(v[axis.base], 1)),
+        lambda v: {
+            "field": axis.share,
+            "value": v[axis.share],
+            "axis": axis.length,
+            "length": v[axis.length],
+            "variant": "share",
+        },
+    )
+
+
+def _round_robin_takes_whole_blocks(axis: Axis) -> Constraint:
+    return rule(
+        "outside-search-space",
+        (axis.share, axis.base, "schedule"),
+        lambda v: implies(v["schedule"] == ROUND_ROBIN, v[axis.share] % larger(v[axis.base], 1) == 0),
+        lambda v: {
+            "field": axis.share,
+            "value": v[axis.share],
+            "base": axis.base,
+            "unit": v[axis.base],
+            "variant": "round_robin_share",
+        },
+    )
+
+
+def _at_most(field: str, limit: int) -> Constraint:
+    return rule(
+        "outside-search-space",
+        (field,),
+        lambda v: v[field] <= limit,
+        lambda v: {"field": field, "value": v[field], "limit": limit},
+    )
