@@ -1,0 +1,109 @@
+"""Judges a finished tiling: each broken rule with its figures and a repair, or its time beside our best."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.control import Control, Progress
+from tiling_tui.base.findings import Finding, Report, by_severity
+from tiling_tui.base.source import Source
+from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
+from tiling_tui.logic.budget import Budget
+from tiling_tui.logic.constraint_findings import constraint_finding, evidence_for
+from tiling_tui.logic.demands import Demand, Path
+from tiling_tui.logic.judging import Judgement, judge, judged_outcome
+from tiling_tui.logic.repairs import Remedy, fixes_about, repair_from
+from tiling_tui.logic.retiling import tiling_remedies
+from tiling_tui.logic.trials import Case, Outcome, outcome_of
+from tiling_tui.operators.interface import Candidate, Estimate, operator_for
+from tiling_tui.problem.problems import MatmulProblem, Problem, Tiling
+from tiling_tui.reading.problem import Reading, read_problem
+from tiling_tui.rulebook.engine import finding
+
+
+class Checked(NamedTuple):
+    reading: Reading
+    tiling: Tiling | None = None
+    """The user's, with the fields filled in that follow from it. None when some are missing."""
+    estimate: Estimate | None = None
+    best: Candidate | None = None
+    """The solver's own answer for the same kernel."""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return judged_outcome(self.reading.problem) if self.reading.problem else None
+
+
+def check_tiling(
+    given: Source | Mapping[str, Any], *, chip: Chip | None = None, control: Control | None = None
+) -> Report:
+    control = control or Control()
+    control.report(Progress("checking"))
+    reading = read_problem(given, chip=chip)
+    if reading.problem is None:
+        report = replace(
+            unreadable(reading, partial(check_tiling, chip=chip, control=control)), detail=Checked(reading)
+        )
+    else:
+        report = _check_case(Case(reading, reading.problem, chip), control)
+    return replace(report, findings=by_severity(report.findings), fields={**echoed_id(reading), **report.fields})
+
+
+def _check_case(case: Case, control: Control) -> Report:
+    reading, problem = case.reading, case.problem
+    judgement = judge(problem)
+    if judgement.missing:
+        variant = None if problem.tiling else "absent"
+        missing = finding(
+            "tiling-incomplete", {"missing": judgement.missing}, variant=variant, evidence=reading.evidence("tiling")
+        )
+        return Report("error", (missing, *reading.findings), detail=Checked(reading))
+
+    operator, tiling = judgement.operator, judgement.tiling
+    estimate = operator.estimate(tiling)
+    best = _best(problem, estimate if judgement.is_legal else None, control)
+    remedies = tiling_remedies(case, judgement, best, Budget(control)) if judgement.broken else []
+    findings = [*_broken_rules(case, judgement, remedies), *_reserved_warnings(case, judgement), *reading.findings]
+    findings += [*(operator.advice(tiling) if judgement.is_legal else ()), *chip_notes(reading, problem)]
+
+    fields: dict[str, Any] = {"soc": problem.chip.soc}
+    if estimate:
+        fields["estimate"] = estimate_fields(estimate)
+    if best:
+        fields["best"] = outcome_of(operator, *best)
+    status = "ok" if judgement.is_legal else "illegal"
+    return Report(status, tuple(findings), fields, repair_from(remedies), Checked(reading, tiling, estimate, best))
+
+
+def _best(problem: Problem, to_beat: Estimate | None, control: Control) -> Candidate | None:
+    """A legal tiling may use what only the extended search tries, and "our best" should not lose to it."""
+    control.start(problem.timeout_ms)
+    best = operator_for(problem).search(control).best
+    is_beaten = to_beat and (best is None or to_beat.time_us < best.estimate.time_us)
+    if is_beaten and isinstance(problem, MatmulProblem) and not problem.extended:
+        wider = operator_for(replace(problem, extended=True)).search(control).best
+        return min(filter(None, (best, wider)), key=lambda found: found.estimate.time_us, default=None)
+    return best
+
+
+def _broken_rules(case: Case, judgement: Judgement, remedies: Sequence[Remedy]) -> Iterator[Finding]:
+    values = {**case.problem.shape, **judgement.tiling}
+    for place, demand in enumerate(judgement.broken):
+        paths = _tiling_paths(demand)
+        fixes = fixes_about(remedies, [*paths, demand.path] if place else None)
+        yield constraint_finding(demand.constraint, values, evidence_for(case, [demand], paths), fixes)
+
+
+def _reserved_warnings(case: Case, judgement: Judgement) -> Iterator[Finding]:
+    for demand, memory, needed, available in judgement.reserved:
+        facts = {"memory": memory, "bytes_needed": needed, "bytes_available": available}
+        facts |= {"bytes_over": needed - available, "reserved_bytes": case.problem.chip.reserved_bytes}
+        variant = "mix" if isinstance(case.problem, MatmulProblem) and case.problem.kernel == "mix" else None
+        evidence = evidence_for(case, [demand], _tiling_paths(demand))
+        yield finding("reserved-bytes-used", facts, variant=variant, evidence=evidence)
+
+
+def _tiling_paths(demand: Demand) -> list[Path]:
+    return [("tiling", field) for field in demand.constraint.fields]

@@ -1,0 +1,12 @@
+"""An example that is a problem with a `tiling` to judge: a table, or the text of an input file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tiling_tui.base.findings import Finding
+from tiling_tui.base.source import source_from
+from tiling_tui.jobs.check_tiling import check_tiling
+
+
+def run(content: str | Mapping[str, Any]) -> tuple[Finding, ...]:
+    return check_tiling(source_from("input.json", content) if isinstance(content, str) else content).findings

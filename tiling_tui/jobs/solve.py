@@ -1,0 +1,120 @@
+"""Solves a problem: reads it, searches it, and explains it when that fails."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.control import Control, Progress
+from tiling_tui.base.findings import Finding, Fix, Repair, Report, by_severity
+from tiling_tui.base.source import Source
+from tiling_tui.base.text import text
+from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
+from tiling_tui.logic.budget import Budget
+from tiling_tui.logic.searching import Searched, run_search
+from tiling_tui.logic.trials import Case, Outcome, outcome_of
+from tiling_tui.operators.interface import Candidate, Operator, operator_for
+from tiling_tui.reading.problem import Reading, read_problem
+from tiling_tui.rulebook.engine import with_fixes
+
+# The modules that explain a failure are imported where they are needed: a problem that simply solves starts faster
+# without them, and never loads Z3.
+
+
+class Solved(NamedTuple):
+    reading: Reading
+    best: Candidate | None = None
+    optimal: bool = False
+    bound_us: float | None = None
+    runners_up: tuple[Candidate, ...] = ()
+    tail_free: Candidate | None = None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        problem = self.reading.problem
+        return outcome_of(operator_for(problem), *self.best) if problem and self.best else None
+
+
+def solve(given: Source | Mapping[str, Any], *, chip: Chip | None = None, control: Control | None = None) -> Report:
+    started, control = time.perf_counter(), control or Control()
+    control.report(Progress("reading"))
+    reading = read_problem(given, chip=chip)
+    if reading.problem is None:
+        report = replace(
+            unreadable(reading, partial(solve, chip=chip, control=Budget(control))), detail=Solved(reading)
+        )
+    else:
+        report = _solve_case(Case(reading, replace(reading.problem, tiling=None), chip), control)
+    elapsed_ms = round((time.perf_counter() - started) * 1000, 1)
+    fields = {**echoed_id(reading), **report.fields, "solve_time_ms": elapsed_ms}
+    return replace(report, findings=by_severity(report.findings), fields=fields)
+
+
+def _solve_case(case: Case, control: Control) -> Report:
+    operator = operator_for(case.problem)
+    searched = run_search(case.problem, operator, control)
+    if searched.outcome.best:
+        report = _answer(case, operator, searched, searched.outcome.best, control)
+    elif searched.is_unsat:
+        report = _unsat(case, control)
+    else:
+        report = _out_of_time(case, searched, control)
+    return replace(
+        report,
+        findings=(*report.findings, *case.reading.findings, *chip_notes(case.reading, case.problem)),
+        fields={"soc": case.problem.chip.soc, **report.fields},
+    )
+
+
+def _answer(case: Case, operator: Operator, searched: Searched, best: Candidate, control: Control) -> Report:
+    outcome = searched.outcome
+    fields = operator.result_fields(best.tiling)
+    fields |= {"optimal": outcome.complete, "estimate": estimate_fields(best.estimate)}
+    findings = list(operator.advice(best.tiling))
+    if outcome.tail_free:
+        fields["tail_free"] = outcome_of(operator, *outcome.tail_free)
+        functions = {"tail_free": partial(_tail_free_fix, case.reading, fields["tail_free"])}
+        findings = [with_fixes(f, functions) if f.cause == "tail-handling-needed" else f for f in findings]
+    if searched.was_cut_short:
+        from tiling_tui.logic.timeouts import timeout_finding
+
+        findings.insert(0, timeout_finding(case, searched, control, best.tiling))
+    detail = Solved(case.reading, best, outcome.complete, outcome.bound_us, outcome.runners_up, outcome.tail_free)
+    return Report("ok", tuple(findings), fields, detail=detail)
+
+
+def _tail_free_fix(reading: Reading, outcome: Outcome, _: Finding) -> Iterator[Fix]:
+    """The search has already solved the problem with tails ruled out, so there is nothing left to try."""
+    yield Fix(
+        text("logic.tail_free.title", time_us=outcome["time_us"]),
+        reading.user_patch({"handles_tails": False}),
+        "confirm",
+        verified=True,
+        kernel_change=text("logic.tail_free.kernel"),
+        outcome=outcome,
+    )
+
+
+def _unsat(case: Case, control: Control) -> Report:
+    from tiling_tui.logic.unsat import explain_unsat
+
+    explanation = explain_unsat(case, Budget(control))
+    return Report("unsat", explanation.findings, repair=explanation.repair, detail=Solved(case.reading))
+
+
+def _out_of_time(case: Case, searched: Searched, control: Control) -> Report:
+    """With no tiling in hand there may be none at all, and then a longer limit would be bad advice."""
+    from tiling_tui.logic.feasibility import Feasibility, feasibility
+    from tiling_tui.logic.timeouts import timeout_finding
+
+    budget = Budget(control)
+    budget.announce("proving")
+    answer = Feasibility() if control.stopped else feasibility(case.problem, budget)
+    if answer.is_refuted:
+        return _unsat(case, control)
+    found = timeout_finding(case, searched, control, answer.tiling)
+    working = (Repair(fix.patch, fix.applicability) for fix in found.fixes if fix.verified and fix.patch)
+    repair = min(working, key=lambda repair: repair.applicability != "safe", default=None)
+    return Report("timeout", (found,), repair=repair, detail=Solved(case.reading, bound_us=searched.outcome.bound_us))

@@ -1,0 +1,147 @@
+"""Every independent reason why a problem has no tiling, each cut down until no part of it can be left out."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from tiling_tui.base.control import Control
+from tiling_tui.logic.demands import Demand, user_demands
+from tiling_tui.logic.model import Clause, Model
+from tiling_tui.logic.nearest import Point, least
+from tiling_tui.logic.session import Undecided
+from tiling_tui.operators.interface import operator_for
+from tiling_tui.problem.problems import Problem
+
+MAX_CONFLICTS = 12
+
+_KEPT_LONGEST = ("pin", "condition", "rule", "space", "range")
+"""Of two ways to state a conflict, the one in the earlier kinds of demand tells the user more."""
+
+
+class Conflict(NamedTuple):
+    demands: tuple[Demand, ...]
+    """They cannot hold together, and without any one of them the rest can."""
+    blamed: Demand | None = None
+    """The one whose arithmetic explains it best. None when Z3 could not tell which rules take part."""
+    closest: Point | None = None
+    """Values that meet all but `blamed`. For a capacity rule, those that need the fewest bytes."""
+
+    @property
+    def users(self) -> list[Demand]:
+        return [demand for demand in self.demands if demand.path]
+
+
+def independent_conflicts(model: Model, clauses: Sequence[Clause]) -> Iterator[Conflict]:
+    """Two conflicts are independent when they blame different rules or share no pin or condition."""
+    remaining = list(clauses)
+    count = 0
+    while found := list(_by_blamed_rule(model, remaining, clauses, MAX_CONFLICTS - count)):
+        yield from found
+        count += len(found)
+        spent = [demand for conflict in found for demand in conflict.users or conflict.demands]
+        remaining = [clause for clause in remaining if clause.demand not in spent]
+
+
+def _by_blamed_rule(model: Model, clauses: Sequence[Clause], whole: Sequence[Clause], most: int) -> Iterator[Conflict]:
+    remaining = list(clauses)
+    for _ in range(most):
+        if not (core := _minimal_core(model, remaining)):
+            return
+        blamed = max(core, key=lambda clause: _blame_rank(clause.demand, core))
+        yield Conflict(tuple(clause.demand for clause in core), blamed.demand, _closest(model, core, blamed, whole))
+        # A range only repeats what the rules say, so it would report the same conflict again.
+        fields = {field for clause in core for field in clause.demand.constraint.fields}
+        remaining = [c for c in remaining if c is not blamed and not _is_range_of(c.demand, fields)]
+
+
+def _is_range_of(demand: Demand, fields: set[str]) -> bool:
+    return demand.origin == "range" and demand.constraint.fields[0] in fields
+
+
+def _minimal_core(model: Model, clauses: Sequence[Clause]) -> list[Clause]:
+    """Empty when the clauses can all hold."""
+    core = _core_in_plainest_terms(model, clauses)
+    needed: list[Clause] = []
+    while core:
+        *core, suspect = core
+        answer = model.ask([*needed, *core])
+        if answer.values is None:
+            core = [clause for clause in core if clause.key in answer.core]
+        else:
+            needed.insert(0, suspect)
+    return needed
+
+
+def _core_in_plainest_terms(model: Model, clauses: Sequence[Clause]) -> list[Clause]:
+    if model.ask(clauses).values is not None:
+        return []
+    asked: list[Clause] = []
+    for origin in _KEPT_LONGEST:
+        asked += [clause for clause in clauses if clause.demand.origin == origin]
+        if (answer := model.ask(asked)).values is None:
+            break
+    return [clause for clause in asked if clause.key in answer.core]
+
+
+def _blame_rank(demand: Demand, core: Sequence[Clause]) -> tuple[int, ...]:
+    constraint = demand.constraint
+    asked_about = {field for clause in core if clause.demand.path for field in clause.demand.constraint.fields}
+    return (
+        constraint.needed is not None,
+        not demand.path,
+        demand.origin != "range",
+        len(asked_about.intersection(constraint.fields)),
+        bool(constraint.hardware_fields),
+        demand.origin != "pin",
+    )
+
+
+def _closest(model: Model, core: Sequence[Clause], blamed: Clause, whole: Sequence[Clause]) -> Point | None:
+    """It keeps the user's other pins too, so that the figures are those of the tiling that the user has in mind."""
+    kept = [clause for clause in core if clause is not blamed]
+    others = [clause for clause in whole if all(clause is not member for member in core)]
+    kept += _as_many_as_hold(model, kept, [clause for clause in others if clause.demand.path])
+    kept += _as_many_as_hold(model, kept, [clause for clause in others if not clause.demand.path])
+    point = model.ask(kept).values
+    if point and (needed := blamed.demand.constraint.needed):
+        return least(model, kept, needed, point, 0)
+    return point
+
+
+def _as_many_as_hold(model: Model, kept: Sequence[Clause], wanted: Sequence[Clause]) -> list[Clause]:
+    wanted = list(wanted)
+    while (answer := model.ask([*kept, *wanted])).values is None:
+        in_core = [clause for clause in wanted if clause.key in answer.core]
+        # An alignment rule is worth more than another capacity: it keeps the figures those of a real block.
+        dropped = max(reversed(in_core), key=lambda clause: clause.demand.constraint.needed is not None)
+        wanted = [clause for clause in wanted if clause is not dropped]
+    return wanted
+
+
+def conflict_by_search(problem: Problem, budget: Control) -> Conflict:
+    """For when Z3 gives up: the fewest pins and conditions with which the exact search still finds nothing."""
+    kept = user_demands(problem)
+    with suppress(Undecided):
+        for suspect in reversed(kept):
+            rest = [demand for demand in kept if demand is not suspect]
+            if not has_tiling(with_only(problem, rest), budget):
+                kept = rest
+    return Conflict(tuple(kept))
+
+
+def with_only(problem: Problem, demands: Sequence[Demand]) -> Problem:
+    """The problem with no other pins and conditions than these."""
+    paths = {demand.path for demand in demands}
+    return replace(
+        problem,
+        fixed={field: value for field, value in problem.fixed.items() if ("fixed", field) in paths},
+        require=tuple(condition for i, condition in enumerate(problem.require) if ("require", i) in paths),
+    )
+
+
+def has_tiling(problem: Problem, budget: Control) -> bool:
+    outcome = operator_for(replace(problem, optimize=False)).search(budget)
+    if outcome.best is None and not outcome.complete:
+        raise Undecided
+    return outcome.best is not None

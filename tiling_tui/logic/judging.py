@@ -1,0 +1,64 @@
+"""Judges a finished tiling by the solver's own rules, on plain integers."""
+
+from typing import NamedTuple
+
+from tiling_tui.logic.demands import Demand, holds, kernel_demands
+from tiling_tui.logic.trials import Outcome, outcome_of
+from tiling_tui.operators.interface import Operator, operator_for
+from tiling_tui.problem.problems import Problem, Tiling
+
+_RESERVED_IN = {"L1_SIZE": "L1", "UB_SIZE": "UB"}
+
+
+class ReservedUse(NamedTuple):
+    """A buffer that fits only by reaching into the bytes that the platform holds back."""
+
+    demand: Demand
+    memory: str
+    bytes_needed: int
+    bytes_available: int
+
+
+class Judgement(NamedTuple):
+    operator: Operator
+    tiling: Tiling
+    """The user's, with the fields filled in that follow from it."""
+    missing: tuple[str, ...] = ()
+    broken: tuple[Demand, ...] = ()
+    reserved: tuple[ReservedUse, ...] = ()
+
+    @property
+    def is_legal(self) -> bool:
+        return not self.missing and not self.broken
+
+
+def judge(problem: Problem) -> Judgement:
+    operator = operator_for(problem)
+    tiling = operator.complete(problem.tiling or {})
+    if missing := tuple(field for field in problem.result_fields if field not in tiling):
+        return Judgement(operator, tiling, missing)
+    values = {**problem.shape, **tiling}
+    demands = kernel_demands(problem, operator)
+    reserved = tuple(use for demand in demands if (use := _reserved_use(problem, demand, values)))
+    excused = [use.demand for use in reserved]
+    broken = tuple(d for d in demands if holds(d.constraint, values) is False and d not in excused)
+    return Judgement(operator, tiling, (), broken, reserved)
+
+
+def judged_outcome(problem: Problem) -> Outcome | None:
+    judgement = judge(problem)
+    if not judgement.is_legal:
+        return None
+    return outcome_of(judgement.operator, judgement.tiling, judgement.operator.estimate(judgement.tiling))
+
+
+def _reserved_use(problem: Problem, demand: Demand, values: Tiling) -> ReservedUse | None:
+    constraint, chip = demand.constraint, problem.chip
+    field = next((field for field in constraint.hardware_fields if field in _RESERVED_IN), None)
+    if field is None or constraint.needed is None or holds(constraint, values) is None:
+        return None
+    needed, usable = constraint.needed(values), getattr(chip.hardware, field)
+    # A smaller size in the document is the user's own limit, and nothing is held back from that.
+    if usable < needed <= usable + chip.reserved_bytes and getattr(problem.hardware, field) >= usable:
+        return ReservedUse(demand, _RESERVED_IN[field], needed, usable)
+    return None

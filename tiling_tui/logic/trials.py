@@ -1,0 +1,43 @@
+"""Tries a patch for real: reads the patched document and solves it again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.control import Control
+from tiling_tui.base.findings import Patch
+from tiling_tui.base.patches import apply_patch
+from tiling_tui.operators.interface import Estimate, Operator, operator_for
+from tiling_tui.problem.problems import Problem, Tiling
+from tiling_tui.reading.problem import Reading, read_problem
+
+Outcome = Mapping[str, Any]
+"""What a verified fix leads to: the result fields and `time_us`."""
+
+
+class Case(NamedTuple):
+    """A document that was read, with what it takes to read it again."""
+
+    reading: Reading
+    problem: Problem
+    """Without its `tiling` when the job is to solve it."""
+    chosen_chip: Chip | None
+
+    def patched(self, patch: Patch) -> Problem | None:
+        """`patch` is in the user's own spelling. None when the patched document cannot be read."""
+        document = apply_patch(self.reading.document, patch)
+        problem = read_problem(document, chip=self.chosen_chip, with_fixes=False).problem
+        return replace(problem, tiling=None) if problem and self.problem.tiling is None else problem
+
+
+def solved_outcome(problem: Problem | None, budget: Control) -> Outcome | None:
+    if problem is None:
+        return None
+    operator = operator_for(problem)
+    best = operator.search(budget).best
+    return outcome_of(operator, best.tiling, best.estimate) if best else None
+
+
+def outcome_of(operator: Operator, tiling: Tiling, estimate: Estimate | None) -> Outcome:
+    return operator.result_fields(tiling) | ({"time_us": round(estimate.time_us, 3)} if estimate else {})

@@ -1,0 +1,162 @@
+"""Explains a problem that has no tiling: its conflicts, and the repairs that were seen to work."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from tiling_tui.base.findings import Finding, Fix, Repair
+from tiling_tui.base.terms import round_up
+from tiling_tui.base.text import Template, Text, text
+from tiling_tui.logic.budget import Budget
+from tiling_tui.logic.conflicts import Conflict, conflict_by_search, has_tiling, independent_conflicts, with_only
+from tiling_tui.logic.constraint_findings import constraint_finding, evidence_for, offering
+from tiling_tui.logic.demands import Demand, solver_demands, user_demands
+from tiling_tui.logic.edits import Edit, as_written, assignment, value_edit
+from tiling_tui.logic.knobs import Resort, problem_knobs
+from tiling_tui.logic.repairs import Goal, Remedy, RepairSearch, fixes_about, is_much_faster, repair_from, try_edits
+from tiling_tui.logic.session import Undecided
+from tiling_tui.logic.trials import Case, solved_outcome
+from tiling_tui.logic.z3_loader import Z3Unavailable
+from tiling_tui.operators.interface import operator_for
+from tiling_tui.problem.problems import Problem
+from tiling_tui.rulebook.book import rule_book
+from tiling_tui.rulebook.engine import cause_of_constraint, cause_of_status, finding
+
+MOST_PADDING_FOR_SPEED = 1.05
+
+
+class Explanation(NamedTuple):
+    findings: tuple[Finding, ...]
+    repair: Repair | None
+    conflicts: tuple[Conflict, ...]
+
+
+def explain_unsat(case: Case, budget: Budget) -> Explanation:
+    """The problem is already proved to have no tiling. Where Z3 cannot say why, the exact search is asked instead."""
+    conflicts: list[Conflict] = []
+    remedies: list[Remedy] = []
+    notes: list[Finding] = []
+    budget.announce("explaining")
+    try:
+        goal = Goal(_demands, problem_knobs(case, Resort.FIRST), partial(solved_outcome, budget=budget))
+        search = RepairSearch(case, goal, budget)
+        try:
+            conflicts += independent_conflicts(search.model, search.relaxer.clauses)
+        except Undecided:
+            notes += [finding("explanation-incomplete")] if conflicts else []
+        budget.announce("repairing")
+        remedies = search.remedies([demand for conflict in conflicts for demand in conflict.demands])
+    except Undecided:
+        pass
+    except Z3Unavailable as error:
+        notes.append(finding("z3-unavailable", {"reason": str(error)}))
+    conflicts = conflicts or [conflict_by_search(case.problem, budget)]
+    remedies = _with_faster_ones(case, remedies, budget) or _remedies_by_search(case, budget)
+    if budget.should_stop():
+        notes = [finding("explanation-incomplete", variant="stopped")]
+    findings = [
+        _conflict_finding(case, conflict, fixes_about(remedies, [d.path for d in conflict.users] if place else None))
+        for place, conflict in enumerate(conflicts)
+    ]
+    return Explanation((*findings, *notes), repair_from(remedies), tuple(conflicts))
+
+
+def _demands(problem: Problem) -> list[Demand]:
+    return solver_demands(problem, operator_for(problem))
+
+
+def _with_faster_ones(case: Case, remedies: Sequence[Remedy], budget: Budget) -> list[Remedy]:
+    """The nearest value can be a slow one, so a larger change follows it when that is clearly faster."""
+    offered = list(remedies)
+    for resort, loosen in ((Resort.FIRST, _unpinned), (Resort.LAST, _padded_further)):
+        peers = [remedy for remedy in remedies if remedy.resort == resort]
+        if peers and (edits := tuple(map(loosen, peers[0].edits))) != peers[0].edits:
+            faster = try_edits(case, partial(solved_outcome, budget=budget), edits, resort)
+            if faster and is_much_faster(faster, peers):
+                offered.insert(offered.index(peers[-1]) + 1, faster)
+    return offered
+
+
+def _unpinned(edit: Edit) -> Edit:
+    return edit._replace(new=None) if edit.kind == "value" else edit
+
+
+def _padded_further(edit: Edit) -> Edit:
+    """To the roundest size that is only a little larger."""
+    if edit.kind != "shape" or edit.new < edit.old:
+        return edit
+    sizes = (round_up(edit.new, 1 << bits) for bits in range(edit.new.bit_length() + 1))
+    return edit._replace(new=max(size for size in sizes if size <= edit.new * MOST_PADDING_FOR_SPEED))
+
+
+def _remedies_by_search(case: Case, budget: Budget) -> list[Remedy]:
+    """Keeps each pin and condition that still leaves a tiling, and drops the others."""
+    kept: list[Demand] = []
+    edits: list[Edit] = []
+    try:
+        for demand in user_demands(case.problem):
+            if has_tiling(with_only(case.problem, [*kept, demand]), budget):
+                kept.append(demand)
+            else:
+                edits.append(_dropped(case.problem, demand))
+    except Undecided:
+        return []
+    return list(filter(None, [try_edits(case, partial(solved_outcome, budget=budget), edits, Resort.FIRST)]))
+
+
+def _dropped(problem: Problem, demand: Demand) -> Edit:
+    place = demand.path[1]
+    if isinstance(place, str):
+        return value_edit("fixed", place, problem.fixed[place], None)
+    return Edit("condition", demand.path, problem.require[place].text, problem.require[place].text, None)
+
+
+def _conflict_finding(case: Case, conflict: Conflict, fixes: Sequence[Fix]) -> Finding:
+    evidence, facts = evidence_for(case, conflict.demands), _conflict_facts(case.problem, conflict)
+    asked = list(_asked(case.problem, conflict))
+    blamed = conflict.blamed
+    if blamed is None or blamed.path or conflict.closest is None:
+        cause = cause_of_status("unsat") if blamed is None else "conditions-conflict"
+        variant = "asked" if blamed is None and asked else "alone" if len(asked) == 1 else None
+        return finding(cause, facts | {"asked": asked}, variant=variant, evidence=evidence, functions=offering(fixes))
+
+    broken = constraint_finding(blamed.constraint, conflict.closest, evidence, fixes)
+    message = text(f"logic.conflict.{_framing(case.problem, conflict, blamed)}", asked=asked, broken=broken.message)
+    if others := [cause for cause in facts["rules"] if cause != broken.cause]:
+        message = text("logic.conflict.others", first=message, rules=[_title(cause) for cause in others])
+    return replace(broken, message=message, facts={**broken.facts, **facts})
+
+
+def _framing(problem: Problem, conflict: Conflict, blamed: Demand) -> str:
+    """Whether the figures are the user's own, the least possible, or just one attempt of many that fail."""
+    pinned = with_only(problem, conflict.demands).fixed
+    if conflict.users and all(field in pinned or field in problem.shape for field in blamed.constraint.fields):
+        return "pinned"
+    if blamed.constraint.needed:
+        return "capacity" if conflict.users else "smallest"
+    return "rule" if conflict.users else "unaided"
+
+
+def _conflict_facts(problem: Problem, conflict: Conflict) -> dict[str, Any]:
+    kept = with_only(problem, conflict.demands)
+    causes = (cause_of_constraint(demand.constraint.name) for demand in conflict.demands if not demand.path)
+    return {
+        "pins": {field: as_written(field, value) for field, value in kept.fixed.items()},
+        "conditions": [condition.text for condition in kept.require],
+        "rules": list(dict.fromkeys(causes)),
+    }
+
+
+def _asked(problem: Problem, conflict: Conflict) -> Iterator[Text]:
+    kept = with_only(problem, conflict.demands)
+    yield from (assignment(field, as_written(field, value)) for field, value in kept.fixed.items())
+    for condition in kept.require:
+        if shape := [assignment(field, size) for field, size in problem.shape.items() if field in condition.names]:
+            yield text("logic.condition_on_shape", condition=condition.text, shape=shape)
+        else:
+            yield text("logic.condition", condition=condition.text)
+
+
+def _title(cause: str) -> Template:
+    return Template(rule_book()[cause].title, {})

@@ -1,0 +1,58 @@
+"""The values that one result field can take, given everything else that the problem demands."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import gcd
+from operator import itemgetter
+from typing import NamedTuple
+
+from tiling_tui.base.control import Control
+from tiling_tui.base.terms import Truth, all_of
+from tiling_tui.logic.demands import solver_demands
+from tiling_tui.logic.model import Model, domains_for
+from tiling_tui.logic.nearest import least
+from tiling_tui.logic.session import Undecided
+from tiling_tui.operators.interface import operator_for
+from tiling_tui.problem.problems import Problem
+
+MOST_LISTED = 24
+
+
+class ValueSet(NamedTuple):
+    lowest: int
+    highest: int
+    step: int
+    """Every legal value is `lowest` plus a multiple of this."""
+    values: tuple[int, ...] | None
+    """All of them in order, or None when there are too many to try one by one."""
+
+
+def legal_set(problem: Problem, field: str, budget: Control) -> ValueSet | None:
+    """None when no value is legal. Raises Undecided when Z3 cannot even bound them."""
+    domains = domains_for([problem])
+    model = Model(problem, domains, budget)
+    clauses = model.clauses(solver_demands(problem, operator_for(problem)))
+    if (start := model.ask(clauses).values) is None:
+        return None
+    lowest = least(model, clauses, itemgetter(field), start, domains[field][0])[field]
+    highest = least(model, clauses, lambda values: -values[field], start, -domains[field][1])[field]
+    unknown, seen = model.values[field], sorted({lowest, start[field], highest})
+
+    def finds_another(where: Truth) -> bool:
+        point = model.ask(clauses, where).values
+        seen.extend([point[field]] if point else [])
+        return point is not None
+
+    proved_step = 1
+    with suppress(Undecided):
+        while (step := _step(seen)) > 1 and finds_another(unknown % step != lowest % step):
+            pass
+        proved_step = step
+        while len(seen) <= MOST_LISTED:
+            if not finds_another(all_of(unknown != value for value in seen)):
+                return ValueSet(lowest, highest, step, tuple(sorted(seen)))
+    return ValueSet(lowest, highest, proved_step, None)
+
+
+def _step(values: Sequence[int]) -> int:
+    return gcd(*(value - values[0] for value in values)) or 1
