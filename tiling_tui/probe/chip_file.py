@@ -1,0 +1,80 @@
+"""Reads one of CANN's platform_config/<SoC>.ini files as the vendor's PlatformAscendC does."""
+
+import math
+import re
+
+from tiling_tui.base.chips import A2_A3_FAMILIES, Chip, Hardware, find_chip
+from tiling_tui.base.source import Source
+from tiling_tui.probe.figures import Figures, is_plausible, table_figures
+from tiling_tui.probe.machine import settings
+from tiling_tui.probe.soc_names import product_line
+
+RESERVED_BYTES = 256
+"""Held back from L1 and from UB on A2 and A3, for messages between cube and vector cores."""
+
+_KEYS = {
+    "L0A_SIZE": "aicorespec.l0_a_size", "L0B_SIZE": "aicorespec.l0_b_size", "L0C_SIZE": "aicorespec.l0_c_size",
+    "L1_SIZE": "aicorespec.l1_size", "UB_SIZE": "aicorespec.ub_size", "L2_SIZE": "socinfo.l2_size",
+    "HBM_SIZE": "socinfo.memory_size", "BT_SIZE": "aicorespec.bt_size", "FP_SIZE": "aicorespec.fb0_size",
+    "DATABLOCK_SIZE": "aicorespec.ubblock_size",
+    "L2_BW": "aicorememoryrates.l2_rate", "HBM_BW": "aicorememoryrates.ddr_rate",
+}  # fmt: skip
+_SPLIT_CORE_KEYS = {"aic_core_num": "socinfo.cube_core_cnt", "aiv_core_num": "socinfo.vector_core_cnt"}
+_COUPLED_CORE_KEYS = {"aic_core_num": "socinfo.ai_core_cnt", "aiv_core_num": "socinfo.ai_core_cnt"}
+_REQUIRED = [field for field in Hardware._fields if field not in Hardware._field_defaults]
+_SECTION = re.compile(r"(?m)^[ \t]*\[(\w{1,60})\][ \t\r]*$")
+
+
+class BadChipFile(Exception):
+    """`key` is missing, or holds a value that no chip has."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.key = key.rpartition(".")[2]
+
+
+def is_chip_file(content: str) -> bool:
+    return not {"socinfo", "aicorespec"}.isdisjoint(name.lower() for name in _SECTION.findall(content))
+
+
+def read_chip_file(source: Source, soc: str | None = None) -> Figures:
+    """`soc` names the chip when the file does not. What the file leaves out comes from the table."""
+    entries = _entries(source.text)
+    soc = entries.get("version.soc_version") or soc or source.name.rpartition("/")[2].removesuffix(".ini")
+    known = find_chip(soc)
+    family = entries.get("version.short_soc_version") or (known.family if known else soc)
+    core_types = entries.get("socinfo.core_type_list")
+    is_split = core_types == "CubeCore,VectorCore" if core_types else bool(known and known.has_split_cores)
+    reserved = RESERVED_BYTES if family in A2_A3_FAMILIES else 0
+    keys = (_SPLIT_CORE_KEYS if is_split else _COUPLED_CORE_KEYS) | _KEYS
+    values = {field: _figure(field, key, entries[key], reserved) for field, key in keys.items() if entries.get(key)}
+    if not values or (not known and not values.keys() >= set(_REQUIRED)):
+        raise BadChipFile(next(keys[field] for field in _REQUIRED if field not in values))
+    if block := re.fullmatch(r"([1-9][0-9]?),([1-9][0-9]?),([1-9][0-9]?)", entries.get("dtypemkn.default", "")):
+        values["CUBE_OPS_PER_CYCLE"] = math.prod(map(int, block.groups()))
+    clock = entries.get("aicorespec.cube_freq", "")
+    if not (known or re.fullmatch(r"[1-9][0-9]{1,4}", clock)):
+        raise BadChipFile("cube_freq")
+    chip = known or Chip(
+        soc[:60], family, product_line(family), is_split, int(clock), reserved, Hardware(**values), frozenset()
+    )
+    return table_figures(chip).overlaid(values, "chip-file")._replace(chip_file=source.name)
+
+
+def _entries(content: str) -> dict[str, str]:
+    """By `section.key` in lower case. Unlike configparser, this puts up with a prompt or a cut line in a paste."""
+    parts = _SECTION.split(content)
+    return {
+        f"{section.lower()}.{key}": value
+        for section, body in zip(parts[1::2], parts[2::2], strict=True)
+        for key, value in settings(body).items()
+    }
+
+
+def _figure(field: str, key: str, written: str, reserved: int) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", written):
+        raise BadChipFile(key)
+    value = int(written) - (reserved if field in ("L1_SIZE", "UB_SIZE") else 0)
+    if not is_plausible(field, value):
+        raise BadChipFile(key)
+    return value

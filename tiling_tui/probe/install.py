@@ -1,0 +1,101 @@
+"""Where CANN, the driver and npu-smi are installed, in every layout from CANN 7 to 9."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tiling_tui.probe.host import host_arch
+from tiling_tui.probe.machine import Machine, matching, read_text, settings
+from tiling_tui.probe.versions import version_key
+
+_PREFIXES = ("/usr/local/Ascend", "/opt/Ascend", "/opt/conda/Ascend", "/home/Ascend")
+_SIGNS_OF_CANN = ("*-linux", "compiler", "lib64", "version.cfg", "data/platform_config")
+
+
+class Cann(NamedTuple):
+    home: str
+    version: str | None = None
+
+
+class Driver(NamedTuple):
+    home: str | None = None
+    version: str | None = None
+
+
+def find_cann(machine: Machine) -> Cann | None:
+    home = next((folder for folder in _cann_homes(machine) if holds_cann(folder)), None)
+    return Cann(str(home), _cann_version(home)) if home else None
+
+
+def holds_cann(folder: Path) -> bool:
+    return any(matching(folder, sign) for sign in _SIGNS_OF_CANN)
+
+
+def find_driver(machine: Machine) -> Driver | None:
+    recorded = settings(machine.read("/etc/ascend_install.info")).get("driver_install_path_param")
+    for prefix in filter(None, (recorded, _PREFIXES[0])):
+        if os.path.isdir(home := machine.path(prefix) / "driver"):
+            versions = settings(read_text(home / "version.info"))
+            return Driver(str(home), versions.get("version") or versions.get("package_version"))
+    return None
+
+
+def driver_library_folders(machine: Machine) -> list[Path]:
+    driver = find_driver(machine)
+    if not (driver and driver.home):
+        return []
+    return [Path(driver.home, folder) for folder in ("lib64", "lib64/common", "lib64/driver")]
+
+
+def find_npu_smi(machine: Machine) -> str | None:
+    """One that cannot be executed is found too, so that the reason can be told."""
+    folders = [machine.environ.get("PATH", ""), machine.path("/usr/local/bin"), machine.path("/usr/local/sbin")]
+    # An empty entry would mean the current folder, and nothing there is run unasked.
+    path = ":".join(filter(None, ":".join(map(str, folders)).split(":")))
+    return shutil.which("npu-smi", path=path) or shutil.which("npu-smi", mode=os.F_OK, path=path)
+
+
+def find_runtime_library(cann: Cann) -> Path | None:
+    places = (Path(cann.home, folder, "libascendcl.so") for folder in ("lib64", f"{host_arch()}-linux/lib64"))
+    return next(filter(os.path.isfile, places), None)
+
+
+def find_chip_file(cann: Cann, soc: str) -> Path | None:
+    folders = [Path(cann.home, part) for part in (f"{host_arch()}-linux", "compiler", "")]
+    if library := find_runtime_library(cann):
+        folders.append(Path(os.path.realpath(library)).parent.parent)  # Where the runtime itself looks.
+    folders += matching(Path(cann.home), "*-linux")
+    files = (file for folder in folders for file in matching(folder, "data/platform_config/*.ini"))
+    return next((file for file in files if file.stem.lower() == soc.lower()), None)
+
+
+def _cann_homes(machine: Machine) -> Iterator[Path]:
+    for variable in ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"):
+        if named := machine.environ.get(variable):
+            yield Path(named)
+            yield from _homes_under(Path(named))  # It is often set to the prefix by mistake.
+    if user_home := machine.environ.get("HOME"):
+        yield from _homes_under(Path(user_home, "Ascend"))
+    for prefix in _PREFIXES:
+        yield from _homes_under(machine.path(prefix))
+
+
+def _homes_under(prefix: Path) -> list[Path]:
+    releases = [*matching(prefix, "cann-*"), *matching(prefix, "ascend-toolkit/[0-9]*")]
+    newest_first = sorted(releases, key=lambda folder: version_key(folder.name), reverse=True)
+    return [prefix / "cann", prefix / "ascend-toolkit/latest", prefix / "latest", *newest_first]
+
+
+def _cann_version(home: Path) -> str | None:
+    """A folder's name is no evidence: it has been seen to differ from the release inside."""
+    records = [
+        *matching(home, "*-linux/ascend_toolkit_install.info"),
+        home / "compiler/version.info",
+        home / "share/info/runtime/version.info",
+    ]
+    stated = [settings(read_text(record)).get("version") for record in records]
+    running = re.findall(r"(?m)^toolkit_running_version=\[[^:\n]*:([^\]\n]+)\]", read_text(home / "version.cfg"))
+    return next(filter(None, (*running, *stated)), None)

@@ -1,0 +1,99 @@
+"""Makes a survey of another host from what was saved or pasted there."""
+
+import re
+from dataclasses import replace
+
+from tiling_tui.base.chips import HARDWARE_FIELDS, find_chip
+from tiling_tui.base.findings import Finding
+from tiling_tui.base.source import Source
+from tiling_tui.probe.chip_file import BadChipFile, is_chip_file, read_chip_file
+from tiling_tui.probe.failures import recognised_failures
+from tiling_tui.probe.figures import is_plausible, nearest_chips, table_figures
+from tiling_tui.probe.loose_output import json_objects, named_values, whole_number
+from tiling_tui.probe.npu_smi import Listing
+from tiling_tui.probe.npu_smi_output import board_device, read_board, read_devices, read_driver_version, with_board
+from tiling_tui.probe.saved import BadSavedProbe, is_saved_probe, saved_survey
+from tiling_tui.probe.survey import StatedChip, Survey
+from tiling_tui.rulebook.engine import finding
+
+SIZE_LIMIT = 2**20
+
+_SOC_KEYS = ("soc", "soc_version", "soc_name")
+_PROBLEM_KEYS = ("type", "M", "total_length", "rows")
+_SIGNS = re.compile(r'"soc_source"\s*:|\bret is -[89]0[0-9]{2}\b|There is no NPU card')
+_FEWEST_FIGURES = 3
+_MOST_CHIPS_NAMED = 4
+
+
+class Unusable(Exception):
+    def __init__(self, reason: Finding) -> None:
+        super().__init__(reason.cause)
+        self.reason = reason
+
+
+def is_platform_text(head: str) -> bool:
+    """From the start of a text. An input.json has hardware fields too, but it also has a type or a shape."""
+    if is_chip_file(head) or _SIGNS.search(head) or read_devices(head) or read_board(head):
+        return True
+    named = named_values(head, (*HARDWARE_FIELDS, *_PROBLEM_KEYS))
+    return len(named) >= _FEWEST_FIGURES and named.keys().isdisjoint(_PROBLEM_KEYS)
+
+
+def load_survey(source: Source) -> Survey:
+    """From `probe --json`, a chip file, or the output of npu-smi or platform_info. Raises Unusable."""
+    facts = {"file": source.name}
+    if len(source.text) > SIZE_LIMIT:
+        raise Unusable(finding("not-platform-output", facts | {"limit": SIZE_LIMIT}, variant="too_large"))
+    try:
+        if document := next(filter(is_saved_probe, json_objects(source.text)), None):
+            return saved_survey(source.name, document)
+        survey = Survey(loaded_from=source.name, npu_smi=_listing(source))
+        survey = _with_chip_file(survey, source) if is_chip_file(source.text) else _with_figures(survey, source)
+    except BadSavedProbe as bad:
+        raise Unusable(finding("not-platform-output", facts | {"key": bad.field}, variant="field")) from None
+    except BadChipFile as bad:
+        raise Unusable(finding("chip-file-unusable", facts | {"key": bad.key}, severity="error")) from None
+    if survey.npu_smi or survey.stated:
+        return survey
+    if failures := recognised_failures(source.name, source.text, {"command": "npu-smi"}):
+        return replace(survey, npu_smi=Listing(findings=tuple(failures)))
+    raise Unusable(finding("not-platform-output", facts))
+
+
+def _listing(source: Source) -> Listing | None:
+    """A paste may hold a device table, a board query, or both."""
+    devices, board = read_devices(source.text), read_board(source.text)
+    if board and devices:
+        queried = board_device(board)
+        # Cards of one name in one host are taken to be one model, since a paste holds one board query.
+        name = next((device.name for device in devices if device.card == queried.card), devices[0].name)
+        devices = [with_board(each, board) if each.name == name and not each.soc else each for each in devices]
+    elif board:
+        devices = [board_device(board)]
+    return Listing(tuple(devices), read_driver_version(source.text)) if devices else None
+
+
+def _with_chip_file(survey: Survey, source: Source) -> Survey:
+    return replace(survey, stated=StatedChip(read_chip_file(source), "chip-file"))
+
+
+def _with_figures(survey: Survey, source: Source) -> Survey:
+    """platform_info's output, or an input.json that has hardware fields."""
+    written = named_values(source.text, (*HARDWARE_FIELDS, *_SOC_KEYS))
+    numbers = {field: whole_number(written[field]) for field in HARDWARE_FIELDS if field in written}
+    if bad := [field for field, number in numbers.items() if not is_plausible(field, number)]:
+        raise BadSavedProbe(bad[0])
+    values = {field: number for field, number in numbers.items() if number is not None}
+    if not values:
+        return survey
+    names = [re.split(r"[^\w-]", written[key])[0] for key in _SOC_KEYS if key in written]
+    names += [device.soc for device in survey.devices if device.soc]
+    if chip := next(filter(None, map(find_chip, names)), None):
+        return replace(survey, stated=StatedChip(table_figures(chip).overlaid(values, "pasted"), "pasted"))
+    nearest = nearest_chips(values)
+    facts = {"nearest": [chip.soc for chip in nearest[:_MOST_CHIPS_NAMED]], "soc": nearest[0].soc}
+    return replace(
+        survey,
+        stated=StatedChip(table_figures(nearest[0]).overlaid(values, "pasted"), None),
+        findings=(finding("chip-not-identified", facts, variant="nearest", severity="note"),),
+    )

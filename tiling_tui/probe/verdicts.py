@@ -1,0 +1,129 @@
+"""What is wrong with a surveyed host, or worth knowing about it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tiling_tui.base.findings import Finding, Severity, by_severity
+from tiling_tui.probe.device_choice import VISIBLE_DEVICES, visible_ids
+from tiling_tui.probe.identification import Identification
+from tiling_tui.probe.soc_names import product_line
+from tiling_tui.probe.survey import Survey
+from tiling_tui.probe.versions import is_older
+from tiling_tui.rulebook.engine import finding
+
+ORIGINAL_GLIBC = "2.38"
+"""What the original solver's programs need."""
+
+
+def host_findings(survey: Survey, found: Identification) -> tuple[Finding, ...]:
+    """The main one first."""
+    findings = [
+        *(survey.binary.findings if survey.binary else ()),
+        *_access(survey),
+        *_failed_queries(survey, found),
+        *survey.findings,
+        *found.findings,
+        *_health(survey, found),
+        *_visibility(survey),
+        *_chip(survey, found),
+        *_names_in_conflict(survey, found),
+        *_choice(survey, found),
+    ]
+    if not survey.loaded_from:
+        findings += _installation(survey)
+    return by_severity([*findings, *_original_solver(survey)])
+
+
+def _access(survey: Survey) -> Iterator[Finding]:
+    if not (nodes := survey.nodes):
+        return
+    severity: Severity = "warning" if survey.devices else "error"
+    if nodes.denied:
+        facts = {"node": nodes.denied[0], "group": nodes.group or "HwHiAiUser"}
+        yield finding("npu-no-permission", facts, variant="nodes", severity=severity)
+    if nodes.pci_families and not nodes.paths and not survey.devices:
+        variant = "container" if survey.system and survey.system.container else "nodes"
+        yield finding("npu-driver-not-started", {"count": len(nodes.pci_families)}, variant=variant)
+
+
+def _failed_queries(survey: Survey, found: Identification) -> Iterator[Finding]:
+    """One way of asking may fail while the other shows that the NPU works."""
+    for failure in survey.npu_smi.findings if survey.npu_smi else ():
+        is_harmless = found.soc_source == "runtime" and failure.severity == "error"
+        yield replace(failure, severity="warning") if is_harmless else failure
+    yield from survey.runtime.findings if survey.runtime else ()
+
+
+def _health(survey: Survey, found: Identification) -> Iterator[Finding]:
+    healthy = next((device.id for device in survey.devices if device.health == "OK"), None)
+    for health in dict.fromkeys(device.health for device in survey.devices):
+        if health is None or health.upper() in ("OK", "NA", "-"):
+            continue
+        unwell = [device for device in survey.devices if device.health == health]
+        facts = {"health": health, "devices": [device.id for device in unwell]}
+        is_in_the_way = health.lower() == "critical" and found.device in unwell
+        place = {"card": unwell[0].card, "chip": unwell[0].chip, "healthy_device": healthy}
+        yield finding("npu-unhealthy", facts | place, severity="error" if is_in_the_way else None)
+
+
+def _visibility(survey: Survey) -> Iterator[Finding]:
+    setting, present = survey.environ.get(VISIBLE_DEVICES), [device.id for device in survey.devices]
+    if not (setting and present):
+        return
+    ids, bad_entry = visible_ids(setting, present)
+    if bad_entry is not None:
+        facts = {"setting": setting, "entry": bad_entry, "visible": ids, "present": present, "first": present[0]}
+        yield finding("visible-devices-cut-short", facts, variant=None if ids else "none")
+
+
+def _chip(survey: Survey, found: Identification) -> Iterator[Finding]:
+    device = found.device
+    if found.figures:
+        if (device and device.virtual_cores) or (survey.runtime and survey.runtime.is_virtual):
+            hardware = found.figures.chip.hardware
+            yield finding("virtual-npu", {"cube_cores": hardware.aic_core_num, "vector_cores": hardware.aiv_core_num})
+    elif found.soc:
+        yield finding("chip-not-identified", {"soc": found.soc}, variant="no_figures")
+    elif found.family or device:
+        place = {"card": device.card, "chip": device.chip} if device else {"card": 0, "chip": 0}
+        line = {"family": found.family, "product_line": product_line(found.family)} if found.family else {}
+        yield finding("chip-not-identified", place | line, variant="family" if found.family else "unnamed")
+
+
+def _names_in_conflict(survey: Survey, found: Identification) -> Iterator[Finding]:
+    if not found.soc or found.soc_source == "option":
+        return
+    runtime_soc, variable = survey.runtime and survey.runtime.soc, survey.environ.get("SOC_VERSION")
+    if runtime_soc and runtime_soc.lower() != found.soc.lower():
+        yield finding(
+            "soc-name-conflict", {"soc": found.soc, "other": runtime_soc}, variant="runtime", severity="warning"
+        )
+    if variable and variable.lower() != found.soc.lower():
+        yield finding("soc-name-conflict", {"soc": found.soc, "other": variable}, variant="variable")
+
+
+def _choice(survey: Survey, found: Identification) -> Iterator[Finding]:
+    others = [device for device in survey.devices if device.visible and device != found.device]
+    if found.device and others:
+        facts = {"count": len(survey.devices), "device": found.device.id, "other": others[0].id}
+        yield finding("several-devices", facts)
+
+
+def _installation(survey: Survey) -> list[Finding]:
+    findings = []
+    named = survey.environ.get("ASCEND_HOME_PATH")
+    if "cann" not in survey.unanswered:
+        if named and not (survey.cann and Path(survey.cann.home).is_relative_to(named)):
+            findings.append(finding("cann-not-found", {"path": named}, variant="variable"))
+        elif not survey.cann and survey.shows_an_npu:
+            findings.append(finding("cann-not-found"))
+    if not survey.npu_smi and "npu_smi" not in survey.unanswered:
+        findings.append(finding("npu-smi-missing" if survey.shows_an_npu else "no-npu"))
+    return findings
+
+
+def _original_solver(survey: Survey) -> Iterator[Finding]:
+    glibc = survey.system.glibc if survey.system else None
+    if glibc and not survey.binary and is_older(glibc, ORIGINAL_GLIBC):
+        yield finding("original-needs-newer-glibc", {"glibc": glibc, "required": ORIGINAL_GLIBC})
