@@ -72,10 +72,15 @@ def parse_amount(text: str, known_names: Collection[str]) -> Expression:
     return _Parser(text, known_names).parse(as_truth=False)
 
 
+def _plain(name: str) -> str:
+    """CANN's `baseM` is our `base_m`."""
+    return name.lower().replace("_", "")
+
+
 class _Parser:
     def __init__(self, text: str, known_names: Collection[str]) -> None:
         self._text = text
-        self._known = {name.lower(): name for name in known_names}
+        self._known = {_plain(name): name for name in known_names}
         self._names: set[str] = set()
 
     def parse(self, *, as_truth: bool) -> Expression:
@@ -105,10 +110,10 @@ class _Parser:
             case ast.Constant(value=int(value)) if value <= MAX_LITERAL:
                 return ("int", int(value))
             case ast.Name(id=name):
-                if name.lower() not in self._known:
+                if (known := self._known.get(_plain(name))) is None:
                     raise ExpressionError("unknown-name", name)
-                self._names.add(self._known[name.lower()])
-                return ("name", self._known[name.lower()])
+                self._names.add(known)
+                return ("name", known)
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return ("not", self._typed(operand, True, depth))
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):

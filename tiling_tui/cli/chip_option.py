@@ -1,0 +1,26 @@
+"""The chip that `--soc` names."""
+
+import argparse
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.cli.inputs import Unusable
+from tiling_tui.reading.chips import named_chip, unknown_chip
+from tiling_tui.rulebook.engine import finding
+
+
+def chosen_chip(args: argparse.Namespace) -> Chip | None:
+    if args.soc is None:
+        return None
+    if args.soc.strip().lower() == "auto":
+        return _probed_chip()
+    if chip := named_chip(args.soc):
+        return chip
+    raise Unusable(unknown_chip(args.soc))
+
+
+def _probed_chip() -> Chip:
+    from tiling_tui.jobs.probe import probed_chip  # The probe is slow to import.
+
+    if chip := probed_chip():
+        return chip
+    raise Unusable(finding("soc-unknown", {"field": "soc", "value": "auto"}, variant="not-probed"))

@@ -1,0 +1,83 @@
+"""`tiling-tui solve`: the result as JSON, or as host code."""
+
+import argparse
+from collections.abc import Iterable
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.control import Control
+from tiling_tui.base.findings import Report
+from tiling_tui.base.source import Source
+from tiling_tui.cli.arguments import UsageError, add_soc_option, add_solver_bin_option
+from tiling_tui.cli.chip_option import chosen_chip
+from tiling_tui.cli.inputs import Unusable, input_name, open_input, read_source
+from tiling_tui.cli.output import print_aside, print_json
+from tiling_tui.cli.progress_bar import progress_bar
+from tiling_tui.jobs.solve import solve
+from tiling_tui.rulebook.engine import finding
+from tiling_tui.wording.catalogue import t
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help=t("solve.option.file"))
+    add_soc_option(parser)
+    parser.add_argument("--batch", action="store_true", help=t("solve.option.batch"))
+    parser.add_argument("--emit", choices=("cpp", "pyasc"), help=t("solve.option.emit"))
+    add_solver_bin_option(parser)
+    # Scripts pass it to every command alike.
+    parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.emit and args.batch:
+        raise UsageError(t("solve.emit_with_batch"))
+    try:
+        chip = chosen_chip(args)
+        if args.batch:
+            return _run_batch(args, chip)
+        source = read_source(args.file)
+    except Unusable as unusable:
+        return print_json(unusable.report, one_line=args.batch)
+    with progress_bar() as control:
+        report = _solve(source, args.solver_bin, chip, control)
+    return _print_code(report, args.emit) if args.emit and report.status == "ok" else print_json(report)
+
+
+def _solve(source: Source, program: str | None, chip: Chip | None, control: Control) -> Report:
+    if program is None:
+        return solve(source, chip=chip, control=control)
+    from tiling_tui.jobs.original import solve_with_original  # Imports are deferred to keep a plain solve quick.
+
+    return solve_with_original(source, program, chip=chip, control=control)
+
+
+def _print_code(report: Report, language: str) -> int:
+    from tiling_tui.emit.host_code import host_code
+
+    solved = report.detail
+    if solved is None or solved.best is None:
+        print_json(report)  # The original solver answered, but our own search has no tiling to write code for.
+        return 1
+    print_aside(report.findings)
+    print(host_code(solved.reading.problem, solved.best.tiling, language).rstrip("\n"))
+    return report.exit_status
+
+
+def _run_batch(args: argparse.Namespace, chip: Chip | None) -> int:
+    """The exit status is the worst of any line."""
+    from tiling_tui.jobs.solve_batch import solve_batch
+    from tiling_tui.reading.batch import read_batch
+
+    statuses = set()
+    with open_input(args.file) as stream, progress_bar() as bar:
+        sources, bar.finished_rows = read_batch(stream, input_name(args.file)), 0
+        reports: Iterable[Report] = (
+            (_solve(source, args.solver_bin, chip, bar) for source in sources)
+            if args.solver_bin
+            else solve_batch(sources, chip=chip, control=bar)
+        )
+        for bar.finished_rows, report in enumerate(reports, 1):
+            with bar.hidden():
+                statuses.add(print_json(report, one_line=True))
+    if not statuses:
+        raise Unusable(finding("input-syntax", {"file": input_name(args.file)}, variant="empty"))
+    return max(statuses)

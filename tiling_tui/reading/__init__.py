@@ -1,0 +1,1 @@
+"""Reads problems as people save and type them, and says what is wrong with them."""

@@ -1,0 +1,160 @@
+"""JSON as people type and paste it: comments, any quotes, Chinese punctuation, bare words and trailing commas.
+
+No library reads all of these and also keeps each member's line and the members that are given twice.
+"""
+
+import json
+import re
+from bisect import bisect_left
+from typing import Any, NamedTuple
+
+MAX_DEPTH = 32
+
+Path = tuple[str | int, ...]
+
+COMMENT = r"(?://|\#|--(?=\s)|(?<![^\n])[ \t]*;)[^\n]*|/\*.*?\*/|<!--.*?-->"
+_GAP = re.compile(rf"{COMMENT}|\n|[^\S\n]+|[\u200b-\u200f\u2060\ufeff\x00\x1a]+", re.DOTALL)
+_PLAIN_STRING = re.compile(r'"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
+_MEMBER_END = re.compile(r"\s*(?:[:：=,，、;；}｝\]］】)#/]|<!--|--|$)")
+_BARE_KEY = re.compile(r"[\w.$-]+(?: [\w.]+)*")
+_BARE_VALUE = re.compile(r"(?:(?!//|/\*|<!--|--\s|:\s)[^,，、;；{}｛｝\[\]［］【】()\"“”\n#])+")
+_GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,，]\d{3}(?!\d))+")
+# 1.000 is left as text: it may be one or a thousand, and only the field's reader can ask.
+_JSON_NUMBER = re.compile(r"(?![1-9][0-9]{0,2}\.[0-9]{3}$)-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[\"\\/bfnrt']")
+
+_WORDS = {"true": True, "false": False, "null": None, "none": None}
+_DOUBLE_QUOTES, _SINGLE_QUOTES = '"“”„＂「」«»', "'‘’＇`"
+_OBJECT_OPENERS, _OBJECT_CLOSERS = "{｛", "}｝"
+_LIST_OPENERS, _LIST_CLOSERS = "[［【(", "]］】)"
+_COMMAS, _COLONS = ",，、;；", ":：="
+
+
+class SyntaxFault(Exception):
+    """`reason` is a variant of the `input-syntax` message, or `depth`."""
+
+    def __init__(self, reason: str, line: int, found: str = "") -> None:
+        super().__init__(reason, line, found)
+        self.reason, self.line, self.found = reason, line, found
+
+
+class Repeat(NamedTuple):
+    """A member that a later one of exactly the same name replaced."""
+
+    path: Path
+    value: Any
+    line: int
+
+
+class Parser:
+    def __init__(self, text: str, first_line: int = 1) -> None:
+        self.lines: dict[Path, int] = {}
+        self.repeats: list[Repeat] = []
+        self.position = 0
+        self._text = text
+        self._first_line = first_line
+        self._line_ends = [end.start() for end in re.finditer("\n", text)]
+
+    def line_at(self, position: int) -> int:
+        return self._first_line + bisect_left(self._line_ends, position)
+
+    def peek(self) -> str:
+        """Skips spaces and comments, and returns the next character, or nothing at the end."""
+        while gap := _GAP.match(self._text, self.position):
+            self.position = gap.end()
+        return self._text[self.position : self.position + 1]
+
+    def value(self, path: Path = (), *, in_list: bool = False) -> Any:
+        opener = self._next()
+        if opener in _OBJECT_OPENERS + _LIST_OPENERS:
+            if len(path) >= MAX_DEPTH:
+                raise self._fault("depth")
+            self.position += 1
+            return self._object(path) if opener in _OBJECT_OPENERS else self._list(path)
+        if opener in _DOUBLE_QUOTES + _SINGLE_QUOTES:
+            return self._string()
+        return self._bare_value(in_list)
+
+    def _object(self, path: Path) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        while not self._take(_OBJECT_CLOSERS):
+            line, key = self.line_at(self.position), self._key()
+            if not self._take(_COLONS):
+                raise SyntaxFault("colon", line, key[:40])
+            place = (*path, key)
+            if key in members:
+                self.repeats.append(Repeat(place, members[key], self.lines[place]))
+            self.lines[place] = line
+            members[key] = self.value(place)
+            self._end_member(_OBJECT_CLOSERS)
+        return members
+
+    def _list(self, path: Path) -> list[Any]:
+        items: list[Any] = []
+        while not self._take(_LIST_CLOSERS):
+            place = (*path, len(items))
+            self.lines[place] = self.line_at(self.position)
+            items.append(self.value(place, in_list=True))
+            self._end_member(_LIST_CLOSERS)
+        return items
+
+    def _end_member(self, closers: str) -> None:
+        end = self.position
+        if self._take(_COMMAS) or self._next() in closers:
+            return
+        if self._next() in _OBJECT_CLOSERS + _LIST_CLOSERS:
+            raise self._fault("bracket")
+        raise SyntaxFault("comma", self.line_at(end), self._fault("comma").found)
+
+    def _key(self) -> str:
+        if self._next() in _DOUBLE_QUOTES + _SINGLE_QUOTES:
+            return self._string()
+        if not (bare := _BARE_KEY.match(self._text, self.position)):
+            raise self._fault("name")
+        self.position = bare.end()
+        return bare[0]
+
+    def _string(self) -> str:
+        plain = _PLAIN_STRING.match(self._text, self.position)
+        quoted = plain if plain and _MEMBER_END.match(self._text, plain.end()) else self._odd_string() or plain
+        if not quoted:
+            on_last_line = not self._text[self.position :].strip().count("\n")
+            raise self._fault("cut-off" if on_last_line and "}" not in self._text[self.position :] else "quote")
+        self.position = quoted.end()
+        return _ESCAPE.sub(_unescape, quoted[1])
+
+    def _odd_string(self) -> re.Match[str] | None:
+        """Input methods and word processors pair their quotes at random, so any quote of the kind closes it."""
+        quotes = _DOUBLE_QUOTES if self._text[self.position] in _DOUBLE_QUOTES else _SINGLE_QUOTES
+        pattern = re.compile(rf"[{quotes}]((?:[^{quotes}\\\n]|\\.)*)[{quotes}]")
+        return pattern.match(self._text, self.position)
+
+    def _bare_value(self, in_list: bool) -> Any:
+        start = self.position
+        grouped = None if in_list else _GROUPED_NUMBER.match(self._text, start)
+        if not (bare := _BARE_VALUE.match(self._text, grouped.end() - 1 if grouped else start)):
+            raise self._fault("value")
+        word = self._text[start : bare.end()].rstrip()
+        self.position = start + len(word)
+        if number := _JSON_NUMBER.fullmatch(word):
+            return float(word) if number[1] or number[2] else int(word)
+        return _WORDS.get(word.lower(), word)
+
+    def _next(self) -> str:
+        if not (character := self.peek()):
+            raise SyntaxFault("cut-off", self.line_at(len(self._text.rstrip())))
+        return character
+
+    def _take(self, characters: str) -> bool:
+        if found := self._next() in characters:
+            self.position += 1
+        return found
+
+    def _fault(self, reason: str) -> SyntaxFault:
+        found = self._text[self.position : self.position + 30].partition("\n")[0].strip()
+        return SyntaxFault(reason, self.line_at(self.position), found)
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    """Any other backslash stands for itself, as in a Windows path."""
+    return "'" if escape[0] == "\\'" else str(json.loads(f'"{escape[0]}"'))

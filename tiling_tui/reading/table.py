@@ -1,0 +1,150 @@
+"""A CSV of shapes, as spreadsheets save it. Each row becomes the JSON text of one problem."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tiling_tui.base.source import Source
+from tiling_tui.problem.fields import FIELDS
+from tiling_tui.reading.checker import evident_type
+from tiling_tui.reading.files import PROBLEM_LIMIT, too_large
+from tiling_tui.reading.spelling import plain_name, tidy
+from tiling_tui.reading.syntax import batch_line, parse_document
+from tiling_tui.reading.values import is_absent
+from tiling_tui.rulebook.engine import finding
+
+NumberedLine = tuple[int, str]
+
+_DELIMITERS = ",;\t|，；、 "
+_MAX_HEADER_LENGTH = 4000
+_MAX_LINES_IN_A_ROW = 20
+_KNOWN_NAMES = frozenset(map(plain_name, FIELDS))
+_SHAPE_NAMES = frozenset(plain_name(name) for name, field in FIELDS.items() if field.group == "shape")
+_UNIT_IN_HEADING = re.compile(r"(.+?)\s*[(\[]\s*([kmg]i?b|b|bytes|ms|s)\s*[)\]]", re.IGNORECASE)
+_REMARK_IN_HEADING = re.compile(r"\s*[(\[][^(\[]*[)\]]$")
+
+
+class Column(NamedTuple):
+    name: str
+    unit: str = ""
+
+
+class Header(NamedTuple):
+    delimiter: str
+    columns: tuple[Column, ...]
+
+
+def header_of(line: str) -> Header | None:
+    """None unless the line names a shape field. A title that only mentions one is no header."""
+    if len(line) > _MAX_HEADER_LENGTH:
+        return None
+    is_comment = line.lstrip().startswith("#")
+    headers = [Header(d, tuple(map(_column, _cells(line.lstrip("#"), d) or ()))) for d in _DELIMITERS]
+    best = max(headers, key=_known_columns)
+    names = [plain_name(column.name) for column in best.columns if column.name]
+    is_mostly_known = _known_columns(best) > len(names) * 0.7
+    could_be_prose = best.delimiter == " " or is_comment or _known_columns(best) < 2
+    if _SHAPE_NAMES.isdisjoint(names) or (could_be_prose and not is_mostly_known and "totallength" not in names):
+        return None
+    return best
+
+
+def table_rows(name: str, header: Header, lines: Iterator[NumberedLine]) -> Iterator[Source]:
+    for number, written in _records(lines, header.delimiter):
+        cells = _cells(written, header.delimiter)
+        if len(written) > PROBLEM_LIMIT:
+            yield batch_line(name, number, written, refusal=too_large(name, PROBLEM_LIMIT))
+        elif cells is None:
+            yield _refused(name, number, written, "quote", found=written[:30])
+        elif _is_decoration(written, cells, header):
+            continue
+        elif any(map(tidy, cells[len(header.columns) :])):
+            yield _refused(name, number, written, "cells", cells=len(cells), columns=len(header.columns))
+        else:
+            yield batch_line(name, number, written, as_json=_problem_text(header.columns, cells))
+
+
+def _known_columns(header: Header) -> int:
+    return sum(plain_name(column.name.partition(".")[0]) in _KNOWN_NAMES for column in header.columns)
+
+
+def _column(heading: str) -> Column:
+    heading = tidy(heading).strip("*`:'")
+    if with_unit := _UNIT_IN_HEADING.fullmatch(heading):
+        return Column(with_unit[1], with_unit[2])
+    return Column("" if heading.startswith("Unnamed: ") else _REMARK_IN_HEADING.sub("", heading))
+
+
+def _cells(written: str, delimiter: str) -> list[str] | None:
+    """None when a quote is left open."""
+    if delimiter == " ":
+        return written.split()
+    if delimiter in ",，":
+        written, delimiter = written.replace("，", ","), ","  # An input method switches between the two.
+    if '"' not in written:
+        return written.split(delimiter)
+    try:
+        # An open quote swallows the line that follows it.
+        rows = list(csv.reader([written + "\n", "end"], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return None
+    return rows[0] if len(rows) == 2 else None
+
+
+def _records(lines: Iterator[NumberedLine], delimiter: str) -> Iterator[NumberedLine]:
+    """A quoted cell may hold line breaks. One that never closes spoils only its own line."""
+    waiting: list[NumberedLine] = []
+    while first := (waiting.pop(0) if waiting else next(lines, None)):
+        record = [first]
+        while _cells(_joined(record), delimiter) is None and len(record) < _MAX_LINES_IN_A_ROW:
+            if not (following := waiting.pop(0) if waiting else next(lines, None)):
+                break
+            record.append(following)
+        if _cells(_joined(record), delimiter) is None:
+            record, waiting = record[:1], record[1:] + waiting
+        yield first[0], _joined(record)
+
+
+def _joined(record: Sequence[NumberedLine]) -> str:
+    return "\n".join(line for _, line in record)
+
+
+def _is_decoration(written: str, cells: Sequence[str], header: Header) -> bool:
+    """An empty row, a rule under the header, a comment, or the header again."""
+    if not any(tidy(cell).strip("-:=+ \x00\x1a") for cell in cells):
+        return True
+    is_comment = written.lstrip().startswith(("#", "//", "```")) and len(cells) != len(header.columns)
+    return is_comment or tuple(map(_column, cells)) == header.columns
+
+
+def _refused(name: str, number: int, written: str, variant: str, **facts: Any) -> Source:
+    evidence = [batch_line(name, number, written).evidence(number)]
+    refusal = finding("input-syntax", {"file": name, "line": number, **facts}, variant=variant, evidence=evidence)
+    return batch_line(name, number, written, refusal=refusal)
+
+
+def _problem_text(columns: Sequence[Column], cells: Sequence[str]) -> str:
+    """Built as text, so that a column given twice is reported as any field given twice is."""
+    members: list[tuple[str, Any]] = []
+    groups: dict[str, dict[str, Any]] = {}
+    for column, cell in zip(columns, cells, strict=False):
+        if not column.name or is_absent(cell):
+            continue
+        group, _, inner = column.name.partition(".")
+        if plain_name(group) in ("fixed", "tiling") and inner:
+            groups.setdefault(plain_name(group), {})[inner] = _cell_value(cell, column)
+        else:
+            members.append((column.name, _cell_value(cell, column)))
+    members.extend(groups.items())
+    if all(plain_name(name) != "type" for name, _ in members) and (kind := evident_type(dict(members))):
+        members.insert(0, ("type", kind))
+    return "{" + ", ".join(f"{json.dumps(name)}: {json.dumps(value)}" for name, value in members) + "}"
+
+
+def _cell_value(cell: str, column: Column) -> Any:
+    cell = cell.strip()
+    if cell.startswith(("[", "{")) and (holder := parse_document(Source("", f'{{"cell": {cell}}}')).document):
+        return holder["cell"]
+    return f"{cell} {column.unit}" if column.unit and cell[-1].isdigit() else cell
