@@ -1,0 +1,89 @@
+"""Pdist: the cores share the triangle of pairs evenly, and a tile sets one row against the rows that follow it."""
+
+from collections.abc import Sequence
+from math import inf
+
+from tiling_tui.base.terms import Number, ceil_div
+from tiling_tui.operators.interface import Allocation, Constraint, Values
+from tiling_tui.operators.pdist.triangle import last_rows, pair_count
+from tiling_tui.operators.rows.constraints import divides
+from tiling_tui.operators.rows.kernel import Instructions, RowKernel
+from tiling_tui.operators.rows.operator import RowOperator
+from tiling_tui.operators.sizes import elements_in_step
+from tiling_tui.problem.problems import PdistProblem
+
+_PATH_OF_P = {0: "count", 1: "manhattan", 2: "euclidean", inf: "largest"}
+_INSTRUCTIONS = {
+    "count": Instructions(("TSUB", "TCMP", "TSEL", "TADD"), "TROWSUM", "TADD"),
+    "manhattan": Instructions(("TSUB", "TABS", "TADD"), "TROWSUM", "TADD"),
+    "euclidean": Instructions(("TSUB", "TMUL", "TADD"), "TROWSUM", "TADD", ("TSQRT",)),
+    "largest": Instructions(("TSUB", "TABS", "TMAX"), "TROWMAX", "TMAX"),
+    # The cycle model has no Ln. msKPP's tables rate it like Exp, which stands in for it.
+    "general": Instructions(
+        ("TSUB", "TABS", "TEXP", "TMULS", "TEXP", "TADD"), "TROWSUM", "TADD", ("TEXP", "TMULS", "TEXP")
+    ),
+}
+
+
+def bind(problem: PdistProblem) -> RowOperator:
+    return RowOperator(PdistKernel(problem))
+
+
+def path_of(problem: PdistProblem) -> str:
+    return _PATH_OF_P.get(problem.p, "general")
+
+
+class PdistKernel(RowKernel):
+    problem: PdistProblem
+    shared_rows = 1
+
+    @property
+    def run(self) -> int:
+        """A whole data block, so that no two cores write into the same one."""
+        return elements_in_step(self.problem.hardware.DATABLOCK_SIZE, self.element_bytes)
+
+    def outputs(self, rows: Number) -> Number:
+        return pair_count(rows)
+
+    def buffers(self, values: Values) -> Sequence[Allocation]:
+        cols, copies = values["tile_cols"], values["buf_num"]
+        elements = values["tile_rows"] * cols
+        buffers = [
+            Allocation("x_i", cols * self.element_bytes, copies),
+            Allocation("x_j", elements * self.element_bytes, copies),
+        ]
+        if self.widens:
+            buffers.append(Allocation("work_i", cols * self.working_bytes))
+        buffers.append(Allocation("diff", elements * self.working_bytes))
+        if path_of(self.problem) == "count":
+            buffers.append(Allocation("mask", ceil_div(elements, 8)))
+        return buffers + self.result_buffers(values)
+
+    def instructions(self) -> Instructions:
+        return _INSTRUCTIONS[path_of(self.problem)]
+
+    def row_tiles(self, share: int, tile_rows: int) -> int:
+        """A tile ends with its row of the triangle, so the last core, whose rows are shortest, has the most."""
+        whole_rows, over = last_rows(share)
+        full, rest = divmod(whole_rows, tile_rows)
+        return int(tile_rows * full * (full + 1) // 2 + rest * (full + 1) + ceil_div(over, tile_rows))
+
+    def no_row_tails(self) -> Sequence[Constraint]:
+        one_row = Constraint(
+            "rows-no-tails",
+            ("tile_rows",),
+            lambda v: v["tile_rows"] <= 1,
+            lambda v: {"variant": "triangle", "tile_rows": v["tile_rows"]},
+        )
+        even_shares = Constraint(
+            "rows-no-tails",
+            ("block_dim", "rows"),
+            lambda v: (v["block_dim"] == 1) | divides(v["block_dim"] * self.run, pair_count(v["rows"])),
+            lambda v: {
+                "variant": "pairs",
+                "block_dim": v["block_dim"],
+                "outputs": pair_count(v["rows"]),
+                "run": self.run,
+            },
+        )
+        return [one_row, even_shares]

@@ -1,0 +1,1 @@
+"""The sum, maximum or minimum of each row."""

@@ -1,0 +1,1 @@
+"""What row reductions and pdist share: tiles of rows, cut into chunks of columns."""

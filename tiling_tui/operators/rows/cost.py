@@ -1,0 +1,86 @@
+"""The work of a tiling of rows, or the least work of a box of them."""
+
+from tiling_tui.base.dtypes import BYTES
+from tiling_tui.base.terms import ceil_div
+from tiling_tui.base.text import text
+from tiling_tui.operators.box_search import Axis, Box
+from tiling_tui.operators.interface import Estimate
+from tiling_tui.operators.op_rates import REPEAT_BYTES, op_rate, total_rate
+from tiling_tui.operators.rows.kernel import WORKING_DTYPE, RowKernel
+from tiling_tui.operators.sizes import elements_in_step, holds_a_multiple
+from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
+from tiling_tui.problem.problems import Tiling
+
+
+class RowCost:
+    """A box's axes are `tile_rows` and `tile_cols`."""
+
+    def __init__(self, kernel: RowKernel) -> None:
+        self._kernel, self._problem, self._stream = kernel, kernel.problem, StreamCost(kernel.problem)
+        self._granule_bytes = self._problem.hardware.GM_TRANSFER_GRANULARITY
+        self._granule = elements_in_step(self._granule_bytes, kernel.element_bytes)
+        self._repeat = REPEAT_BYTES // kernel.working_bytes
+        instructions, casts = kernel.instructions(), ("TCVT",) if kernel.widens else ()
+        self._each_element = total_rate((*casts, *instructions.each_element), WORKING_DTYPE)
+        self._each_output = total_rate((*instructions.each_output, *casts), WORKING_DTYPE)
+        self._fold = op_rate(instructions.fold, WORKING_DTYPE)
+        self._combine = op_rate(instructions.combine, WORKING_DTYPE)
+
+    def bound_us(self, box: Box) -> float:
+        return self._stream.time_us(self._least_work(box))
+
+    def estimate(self, tiling: Tiling) -> Estimate:
+        box = Box(tiling["buf_num"], tiling["block_dim"], ((tiling["tile_rows"],), (tiling["tile_cols"],)))
+        caveats = [text("vector.caveat.unmeasured", type=self._problem.type)]
+        if self._kernel.working_bytes != BYTES[WORKING_DTYPE] or "float" not in self._problem.dtype:
+            caveats.append(text("vector.caveat.dtype", dtype=self._problem.dtype))
+        return self._stream.estimate(self._least_work(box), caveats, measured=False)
+
+    def _least_work(self, box: Box) -> Work:
+        (heights, widths), kernel, cols = box.axes, self._kernel, self._problem.cols
+        share = len(kernel.share(0, box.block_dim))
+        row_tiles, chunks = kernel.row_tiles(share, heights[-1]), ceil_div(cols, widths[-1])
+        may_overlap = widths[0] < cols or kernel.row_tiles(share, heights[0]) > 1
+        waste, ragged = self._waste(widths), not self._may_fill_repeats(widths)
+        busiest = self._traffic(share, cols, row_tiles, chunks, waste, ragged)
+        return Work(
+            cores=box.block_dim,
+            in_flight=2 if box.buf_num > 1 and may_overlap else 1,
+            busiest_core=busiest,
+            first_tile=self._traffic(min(heights[0], share), min(widths[0], cols), 1, 1, waste, ragged),
+            hbm_bytes=self._hbm_bytes(busiest, share),
+        )
+
+    def _traffic(self, outputs: int, cols: int, row_tiles: int, chunks: int, waste: int, ragged: bool) -> Traffic:
+        kernel, tiles = self._kernel, row_tiles * chunks
+        rows_read = outputs + kernel.shared_rows * row_tiles
+        reads = tiles * (1 + kernel.shared_rows)
+        # Whole rows lie side by side and come in one burst; chunks of rows take one burst each.
+        bursts = reads if chunks == 1 else rows_read * chunks
+        results = outputs * kernel.working_bytes
+        cycles = (
+            self._each_element.cycles(tiles, results * cols, ragged=ragged)
+            + self._fold.cycles(tiles, outputs * chunks * REPEAT_BYTES, ragged=False)
+            + self._combine.cycles(tiles - row_tiles, results * (chunks - 1), ragged=False)
+            + self._each_output.cycles(row_tiles, results, ragged=False)
+        )
+        read_bytes = rows_read * cols * kernel.element_bytes + bursts * waste
+        return Traffic(reads, read_bytes, cycles, row_tiles, outputs * kernel.element_bytes)
+
+    def _waste(self, widths: Axis) -> int:
+        """A burst that starts off the grid touches one more granule of global memory."""
+        cols = self._problem.cols
+        chunks_on_grid = widths[-1] >= cols or holds_a_multiple(widths[0], widths[-1], self._granule)
+        return 0 if cols % self._granule == 0 and chunks_on_grid else self._granule_bytes
+
+    def _may_fill_repeats(self, widths: Axis) -> bool:
+        cols = self._problem.cols
+        return holds_a_multiple(min(widths[0], cols), min(widths[-1], cols), self._repeat)
+
+    def _hbm_bytes(self, busiest: Traffic, share: int) -> int:
+        problem, element_bytes = self._problem, self._kernel.element_bytes
+        outputs: int = self._kernel.outputs(problem.rows)
+        input_bytes, output_bytes = problem.rows * problem.cols * element_bytes, outputs * element_bytes
+        if input_bytes > problem.hardware.L2_SIZE:
+            return busiest.read_bytes * outputs // max(share, 1) + output_bytes
+        return input_bytes + output_bytes if input_bytes + output_bytes > problem.hardware.L2_SIZE else 0

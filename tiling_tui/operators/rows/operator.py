@@ -1,0 +1,79 @@
+"""The operator for any kernel that works along rows."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from tiling_tui.base.control import Control
+from tiling_tui.base.findings import Finding
+from tiling_tui.operators.box_search import BoxSearch, Checks
+from tiling_tui.operators.core_rules import BUFFER_COUNTS
+from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
+from tiling_tui.operators.rows import constraints
+from tiling_tui.operators.rows.cost import RowCost
+from tiling_tui.operators.rows.kernel import RowKernel
+from tiling_tui.operators.rows.space import RowSpace
+from tiling_tui.operators.ub_rule import ub_use
+from tiling_tui.operators.user_constraints import user_constraints
+from tiling_tui.problem.problems import Tiling
+from tiling_tui.rulebook.engine import finding
+
+
+class RowOperator:
+    def __init__(self, kernel: RowKernel) -> None:
+        self.kernel, self._problem = kernel, kernel.problem
+
+    @cached_property
+    def _cost(self) -> RowCost:
+        return RowCost(self.kernel)
+
+    def rules(self) -> Sequence[Constraint]:
+        return constraints.row_rules(self.kernel)
+
+    def space(self) -> Sequence[Constraint]:
+        return []
+
+    def ranges(self) -> Mapping[str, tuple[int, int]]:
+        hardware = self._problem.hardware
+        return {
+            "block_dim": (1, hardware.aiv_core_num),
+            "buf_num": (BUFFER_COUNTS[0], BUFFER_COUNTS[-1]),
+            "tile_rows": (1, constraints.MOST_ROWS_IN_A_COPY),
+            "tile_cols": (1, max(hardware.UB_SIZE // self.kernel.element_bytes, 1)),
+        }
+
+    def search(self, control: Control) -> SearchOutcome:
+        problem, space = self._problem, RowSpace(self.kernel, self._cost)
+        on_boxes = user_constraints(problem) + constraints.tail_rules(self.kernel)
+        if problem.ub_buffers:
+            on_boxes.append(constraints.row_ub(self.kernel))
+        search = BoxSearch(space, Checks(problem.shape, on_boxes, self.rules()), self._cost.estimate, control)
+        return search.run(space.boxes(), optimize=problem.optimize)
+
+    def complete(self, given: Tiling) -> dict[str, int]:
+        return dict(given)
+
+    def estimate(self, tiling: Tiling) -> Estimate | None:
+        if min(tiling[field] for field in self._problem.result_fields) < 1:
+            return None
+        return self._cost.estimate(tiling)
+
+    def result_fields(self, tiling: Tiling) -> dict[str, Any]:
+        (use,) = self.memory_use(tiling)
+        buffers = [{"name": name, "bytes": size, "count": copies} for name, size, copies in use.allocations]
+        return {field: tiling[field] for field in self._problem.result_fields} | {"buffers": buffers}
+
+    def memory_use(self, tiling: Tiling) -> Sequence[MemoryUse]:
+        return [ub_use(self._problem, tiling, self.kernel.buffers)]
+
+    def core_loads(self, tiling: Tiling) -> Sequence[int]:
+        used = tiling["block_dim"]
+        cores = range(self._problem.hardware.aiv_core_num)
+        return [len(self.kernel.share(core, used)) if core < used else 0 for core in cores]
+
+    def advice(self, tiling: Tiling) -> Sequence[Finding]:
+        problem = self._problem
+        tail_free = all(rule.holds({**problem.shape, **tiling}) for rule in constraints.no_tails(self.kernel))
+        if tail_free or problem.handles_tails is not None:
+            return []
+        return [finding("rows-need-tails", {**problem.shape, **tiling})]

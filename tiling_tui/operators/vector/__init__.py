@@ -1,0 +1,1 @@
+"""Elementwise operators on a flat tensor."""

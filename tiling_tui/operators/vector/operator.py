@@ -1,0 +1,135 @@
+"""The vector operator: an elementwise kernel over a flat tensor."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any
+
+from tiling_tui.base.control import Control
+from tiling_tui.base.dtypes import BYTES
+from tiling_tui.base.findings import Finding
+from tiling_tui.base.terms import ceil_div, round_up
+from tiling_tui.operators.box_search import RUNNERS_UP, Box, BoxSearch, Checks
+from tiling_tui.operators.core_rules import BUFFER_COUNTS
+from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
+from tiling_tui.operators.sizes import elements_in_step
+from tiling_tui.operators.ub_rule import ub_use
+from tiling_tui.operators.user_constraints import user_constraints
+from tiling_tui.operators.vector import constraints
+from tiling_tui.operators.vector.buffers import vector_buffers
+from tiling_tui.operators.vector.cost import VectorCost
+from tiling_tui.operators.vector.space import VectorSpace
+from tiling_tui.problem.problems import Tiling, VectorProblem
+from tiling_tui.rulebook.engine import finding
+
+TAIL_FREE_LIMIT_MS = 3000
+
+
+def bind(problem: VectorProblem) -> "VectorOperator":
+    return VectorOperator(problem)
+
+
+class VectorOperator:
+    def __init__(self, problem: VectorProblem) -> None:
+        self._problem = problem
+
+    @cached_property
+    def _cost(self) -> VectorCost:
+        return VectorCost(self._problem)
+
+    def rules(self) -> Sequence[Constraint]:
+        return constraints.vector_rules(self._problem)
+
+    def space(self) -> Sequence[Constraint]:
+        return [constraints.NO_EMPTY_ROUND]
+
+    def ranges(self) -> Mapping[str, tuple[int, int]]:
+        hardware, total = self._problem.hardware, self._problem.total_length
+        longest_tile = max(hardware.UB_SIZE // BYTES[self._problem.dtype], 1)
+        return {
+            "block_dim": (1, hardware.aiv_core_num),
+            "tile_num": (1, total),
+            "buf_num": (BUFFER_COUNTS[0], BUFFER_COUNTS[-1]),
+            "tile_length": (1, longest_tile),
+            "block_length": (1, total + longest_tile),
+            "last_block_length": (1, total),
+            "exact": (0, 1),
+        }
+
+    def search(self, control: Control) -> SearchOutcome:
+        space = VectorSpace(self._problem, self._cost)
+        if constraints.must_be_exact(self._problem):
+            return self._search(space, space.exact_boxes(), control)
+        outcome = self._search(space, chain(space.exact_boxes(), space.tailed_boxes()), control)
+        if outcome.best and self._needs_unvouched_tails(outcome.best.tiling):
+            # Exact tilings are few, so this is quick, and it is worth having even when the time ran out.
+            side_job = control.side_job(TAIL_FREE_LIMIT_MS)
+            tail_free = self._search(space, space.exact_boxes(), side_job, runners_up=0).best
+            return outcome._replace(tail_free=tail_free)
+        return outcome
+
+    def complete(self, given: Tiling) -> dict[str, int]:
+        total, tiling = self._problem.total_length, dict(given)
+        if not {"block_dim", "buf_num", "tile_length"} <= tiling.keys():
+            return tiling
+        share = tiling.setdefault("block_length", self._likely_share(given))
+        tiling.setdefault("tile_num", ceil_div(share, max(constraints.round_length(tiling), 1)))
+        tiling.setdefault("last_block_length", total - (tiling["block_dim"] - 1) * share)
+        tiling.setdefault("exact", int(constraints.is_exact({**tiling, "total_length": total})))
+        return {field: tiling[field] for field in self._problem.result_fields}
+
+    def estimate(self, tiling: Tiling) -> Estimate | None:
+        if min(tiling[field] for field in ("block_dim", "buf_num", "tile_length", "block_length")) < 1:
+            return None
+        return self._cost.estimate(tiling)
+
+    def result_fields(self, tiling: Tiling) -> dict[str, Any]:
+        return {field: tiling[field] for field in self._problem.result_fields} | {"exact": bool(tiling["exact"])}
+
+    def memory_use(self, tiling: Tiling) -> Sequence[MemoryUse]:
+        return [ub_use(self._problem, tiling, partial(vector_buffers, self._problem))]
+
+    def core_loads(self, tiling: Tiling) -> Sequence[int]:
+        share, last, total = tiling["block_length"], tiling["block_dim"] - 1, self._problem.total_length
+        return [
+            max(min(tiling["last_block_length"] if core == last else share, total - core * share), 0)
+            if core <= last
+            else 0
+            for core in range(self._problem.hardware.aiv_core_num)
+        ]
+
+    def advice(self, tiling: Tiling) -> Sequence[Finding]:
+        if not self._needs_unvouched_tails(tiling):
+            return []
+        facts = {**self._problem.shape, **self.result_fields(tiling)}
+        facts["covered"] = tiling["block_dim"] * constraints.loop_length(tiling)
+        facts["last_tile_length"] = (tiling["last_block_length"] - 1) % tiling["tile_length"] + 1
+        return [finding("tail-handling-needed", facts)]
+
+    def _needs_unvouched_tails(self, tiling: Tiling) -> bool:
+        return not tiling["exact"] and self._problem.handles_tails is None and self._problem.tiling is None
+
+    def _search(
+        self, space: VectorSpace, boxes: Iterable[Box], control: Control, runners_up: int = RUNNERS_UP
+    ) -> SearchOutcome:
+        problem = self._problem
+        users = user_constraints(problem) + ([constraints.vector_ub(problem)] if problem.ub_buffers else [])
+        on_boxes = [*users, *self.space()] if users else []
+        checks = Checks(problem.shape, on_boxes, [*self.rules(), *self.space()])
+        search = BoxSearch(space, checks, self._cost.estimate, control)
+        return search.run(boxes, optimize=problem.optimize, runners_up=runners_up)
+
+    def _likely_share(self, given: Tiling) -> int:
+        """The `block_length` of a tiling that leaves it out."""
+        total, others = self._problem.total_length, given["block_dim"] - 1
+        if others > 0 and "last_block_length" in given:
+            return (total - given["last_block_length"]) // others
+        step = elements_in_step(self._problem.hardware.DATABLOCK_SIZE, BYTES[self._problem.dtype])
+        even = round_up(ceil_div(total, others + 1), step) if others > 0 else total
+        if "tile_num" not in given:
+            return even
+        looped: int = constraints.loop_length(given)
+        even_fits_the_loop = looped - constraints.round_length(given) < even <= looped
+        starves_the_last_core = others * looped >= total
+        can_trim = not constraints.must_be_exact(self._problem)
+        return even if can_trim and starves_the_last_core and even_fits_the_loop else looped
