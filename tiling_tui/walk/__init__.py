@@ -1,0 +1,1 @@
+"""Follows a tiling on the CPU, as its kernel would run it."""
