@@ -1,0 +1,1 @@
+"""Writes a tiling as host code."""
