@@ -117,7 +117,7 @@ class TilingApp(App[None]):
         """After the workspace's chip has changed."""
         for screen in self.screen_stack:
             if isinstance(screen, Page):
-                screen.refresh_title()
+                screen.follow_workspace()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded and self.screen_stack:

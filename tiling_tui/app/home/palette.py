@@ -13,10 +13,11 @@ from tiling_tui.app.parts.key_bar import key_name, worded_bindings
 from tiling_tui.app.parts.page import Dialog, Page
 from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import MUTED, Line, joined, padded, styled
+from tiling_tui.app.parts.wrapping import HANG
 from tiling_tui.app.routes import ERRANDS
 from tiling_tui.base.text import text
 
-NAME_WIDTH = 27
+NAME_WIDTH = 25
 _ONLY_MOVES = ("move", "turn_page", "choose", "step", "palette", "interrupt")
 
 
@@ -26,7 +27,7 @@ class Command(NamedTuple):
     run: Callable[[], object]
 
     def line(self) -> Content:
-        return joined(padded(self.name, NAME_WIDTH), styled(self.remark, MUTED))
+        return joined(padded(self.name, NAME_WIDTH), HANG, styled(self.remark, MUTED))
 
 
 class Palette(Dialog[Callable[[], object]]):

@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input
 
-from tiling_tui.app.parts.words import BAD, MUTED, Drawing, Line, Wording, Words, joined, styled
+from tiling_tui.app.parts.words import BAD, MUTED, Drawing, Wording, Words, joined, styled
 from tiling_tui.wording.plain_text import printable
 
 MAX_TYPED = 4096
@@ -121,7 +121,7 @@ class TextField(Field):
 
 class ChoiceField(Field):
     def __init__(
-        self, label: Wording, choices: Mapping[Any, Line], value: Any = None, *, help: Wording = "", **options: Any
+        self, label: Wording, choices: Mapping[Any, Wording], value: Any = None, *, help: Wording = "", **options: Any
     ) -> None:
         """`choices` maps each value to its label."""
         self._chooser = _Chooser(self, choices, value)
@@ -130,6 +130,10 @@ class ChoiceField(Field):
     @property
     def value(self) -> Any:
         return self._chooser.values[self._chooser.position]
+
+    def reword_value(self) -> None:
+        """For a label that depends on other fields."""
+        self._chooser.reword()
 
 
 class _Chooser(Drawing, can_focus=True):
@@ -142,7 +146,7 @@ class _Chooser(Drawing, can_focus=True):
         Binding("enter", "move_on", show=False),
     ]
 
-    def __init__(self, field: Field, choices: Mapping[Any, Line], value: Any) -> None:
+    def __init__(self, field: Field, choices: Mapping[Any, Wording], value: Any) -> None:
         super().__init__(self._line)
         self._field, self._labels = field, list(choices.values())
         self.values = list(choices)
@@ -170,4 +174,4 @@ class _Chooser(Drawing, can_focus=True):
                     return
 
     def _line(self, width: int) -> Content:
-        return joined(styled("‹ ", MUTED), self._labels[self.position], styled(" ›", MUTED))
+        return joined(styled("‹ ", MUTED), styled(self._labels[self.position]), styled(" ›", MUTED))

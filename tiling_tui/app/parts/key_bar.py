@@ -13,7 +13,7 @@ from tiling_tui.wording.catalogue import has_text, t
 
 _KEY_NAMES = {"escape": "Esc", "enter": "Enter", "space": "Space", "delete": "Del", "plus": "+", "minus": "-"}
 _GAP = "  "
-_EVERYWHERE = ("switch_language", "palette", "quit")
+_EVERYWHERE = ("quit", "switch_language", "palette")
 
 
 def key_name(binding: Binding) -> str:
@@ -27,7 +27,8 @@ def worded_bindings(screen: Screen[Any]) -> list[Binding]:
     for active in screen.active_bindings.values():
         if active.enabled and has_text(active.binding.description):
             by_action.setdefault(active.binding.action, active.binding)
-    return sorted(by_action.values(), key=lambda binding: (binding.action in _EVERYWHERE, binding.action == "help"))
+    last = ("help", *_EVERYWHERE)
+    return sorted(by_action.values(), key=lambda binding: last.index(binding.action) if binding.action in last else -1)
 
 
 class KeyBar(Drawing):

@@ -122,6 +122,10 @@ class Page(Frame[None]):
         """What stands at the right of the title."""
         return self.shell.workspace.chip_label()
 
+    def follow_workspace(self) -> None:
+        """The workspace's chip has changed."""
+        self.refresh_title()
+
     def refresh_title(self) -> None:
         for title in self.query("#title").results(Drawing):
             title.reword()

@@ -34,7 +34,7 @@ class Row(Words, can_focus=True):
         self._on_choose()
 
 
-class Body(VerticalScroll, can_focus=False):
+class Body(VerticalScroll, can_focus=False, inherit_bindings=False):
     DEFAULT_CSS = """
     Body { height: 1fr; padding: 0 1; scrollbar-size-vertical: 1; }
     """

@@ -1,0 +1,50 @@
+"""A file of many problems as one job, which reports each row as it is finished."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.control import Control, Progress
+from tiling_tui.base.findings import Report
+from tiling_tui.base.source import Source
+from tiling_tui.jobs.check import check_batch
+from tiling_tui.jobs.sniff import kind_of
+from tiling_tui.jobs.solve_batch import solve_batch
+from tiling_tui.reading.batch import read_batch
+from tiling_tui.reading.files import UnusableFile, open_file
+from tiling_tui.wording.problem_text import problem_summary
+
+
+class Counted(NamedTuple):
+    rows: int
+
+
+class FinishedRow(NamedTuple):
+    source: Source
+    summary: str
+    report: Report
+    """Without its detail, which would make a long table heavy."""
+
+
+def solve_rows(batch: Path | Source, *, chip: Chip | None, control: Control) -> Report:
+    try:
+        control.report(Progress("reading", item=Counted(sum(1 for _ in _rows(batch)))))
+        for source in _rows(batch):
+            if control.stopped:
+                break
+            job = check_batch if kind_of("", source.text) in ("tiling", "calls") else solve_batch
+            for report in job([source], chip=chip, control=control):
+                reading = getattr(report.detail, "reading", None)
+                summary = problem_summary(reading.canonical) if reading else ""
+                light = Report(report.status, report.findings, report.fields, report.repair)
+                control.report(Progress("reading", item=FinishedRow(source, summary, light)))
+    except UnusableFile as unusable:
+        return Report("error", (unusable.finding,))
+    return Report("ok")
+
+
+def _rows(batch: Path | Source) -> Iterator[Source]:
+    with open_file(batch) if isinstance(batch, Path) else io.BytesIO(batch.text.encode(errors="replace")) as stream:
+        yield from read_batch(stream, str(batch) if isinstance(batch, Path) else batch.name)

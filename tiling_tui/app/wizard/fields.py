@@ -1,0 +1,91 @@
+"""Form fields made from the table of input fields, and findings shown under the field that they are about."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from textual.content import Content
+
+from tiling_tui.app.parts.findings import finding_line
+from tiling_tui.app.parts.form import ChoiceField, Field, TextField
+from tiling_tui.app.parts.words import Wording, stacked
+from tiling_tui.app.wizard.answers import Answers, fields_of_finding, top_field
+from tiling_tui.base.findings import Finding
+from tiling_tui.base.text import Text, text
+from tiling_tui.problem.fields import FIELDS
+from tiling_tui.wording.catalogue import word
+
+_FOLLOW_THE_INPUTS = ("c_dtype", "bias_dtype")
+
+
+class Form:
+    """Fields by the label that findings know them by, each with the way to store its value."""
+
+    def __init__(self, answers: Answers) -> None:
+        self._answers = answers
+        self.fields: dict[str, TextField | ChoiceField] = {}
+        self._stores: dict[Field, Callable[[Any], object]] = {}
+
+    def add(self, label: str, field: TextField | ChoiceField, store: Callable[[Any], object]) -> Field:
+        self.fields[label], self._stores[field] = field, store
+        return field
+
+    def add_input(self, name: str, placeholder: Wording | None = None) -> Field:
+        spec, value = FIELDS[name], self._answers.typed.get(name)
+        help = text(f"fields.{name}.help")
+        field: TextField | ChoiceField
+        if spec.kind in ("choice", "dtype", "flag"):
+            choices = self._choices(name)
+            value = None if value == spec.default and name not in _FOLLOW_THE_INPUTS else value
+            if value not in list(choices):
+                value = as_typed(value)
+                choices[value] = value  # A faulty value from a file stays until it is changed.
+            field = ChoiceField(name, choices, value, help=help)
+        else:
+            unset = text("wizard.required") if spec.required else as_typed(spec.default) or text("wizard.none")
+            field = TextField(name, as_typed(value), placeholder=placeholder or unset, help=help)
+        return self.add(name, field, partial(self._answers.set, name))
+
+    def store(self, field: Field) -> None:
+        if field in self._stores and isinstance(field, TextField | ChoiceField):
+            self._stores[field](field.value)
+
+    def show(self, findings: Sequence[Finding], *, insists: bool) -> Field | None:
+        """Returns the first field with an error. An empty field is not scolded unless the form `insists`."""
+        first_wrong = None
+        for label, field in self.fields.items():
+            own = [f for f in findings if f.severity != "note" and self._owner(f) == label]
+            if any(finding.severity == "error" for finding in own):
+                first_wrong = first_wrong or field
+            field.remark(partial(_lines, [f for f in own if insists or f.cause != "field-missing"]), "")
+            if isinstance(field, ChoiceField):
+                field.reword_value()
+        return first_wrong
+
+    def _owner(self, finding: Finding) -> str | None:
+        labels = fields_of_finding(finding)
+        return next((label for label in (*labels, *map(top_field, labels)) if label in self.fields), None)
+
+    def _choices(self, name: str) -> dict[Any, Wording]:
+        spec = FIELDS[name]
+        labels: dict[Any, Wording] = {choice: choice for choice in spec.choices}
+        if spec.kind == "flag":
+            labels = {False: text("wizard.no"), True: text("wizard.yes")}
+        if name in _FOLLOW_THE_INPUTS:
+            return {None: partial(self._automatic, name), **labels}
+        if spec.default is None:
+            return {None: text("wizard.not_stated") if spec.kind == "flag" else text("wizard.none"), **labels}
+        return {None if value == spec.default else value: label for value, label in labels.items()}
+
+    def _automatic(self, name: str) -> Text:
+        return text("wizard.automatic", value=self._answers.default(name))
+
+
+def as_typed(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(as_typed, value))
+    return "" if value is None else word(value) if isinstance(value, bool) else str(value)
+
+
+def _lines(findings: Iterable[Finding]) -> Content:
+    return stacked(map(finding_line, findings))

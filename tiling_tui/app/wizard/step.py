@@ -1,0 +1,67 @@
+"""What the wizard's steps have in common."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from textual.message import Message
+
+from tiling_tui.app.parts.form import Field
+from tiling_tui.app.parts.page import Frame
+from tiling_tui.app.parts.rows import Body
+from tiling_tui.app.wizard.answers import Answers
+from tiling_tui.app.wizard.fields import Form
+
+
+class Step(Body):
+    class Edited(Message):
+        """The answers have changed."""
+
+    class Done(Message):
+        """The user wants the next step."""
+
+    def __init__(self, answers: Answers) -> None:
+        super().__init__()
+        self.answers, self.form = answers, Form(answers)
+
+    @property
+    def frame(self) -> Frame[Any]:
+        return cast(Frame[Any], self.screen)
+
+    def on_mount(self) -> None:
+        self.check()
+
+    def take_focus(self) -> None:
+        self.focus_first()
+
+    def check(self, *, insists: bool = False) -> bool:
+        """Shows each fault under its field. With `insists`, goes to the first one."""
+        wrong = self.form.show(self.answers.read().findings, insists=insists)
+        if wrong and insists:
+            wrong.focus()
+        return wrong is None
+
+    def on_field_changed(self, event: Field.Changed) -> None:
+        self.form.store(event.field)
+        self.check()
+        self.post_message(self.Edited())
+
+    def on_field_submitted(self, event: Field.Submitted) -> None:
+        self.submit(event.field)
+
+    def submit(self, field: Field) -> None:
+        self.post_message(self.Done())
+
+    def finish(self, change: Callable[[], object]) -> None:
+        change()
+        self.post_message(self.Edited())
+        self.post_message(self.Done())
+
+    async def rebuild(self, focus_on: str | None = None) -> None:
+        """After a change that adds or removes fields."""
+        self.form = Form(self.answers)
+        await self.recompose()
+        self.check()
+        if focus_on in self.form.fields:
+            self.form.fields[focus_on].focus()
+        else:
+            self.take_focus()
