@@ -40,6 +40,7 @@ bench: $(VENV)/.has-test ## Run the benchmarks, or some: make bench BENCHMARKS="
 	@for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 bundle: $(VENV)/.has-app ## Build an offline bundle of wheels in dist/, for ARCH (aarch64 or x86_64)
+	$(INSTALL) "packaging>=23.2"
 	$(BIN)/python scripts/build_bundle.py $(ARCH)
 
 check-install: $(VENV)/.has-app ## Run every command from a built wheel and from a git install

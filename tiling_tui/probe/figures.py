@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from tiling_tui.base.chips import HARDWARE_FIELDS, Chip, chips_with, default_chip
+from tiling_tui.problem.fields import FIELDS
 
 FigureSource = Literal["chip-file", "table", "default", "npu-smi", "runtime", "vnpu", "pasted"]
 
@@ -39,7 +40,5 @@ def nearest_chips(values: Mapping[str, int]) -> list[Chip]:
 
 
 def is_plausible(field: str, value: object) -> bool:
-    """Whether a chip could have this figure. Buffers may be absent; counts, rates and alignments may not."""
-    least = 0 if field.endswith("_SIZE") and field not in ("UB_SIZE", "DATABLOCK_SIZE") else 1
-    most = 4096 if field.endswith("_core_num") else 2**48 if field in ("HBM_SIZE", "L2_SIZE") else 2**30
-    return type(value) is int and least <= value <= most
+    """Within the limits that a problem's own fields have, so that every probed chip can be solved for."""
+    return type(value) is int and FIELDS[field].minimum <= value <= FIELDS[field].maximum

@@ -19,9 +19,6 @@ from tiling_tui.rulebook.engine import finding
 SIZE_LIMIT = 2**20
 
 _SOC_KEYS = ("soc", "soc_version", "soc_name")
-_PROBLEM_KEYS = ("type", "M", "total_length", "rows")
-_SIGNS = re.compile(r'"soc_source"\s*:|\bret is -[89]0[0-9]{2}\b|There is no NPU card')
-_FEWEST_FIGURES = 3
 _MOST_CHIPS_NAMED = 4
 
 
@@ -29,14 +26,6 @@ class Unusable(Exception):
     def __init__(self, reason: Finding) -> None:
         super().__init__(reason.cause)
         self.reason = reason
-
-
-def is_platform_text(head: str) -> bool:
-    """From the start of a text. An input.json has hardware fields too, but it also has a type or a shape."""
-    if is_chip_file(head) or _SIGNS.search(head) or read_devices(head) or read_board(head):
-        return True
-    named = named_values(head, (*HARDWARE_FIELDS, *_PROBLEM_KEYS))
-    return len(named) >= _FEWEST_FIGURES and named.keys().isdisjoint(_PROBLEM_KEYS)
 
 
 def load_survey(source: Source) -> Survey:
