@@ -10,9 +10,9 @@ from tiling_tui.base.source import Source
 from tiling_tui.base.text import Text, text
 from tiling_tui.logic.budget import Budget
 from tiling_tui.logic.edits import as_written
-from tiling_tui.logic.session import Undecided
 from tiling_tui.logic.value_sets import ValueSet, legal_set
 from tiling_tui.logic.z3_loader import Z3Unavailable
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.reading.problem import read_problem
 
 LIMIT_MS = 5000

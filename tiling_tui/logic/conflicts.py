@@ -8,8 +8,9 @@ from typing import NamedTuple
 from tiling_tui.base.control import Control
 from tiling_tui.logic.demands import Demand, user_demands
 from tiling_tui.logic.model import Clause, Model
-from tiling_tui.logic.nearest import Point, least
-from tiling_tui.logic.session import Undecided
+from tiling_tui.logic.nearest import least
+from tiling_tui.logic.session import Point
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.problem.problems import Problem
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from tiling_tui.base.control import Control
 from tiling_tui.logic.demands import solver_demands
 from tiling_tui.logic.model import Model, domains_for
-from tiling_tui.logic.session import Undecided
 from tiling_tui.logic.z3_loader import Z3Unavailable
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.problem.problems import Problem, Tiling
 

@@ -10,7 +10,8 @@ from typing import Any
 from tiling_tui.base.chips import HARDWARE_FIELDS
 from tiling_tui.logic.demands import Path
 from tiling_tui.logic.edits import Edit, Kind, value_edit
-from tiling_tui.logic.nearest import Point, Target
+from tiling_tui.logic.nearest import Target
+from tiling_tui.logic.session import Point
 from tiling_tui.logic.trials import Case
 from tiling_tui.problem.expressions import Expression, evaluate
 from tiling_tui.problem.problems import MatmulProblem, Problem

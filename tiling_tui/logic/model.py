@@ -1,18 +1,18 @@
 """A problem's demands as claims in a Z3 session."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tiling_tui.base.control import Control
 from tiling_tui.base.terms import Truth
-from tiling_tui.logic.demands import Demand
-from tiling_tui.logic.session import Answer, Session, Undecided, key_of
-from tiling_tui.logic.symbolic import TooWide
-from tiling_tui.operators.interface import Values, operator_for
+from tiling_tui.logic.demands import Demand, holds
+from tiling_tui.logic.session import Domains, Point, Session, key_of
+from tiling_tui.logic.symbolic import TooLarge
+from tiling_tui.logic.z3_solver import Answer, Undecided
+from tiling_tui.operators.interface import Constraint, Values, operator_for
 from tiling_tui.problem.expressions import Tree
 from tiling_tui.problem.problems import Problem
-
-Domains = dict[str, tuple[int, int]]
 
 CONDITION_HEADROOM = 4
 WIDEST_FOR_A_CONDITION = 2**16
@@ -28,11 +28,9 @@ class Model:
     def __init__(self, problem: Problem, domains: Domains, budget: Control) -> None:
         """A shape field that has a domain is an unknown too."""
         self._shape = problem.shape
-        self._session = Session(budget)
         try:
-            for field, (low, high) in domains.items():
-                self._session.declare(field, low, high)
-        except TooWide:
+            self._session = Session(domains, self._shape | _likely_point(problem, budget), budget)
+        except TooLarge:
             raise Undecided from None
         self.values: Values = self._shape | self._session.unknowns
 
@@ -46,7 +44,7 @@ class Model:
     def _clause(self, demand: Demand) -> Clause:
         try:
             truth = demand.constraint.holds(self.values)
-        except TooWide:
+        except TooLarge:
             raise Undecided from None
         except ZeroDivisionError:
             truth = False
@@ -73,6 +71,27 @@ def domains_for(problems: Sequence[Problem], *given: Mapping[str, int]) -> Domai
         for field in condition.names & points.keys():
             points[field] += [1, reach, highest[field] * CONDITION_HEADROOM]
     return {field: (min(ends), max(ends)) for field, ends in points.items()}
+
+
+def _likely_point(problem: Problem, budget: Control) -> dict[str, int]:
+    """The tiling under judgement, or else a small legal one, which leaves room for whatever the user asks for."""
+    if problem.tiling is not None:
+        return operator_for(problem).complete(problem.tiling)
+    plain = replace(
+        problem, hardware=problem.chip.hardware, fixed={}, require=(), ub_buffers=(), handles_tails=True, optimize=False
+    )
+    operator = operator_for(plain)
+    if (first := operator.search(budget.side_job(0)).best) is None:
+        return {}
+    point, rules = {**plain.shape, **first.tiling}, [*operator.rules(), *operator.space()]
+    while halvable := [field for field in plain.result_fields if point[field] > 1 and _can_halve(point, field, rules)]:
+        point[halvable[0]] //= 2
+    return point
+
+
+def _can_halve(point: Point, field: str, rules: Sequence[Constraint]) -> bool:
+    halved = {**point, field: point[field] // 2}
+    return all(holds(rule, halved) for rule in rules if field in rule.fields)
 
 
 def _literals(tree: Tree) -> Iterator[int]:

@@ -1,15 +1,15 @@
 """Narrows in on a least or a nearest value by yes-or-no questions, which Z3 answers far better than it optimises."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from tiling_tui.base.terms import Number, Truth
 from tiling_tui.logic.model import Clause, Model
-from tiling_tui.logic.session import Undecided
+from tiling_tui.logic.session import Point
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import Values
 
-Point = Mapping[str, int]
 Quantity = Callable[[Values], Number]
 
 _WINDOWS_IN_SIXTEENTHS = (17, 20, 32, 64, 256, 4096)

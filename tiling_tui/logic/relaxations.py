@@ -7,8 +7,8 @@ from tiling_tui.logic.demands import Demand
 from tiling_tui.logic.edits import Edit, patch_of
 from tiling_tui.logic.knobs import Knob
 from tiling_tui.logic.model import Clause, Model
-from tiling_tui.logic.nearest import Point, nearest_points
-from tiling_tui.logic.session import NEVER
+from tiling_tui.logic.nearest import nearest_points
+from tiling_tui.logic.session import NEVER, Point
 from tiling_tui.logic.trials import Case
 from tiling_tui.problem.problems import Problem
 

@@ -11,10 +11,11 @@ from tiling_tui.logic.budget import Budget
 from tiling_tui.logic.demands import Demand, Path, pin_demands
 from tiling_tui.logic.edits import Edit, fix_of, patch_of
 from tiling_tui.logic.knobs import Knob, Resort, shape_knobs
-from tiling_tui.logic.model import Domains, Model, domains_for
+from tiling_tui.logic.model import Model, domains_for
 from tiling_tui.logic.relaxations import Relaxation, Relaxer, Turned
-from tiling_tui.logic.session import Undecided
+from tiling_tui.logic.session import Domains
 from tiling_tui.logic.trials import Case, Outcome
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.problem.problems import Problem
 
 SETS_TRIED = {Resort.FIRST: 4, Resort.SECOND: 2, Resort.LAST: 1}

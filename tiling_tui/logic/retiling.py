@@ -12,9 +12,9 @@ from tiling_tui.logic.judging import Judgement, judged_outcome
 from tiling_tui.logic.knobs import Resort, problem_knobs, value_knobs
 from tiling_tui.logic.relaxations import Relaxation
 from tiling_tui.logic.repairs import Goal, Remedy, RepairSearch, is_much_faster, try_edits
-from tiling_tui.logic.session import Undecided
 from tiling_tui.logic.trials import Case
 from tiling_tui.logic.z3_loader import Z3Unavailable
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import Candidate, operator_for
 from tiling_tui.problem.problems import Problem, Tiling
 

@@ -1,79 +1,92 @@
-"""One conversation with Z3: unknowns, and questions about which claims can hold together."""
+"""Decides whether claims can hold together, and shows Z3 as few of them as it can.
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+A MatMul's rules hold some twenty divisions, and Z3 takes up to a second to satisfy them all, though most play no part
+in a given question. So a question starts from a likely point. Only the claims that the point breaks go to Z3, which
+either refutes them or moves the point. A refutation is thus always Z3's, and a solution is always checked on integers.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from tiling_tui.base.control import Control
 from tiling_tui.base.terms import Number, Truth
-from tiling_tui.logic.symbolic import Claim, Term, variable
-from tiling_tui.logic.z3_loader import load_z3
+from tiling_tui.logic.symbolic import Claim, Graph, Term, unknown
+from tiling_tui.logic.z3_solver import Answer, Undecided, Z3Solver
 
-EFFORT = 3_000_000
-"""For one question, in Z3's resource units. Unlike a time limit, this gives the same answer on every machine."""
+Domains = dict[str, tuple[int, int]]
+Point = Mapping[str, int]
 
 ALWAYS, NEVER = -1, -2
-
-
-class Undecided(Exception):
-    """Z3 gave up, or the budget ran out. This proves nothing either way."""
-
-
-class Answer(NamedTuple):
-    values: Mapping[str, int] | None
-    """Values of the unknowns that make every claim hold, or None when it is proved that there are none."""
-    core: frozenset[int] = frozenset()
-    """With no values, the keys of some of the claims that cannot hold together."""
+RECENT_POINTS = 3
 
 
 def key_of(truth: Truth) -> int:
-    """The same for claims that are built alike, since Z3 keeps one copy of each formula."""
+    """The same for claims that are built alike."""
     if isinstance(truth, Claim):
-        return int(truth.formula.get_id())
+        return truth.key
     return ALWAYS if truth else NEVER
 
 
 class Session:
-    def __init__(self, budget: Control) -> None:
-        self._z3 = load_z3()
+    def __init__(self, domains: Domains, likely: Point, budget: Control) -> None:
+        graph: Graph = {}
+        self.unknowns: dict[str, Number] = {name: unknown(graph, name, *ends) for name, ends in domains.items()}
+        self._home = {name: min(max(likely.get(name, low), low), high) for name, (low, high) in domains.items()}
+        self._recent: list[Point] = []
         self._budget = budget
-        # A context of its own keeps the answers independent of what was asked earlier in this process.
-        self._context = self._z3.Context()
-        self._solver = self._z3.SolverFor("QF_BV", ctx=self._context)
-        self._solver.set(rlimit=EFFORT, ctrl_c=False)
-        self._switches: dict[int, tuple[Any, Claim]] = {}
-        self._keys_of_switches: dict[int, int] = {}
-        self.unknowns: dict[str, Number] = {}
-
-    def declare(self, name: str, low: int, high: int) -> None:
-        self.unknowns[name], in_range = variable(name, low, high, self._context)
-        if isinstance(in_range, Claim):
-            self._solver.add(in_range.formula)
+        self._z3 = Z3Solver(self.unknowns)
 
     def ask(self, truths: Iterable[Truth]) -> Answer:
-        if self._budget.should_stop():
-            raise Undecided
         by_key = {key_of(truth): truth for truth in truths}
         if NEVER in by_key:
             return Answer(None, frozenset({NEVER}))
-        verdict = self._check([self._switch(key, claim) for key, claim in by_key.items() if key != ALWAYS])
-        if verdict == self._z3.Z3_L_TRUE:
-            model = self._solver.model()
-            return Answer({n: x.value_in(model) if isinstance(x, Term) else x for n, x in self.unknowns.items()})
-        if verdict == self._z3.Z3_L_FALSE:
-            return Answer(None, frozenset(self._keys_of_switches[s.get_id()] for s in self._solver.unsat_core()))
-        raise Undecided
+        claims = [claim for key, claim in by_key.items() if key != ALWAYS]
+        pinned = _pinned_values(claims)
+        starts = ({**start, **pinned} for start in (self._home, *self._recent))
+        point = min(starts, key=lambda start: len(_broken(claims, start)))
+        shown: dict[int, Claim] = {}
+        while broken := _broken(claims, point):
+            shown |= {claim.key: claim for claim in broken}
+            shown |= {claim.key: claim for claim in self._cheap_to_add(claims, shown.values())}
+            answer = self._move_little(list(shown.values()), point)
+            if answer.values is None:
+                return answer
+            point = _pulled_back({**point, **answer.values}, point, list(shown.values()))
+        self._recent = [point, *(other for other in self._recent if other != point)][:RECENT_POINTS]
+        return Answer(point)
 
-    def _check(self, switches: list[Any]) -> int:
-        # Solver.check spends longer casting its arguments than Z3 spends on most questions.
-        assumptions = (self._z3.Ast * len(switches))(*(switch.ast for switch in switches))
-        context, solver = self._context.ref(), self._solver.solver
-        return int(self._z3.Z3_solver_check_assumptions(context, solver, len(switches), assumptions))
+    def _cheap_to_add(self, claims: Sequence[Claim], shown: Iterable[Claim]) -> list[Claim]:
+        names = {name for claim in shown for name in claim.unknowns}
+        return [c for c in claims if c.unknowns <= names and (len(c.unknowns) == 1 or self._z3.has_read(c))]
 
-    def _switch(self, key: int, claim: Claim) -> Any:
-        """A Boolean that turns the claim on. The claim is kept too, or Z3 could give its key to another."""
-        if key not in self._switches:
-            switch = self._z3.Bool(f"switch {len(self._switches)}", self._context)
-            self._solver.add(self._z3.Implies(switch, claim.formula))
-            self._switches[key] = (switch, claim)
-            self._keys_of_switches[switch.get_id()] = key
-        return self._switches[key][0]
+    def _move_little(self, claims: Sequence[Claim], point: Point) -> Answer:
+        """Each unknown is held where it is until Z3 shows that it stands in the way."""
+        names = sorted({name for claim in claims for name in claim.unknowns})
+        keys = {claim.key for claim in claims}
+        holds = [hold for name in names if (hold := self.unknowns[name] == point[name]).key not in keys]
+        while True:
+            if self._budget.should_stop():
+                raise Undecided
+            answer = self._z3.decide([*claims, *holds])
+            if answer.values is not None or answer.core <= keys:
+                return answer
+            holds = [hold for hold in holds if hold.key not in answer.core]
+
+
+def _broken(claims: Iterable[Claim], point: Point) -> list[Claim]:
+    known: dict[int, Any] = {}
+    return [claim for claim in claims if not claim.at(point, known)]
+
+
+def _pinned_values(claims: Iterable[Claim]) -> dict[str, int]:
+    equalities = (claim.operands for claim in claims if claim.operation == "==")
+    return {a.operation: b for a, b in equalities if isinstance(a, Term) and not a.operands and isinstance(b, int)}
+
+
+def _pulled_back(moved: dict[str, int], origin: Point, claims: Sequence[Claim]) -> dict[str, int]:
+    """Z3 picks any value that will do, and each needless move may break a claim that it has not seen."""
+    for name in [name for name in moved if moved[name] != origin[name]]:
+        restored = {**moved, name: origin[name]}
+        if not _broken((claim for claim in claims if name in claim.unknowns), restored):
+            moved = restored
+    return moved

@@ -15,9 +15,9 @@ from tiling_tui.logic.demands import Demand, solver_demands, user_demands
 from tiling_tui.logic.edits import Edit, as_written, assignment, value_edit
 from tiling_tui.logic.knobs import Resort, problem_knobs
 from tiling_tui.logic.repairs import Goal, Remedy, RepairSearch, fixes_about, is_much_faster, repair_from, try_edits
-from tiling_tui.logic.session import Undecided
 from tiling_tui.logic.trials import Case, solved_outcome
 from tiling_tui.logic.z3_loader import Z3Unavailable
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.problem.problems import Problem
 from tiling_tui.rulebook.book import rule_book

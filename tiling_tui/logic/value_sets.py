@@ -11,7 +11,7 @@ from tiling_tui.base.terms import Truth, all_of
 from tiling_tui.logic.demands import solver_demands
 from tiling_tui.logic.model import Model, domains_for
 from tiling_tui.logic.nearest import least
-from tiling_tui.logic.session import Undecided
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.problem.problems import Problem
 

@@ -38,11 +38,9 @@ def _load_bundled_library(folder: Path) -> None:
     """Z3 hides the loader's message, prints advice on standard output and falls back to any copy on the system."""
     import ctypes
 
-    library = next((path for path in folder.glob("libz3.*") if path.suffix in (".so", ".dylib", ".dll")), None)
-    if library is None:
-        raise Z3Unavailable(f"no Z3 library in {folder}")
+    suffix = {"darwin": "dylib", "win32": "dll"}.get(sys.platform, "so")
     try:
-        ctypes.CDLL(str(library))
+        ctypes.CDLL(str(folder / f"libz3.{suffix}"))
     except OSError as error:
         raise Z3Unavailable(str(error)) from None
 
