@@ -1,0 +1,137 @@
+"""`tiling-tui diagnose`: explain a failure from its logs or its symptom."""
+
+import argparse
+import os
+import re
+import select
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.files import write_atomically
+from tiling_tui.base.findings import Report
+from tiling_tui.base.source import source_from
+from tiling_tui.cli.arguments import UsageError, add_json_option, add_soc_option
+from tiling_tui.cli.chip_option import chosen_chip
+from tiling_tui.cli.inputs import STANDARD_INPUT, Unusable, input_name, open_input, read_source
+from tiling_tui.cli.output import print_aside, print_json, print_text
+from tiling_tui.cli.progress_bar import progress_bar
+from tiling_tui.jobs.diagnose import diagnose, diagnose_process
+from tiling_tui.logs.files import Log, Stream
+from tiling_tui.rulebook.engine import finding
+from tiling_tui.wording.catalogue import t
+
+PIPE_WAIT_S = 2
+"""With no LOG, how long a pipe may stay silent before it is taken for one that will never be written to."""
+LIST_SYMPTOMS = ""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", metavar="LOG", nargs="*", help=t("logs.option.logs"))
+    parser.add_argument("--input", metavar="FILE", help=t("logs.option.input"))
+    parser.add_argument("--pid", type=int, help=t("logs.option.pid"))
+    parser.add_argument("--symptom", metavar="NAME", nargs="?", const=LIST_SYMPTOMS, help=t("logs.option.symptom"))
+    parser.add_argument("--report", metavar="OUT", type=Path, help=t("logs.option.report"))
+    parser.add_argument("--no-mask", action="store_true", help=t("logs.option.no_mask"))
+    parser.add_argument("--force", action="store_true", help=t("logs.option.force"))
+    add_soc_option(parser)
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if bool(args.logs) + (args.pid is not None) + (args.symptom is not None) > 1:
+        raise UsageError(t("logs.usage.one_source"))
+    if args.input == STANDARD_INPUT and STANDARD_INPUT in args.logs:
+        raise UsageError(t("logs.usage.two_readers"))
+    if args.symptom == LIST_SYMPTOMS:
+        return _list_symptoms(as_json=args.json)
+    try:
+        chip = chosen_chip(args)
+        report = _diagnosis(args, chip)
+        if args.report and report.status != "error":
+            report = _with_report_written(report, args, chip)
+    except Unusable as unusable:
+        report = replace(unusable.report, fields={"codes": []})
+    return print_json(report) if args.json else _print(report)
+
+
+def _diagnosis(args: argparse.Namespace, chip: Chip | None) -> Report:
+    options: dict[str, Any] = {"chip": chip, "given": read_source(args.input) if args.input else None}
+    names = args.logs
+    if not names and args.pid is None and args.symptom is None and args.input != STANDARD_INPUT and _is_piped():
+        names = [STANDARD_INPUT]
+    logs = [_log(name) for name in dict.fromkeys(names)]
+    with progress_bar() as control:
+        if args.symptom:
+            return _follow_symptom(args.symptom, control=control, **options)
+        if args.pid is not None:
+            return diagnose_process(args.pid, control=control, **options)
+        return diagnose(logs, control=control, **options)
+
+
+def _log(name: str) -> Log:
+    if name == STANDARD_INPUT:
+        with open_input(name) as stream:
+            return Stream(input_name(name), stream)
+    if re.fullmatch(r"[0-9]{6,8}", name) and not os.path.lexists(name):
+        return source_from("argument", f"error code is {name}")
+    return Path(os.path.expanduser(name))
+
+
+def _is_piped() -> bool:
+    try:
+        if sys.stdin.isatty() or not select.select([sys.stdin], [], [], PIPE_WAIT_S)[0]:
+            return False
+        return bool(sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
+    except (AttributeError, OSError, ValueError):  # Closed, or replaced by something that is not a file.
+        return False
+
+
+def _follow_symptom(name: str, **options: Any) -> Report:
+    from tiling_tui.jobs.symptoms import all_symptoms, follow_symptom
+
+    name = name.removeprefix("symptom-")
+    if name not in all_symptoms():
+        raise UsageError(t("logs.usage.symptom", name=name, names=list(all_symptoms())))
+    return follow_symptom(name, **options)
+
+
+def _list_symptoms(*, as_json: bool) -> int:
+    from tiling_tui.jobs.symptoms import all_symptoms
+    from tiling_tui.wording.diagnosis_text import symptom_listing
+
+    if as_json:
+        return print_json(Report("ok", fields={"symptoms": list(all_symptoms())}))
+    print_text(symptom_listing(all_symptoms()))
+    return 0
+
+
+def _with_report_written(report: Report, args: argparse.Namespace, chip: Chip | None) -> Report:
+    from tiling_tui.jobs.probe import probe
+    from tiling_tui.jobs.share_report import circumstances_of
+    from tiling_tui.wording.markdown_report import markdown_report
+
+    with progress_bar() as control:
+        circumstances = circumstances_of(report, chip=chip, probe=probe(control=control))
+    try:
+        content = markdown_report(report, circumstances, masked=not args.no_mask)
+        write_atomically(args.report, content, overwrite=args.force)
+    except OSError as error:
+        variant = "exists" if isinstance(error, FileExistsError) else "failed"
+        unwritten = finding("output-not-written", {"file": str(args.report), "reason": error.strerror}, variant=variant)
+        return replace(report, status="error", findings=(unwritten, *report.findings))
+    print(t("logs.report.written", file=str(args.report)), file=sys.stderr)
+    return report
+
+
+def _print(report: Report) -> int:
+    from tiling_tui.wording.diagnosis_text import diagnosis_paragraphs
+
+    if report.status == "error":
+        print_aside(report.findings)
+    else:
+        print_text(*diagnosis_paragraphs(report, min(shutil.get_terminal_size().columns, 100) - 1))
+    return report.exit_status

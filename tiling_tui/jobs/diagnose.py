@@ -1,0 +1,132 @@
+"""Explains a failure from its logs and, when one is given, from its tiling."""
+
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.control import Control, Progress
+from tiling_tui.base.findings import Finding, Report, by_severity, errors
+from tiling_tui.base.source import Source
+from tiling_tui.logs import next_steps
+from tiling_tui.logs.files import Log, LogFile, log_files
+from tiling_tui.logs.log_findings import log_findings
+from tiling_tui.logs.plogs import Plog, newest_plogs, plog_folders, plogs_of
+from tiling_tui.logs.scan import Scanner, Sightings
+from tiling_tui.logs.weighing import STATUS, Suspect, suspects
+from tiling_tui.rulebook.engine import FixFunctions, finding
+
+_SAME_RUN_S = 36 * 3600
+"""A plog's last write against the time in the log. It allows for a log that was written in another time zone."""
+
+
+def diagnose(
+    logs: Sequence[Log],
+    *,
+    given: Source | Mapping[str, Any] | None = None,
+    chip: Chip | None = None,
+    control: Control | None = None,
+) -> Report:
+    """`given` is a problem with its tiling. With one, the report's detail is a `Joined`."""
+    control = control or Control()
+    report = _read_logs(logs, chip, control, has_input=given is not None) if logs else _no_log()
+    if given is None or report.status == "error":
+        return report
+    from tiling_tui.jobs.join_tiling import join_tiling  # The solver is loaded only when there is work for it.
+
+    return join_tiling(report, given, chip=chip, control=control)
+
+
+def diagnose_process(pid: int, **options: Any) -> Report:
+    """The same, from the plogs that this host keeps for one process."""
+    if plogs := plogs_of([pid]):
+        return diagnose([plog.path for plog in plogs], **options)
+    return _unusable([finding("log-unreadable", {"pid": pid, "folders": _folder_names()}, variant="pid")])
+
+
+def _read_logs(logs: Sequence[Log], chip: Chip | None, control: Control, *, has_input: bool) -> Report:
+    scanner, files = Scanner(chip), log_files(logs)
+    seen = _scan(scanner, files, control)
+    notes = [file.trouble for file in files if file.trouble]
+    if not any(file.is_text for file in files):
+        return _unusable(notes or [finding("log-unreadable", {"file": str(logs[0])}, variant="folder")])
+
+    found = suspects(seen, scanner.signatures)
+    functions = _fix_functions(logs, has_input=has_input)
+    if found and found[0].rank <= STATUS and (plogs := _unread_plogs(seen, found[0], files)):
+        found, plog_note = _with_plogs(scanner, seen, found, plogs, control)
+        notes.append(plog_note)
+        if plog_note.facts["was_read"]:
+            functions = {name: function for name, function in functions.items() if name != "find_plog"}
+    findings = log_findings(found, seen, functions)
+    if not findings:
+        is_empty = not any(file.bytes_read for file in files)
+        findings = [finding("no-known-fault", variant="empty" if is_empty else None)]
+    status = "fault" if errors(findings) else "ok"
+    return Report(status, by_severity([*findings, *notes]), {"codes": list(seen.codes)})
+
+
+def _scan(scanner: Scanner, files: Sequence[LogFile], control: Control) -> Sightings:
+    sizes = [file.size for file in files]
+    total = None if None in sizes else sum(filter(None, sizes))
+
+    def on_block(bytes_read: int) -> None:
+        control.raise_if_cancelled()
+        control.report(Progress("scanning", min(bytes_read / total, 1) if total else None))
+
+    on_block(0)
+    return scanner.scan(files, on_block)
+
+
+def _unread_plogs(seen: Sightings, main: Suspect, files: Sequence[LogFile]) -> list[Plog]:
+    already_read = {Path(file.name).name for file in files}
+    pids = {*seen.pids, *main.fault.lists.get("pids", ())}
+    return [plog for plog in plogs_of(pids) if plog.path.name not in already_read] if pids else []
+
+
+def _with_plogs(
+    scanner: Scanner, seen: Sightings, found: list[Suspect], plogs: list[Plog], control: Control
+) -> tuple[list[Suspect], Finding]:
+    """Adds the plogs to `seen`. PIDs are reused, above all in containers, so another day's plog is left out."""
+    of_this_run = [plog for plog in plogs if _could_hold(plog, found[0].fault.time or seen.time)]
+    facts = {"files": [str(plog.path) for plog in of_this_run or plogs], "was_read": bool(of_this_run)}
+    if not of_this_run:
+        return found, finding("plog-read", facts, variant="other_run")
+    seen.fold_in(_scan(scanner, log_files(plog.path for plog in of_this_run), control))
+    better = suspects(seen, scanner.signatures)
+    return better, finding("plog-read", facts, variant=None if better[0].rank > found[0].rank else "no_more")
+
+
+def _could_hold(plog: Plog, logged: str | None) -> bool:
+    try:
+        when = time.mktime(time.strptime((logged or "")[:19], "%Y-%m-%d-%H:%M:%S"))
+    except (ValueError, OverflowError):
+        return True
+    return abs(plog.modified - when) <= _SAME_RUN_S
+
+
+def _fix_functions(logs: Sequence[Log], *, has_input: bool) -> FixFunctions:
+    functions: FixFunctions = {"find_plog": next_steps.find_plog, "shrink_block": next_steps.shrink_block}
+    if has_input:
+        return functions
+    names = [shlex.quote(str(log)) if isinstance(log, Path) else "LOG" for log in logs]
+    return {**functions, "join_input": partial(next_steps.join_input, " ".join(names) if len(names) < 4 else "LOG...")}
+
+
+def _no_log() -> Report:
+    plogs = newest_plogs()
+    facts = {"folders": _folder_names(), "plogs": [str(plog.path) for plog in plogs]}
+    functions = {"offer_plogs": lambda _: map(next_steps.read_plog, plogs)}
+    return _unusable([finding("no-log-given", facts, variant="plogs" if plogs else None, functions=functions)])
+
+
+def _unusable(findings: Sequence[Finding]) -> Report:
+    return Report("error", tuple(replace(found, severity="error") for found in findings), {"codes": []})
+
+
+def _folder_names() -> list[str]:
+    return [str(folder) for folder in plog_folders() if folder.parent.name == "debug"]

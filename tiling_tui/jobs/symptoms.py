@@ -1,0 +1,72 @@
+"""The guide for failures that leave no log. Each symptom is a rule, which names the checks to run on a tiling."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.control import Control
+from tiling_tui.base.findings import Finding, Report, by_severity, errors
+from tiling_tui.base.source import Source
+from tiling_tui.base.text import text
+from tiling_tui.jobs.join_tiling import Examined, Joined, bad_accesses, examine, memories_to_draw
+from tiling_tui.rulebook.engine import finding, matches
+from tiling_tui.rulebook.rule import Observation, Rule
+from tiling_tui.walk.symptoms import symptom_findings
+
+_PREFIX = "symptom-"
+_ABOUT_RESULTS = ("dropped-tail", "overlapping-cores")
+
+
+def all_symptoms() -> dict[str, Rule]:
+    """By short name, commonest first."""
+    return {rule.cause.removeprefix(_PREFIX): rule for rule, _ in matches(Observation(status="symptom"))}
+
+
+def follow_symptom(
+    name: str,
+    *,
+    given: Source | Mapping[str, Any] | None = None,
+    chip: Chip | None = None,
+    control: Control | None = None,
+) -> Report:
+    """What to check for a symptom in `all_symptoms`, after whatever the tiling in `given` shows of it."""
+    rule = all_symptoms()[name]
+    guide = finding(rule.cause)
+    checks = [fix.function for fix in rule.fixes if fix.function in _CHECKS]
+    if given is None or not checks:
+        return Report("ok", (guide,))
+    examined = examine(given, chip, control)
+    checked = examined.report
+    if examined.tiling is None:
+        status = "error" if checked.status == "error" else "fault"
+        return Report(status, (*checked.findings, guide), repair=checked.repair, detail=Joined(examined.reading))
+
+    shown = [found for check in checks for found in _CHECKS[check](examined)]
+    findings = [*shown, *(found for found in checked.findings if found.severity != "note")]
+    if not any(found.severity != "note" for found in shown) and not errors(findings):
+        passed = text("logs.remark.checks_passed", checks=[text(f"logs.check.{check}") for check in checks])
+        guide = replace(guide, message=text("logs.join.sentences", first=guide.message, second=passed))
+    detail = Joined(examined.reading, memories_to_draw(examined))
+    status = "fault" if errors(findings) else "ok"
+    return Report(status, by_severity([*findings, guide]), repair=checked.repair, detail=detail)
+
+
+def _signs(examined: Examined) -> list[Finding]:
+    return symptom_findings(examined.problem, examined.tiling) if examined.problem and examined.tiling else []
+
+
+def _check_results(examined: Examined) -> list[Finding]:
+    """A bad access can spoil results silently too, when it lands in another tensor."""
+    return [*(found for found in _signs(examined) if found.cause in _ABOUT_RESULTS), *bad_accesses(examined)]
+
+
+def _check_speed(examined: Examined) -> list[Finding]:
+    return [found for found in _signs(examined) if found.cause not in _ABOUT_RESULTS]
+
+
+_CHECKS: dict[str | None, Callable[[Examined], list[Finding]]] = {
+    "check_results": _check_results,
+    "check_speed": _check_speed,
+    "check_accesses": bad_accesses,
+}

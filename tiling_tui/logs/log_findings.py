@@ -1,0 +1,125 @@
+"""Turns what was weighed into findings."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from tiling_tui.base.findings import Evidence, Finding
+from tiling_tui.base.text import Text, Wordable, text
+from tiling_tui.logs.codes import describe
+from tiling_tui.logs.scan import GET_TILING_FAILED, Sightings
+from tiling_tui.logs.weighing import CORE_CODES, CORE_DUMP, UNKNOWN_CODE, Suspect
+from tiling_tui.rulebook.engine import FixFunctions, finding
+
+_SINGULARS = {"chip_ids": "chip_id", "device_ids": "device_id", "kernel_names": "kernel_name", "pids": "pid"}
+_SORTED_LISTS = ("core_ids", "block_ids", "ranks")
+_MOST_NAMED = 4
+
+
+def log_findings(suspects: list[Suspect], seen: Sightings, functions: FixFunctions) -> list[Finding]:
+    findings: list[Finding] = []
+    for suspect in suspects:
+        if suspect.rule.cause == GET_TILING_FAILED and seen.get_tiling:
+            findings += seen.get_tiling
+        else:
+            findings.append(_finding(suspect, seen, functions, is_main=not findings))
+    return findings
+
+
+def _finding(suspect: Suspect, seen: Sightings, functions: FixFunctions, *, is_main: bool) -> Finding:
+    facts = _facts(suspect, seen, is_main=is_main)
+    evidence = [*suspect.fault.evidence, *(_code_evidence(seen) if is_main else ())]
+    is_foreign = suspect.rule.cause == UNKNOWN_CODE and not describe(facts["code"]).in_range
+    made = finding(
+        suspect.rule.cause,
+        {name: value for name, value in facts.items() if value != ""},
+        variant=_variant(suspect, facts),
+        evidence=_in_reading_order(evidence),
+        severity="warning" if is_foreign else None,
+        functions=functions,
+    )
+    remarks = [*_where(made.facts), *(_remarks(suspect, seen) if is_main else ())]
+    return replace(made, message=_joined("logs.join.sentences", [made.message, *remarks]))
+
+
+def _facts(suspect: Suspect, seen: Sightings, *, is_main: bool) -> dict[str, Any]:
+    fault = suspect.fault
+    facts = {name: value for name, value in fault.facts.items() if name != "core_kind"}
+    for name, values in fault.lists.items():
+        if name in _SINGULARS:
+            facts.setdefault(_SINGULARS[name], next(iter(values)))
+        if name not in _SINGULARS or len(values) > 1:
+            facts[name] = sorted(values) if name in _SORTED_LISTS else list(values)
+    for name, bits in list(facts.items()):
+        if name.startswith("bits_") and isinstance(bits, int):
+            facts.setdefault(name.replace("bits_", "bytes_"), -(-bits // 8))
+    if fault.count > 1:
+        facts["repeats"] = fault.count
+    if is_main:
+        implied = next((code for code in seen.implied_codes if code not in seen.codes), None)
+        # Launches are asynchronous, so the call that reports a core's fault is seldom the one that caused it.
+        context = {"implied_code": implied, "api": None if suspect.is_on_a_core else seen.api}
+        context["pid"] = next(iter(seen.pids), None)
+        facts = {name: value for name, value in context.items() if value is not None} | facts
+    return facts
+
+
+def _variant(suspect: Suspect, facts: Mapping[str, Any]) -> str:
+    """A variant named after a hint or a fact, provided that all of its figures are known."""
+    variants = suspect.rule.variants
+    for name in (*suspect.hints, *(name for name in variants if name in facts)):
+        if name in variants and all(figure in facts for figure in re.findall(r"\{(\w+)", variants[name]["en"])):
+            return name
+    return "log"
+
+
+def _code_evidence(seen: Sightings) -> Iterator[Evidence]:
+    for fault in list(seen.codes.values())[:1] or list(seen.implied_codes.values())[:1]:
+        yield fault.evidence[0]
+
+
+def _in_reading_order(evidence: list[Evidence]) -> list[Evidence]:
+    files = list(dict.fromkeys(one.file for one in evidence))
+    return sorted(dict.fromkeys(evidence), key=lambda one: (files.index(one.file), one.line or 0))
+
+
+def _where(facts: Mapping[str, Any]) -> Iterator[Text]:
+    if "core_ids" not in facts and "kernel_name" not in facts and "ranks" not in facts:
+        return
+    parts = []
+    for name in ("core_ids", "chip_ids", "device_ids", "ranks", "kernel_names", "tiling_key", "block_dim"):
+        if (value := facts.get(name, facts.get(_SINGULARS.get(name, name)))) is not None:
+            values = value if isinstance(value, list) else [value]
+            key = f"logs.where.{name}.{'one' if len(values) == 1 else 'many'}"
+            parts.append(text(key, values=_shortened(values)))
+    yield text("logs.where.sentence", parts=_joined("logs.join.parts", parts))
+
+
+def _remarks(suspect: Suspect, seen: Sightings) -> Iterator[Text]:
+    if suspect.fault.facts.get("cut_off"):
+        yield text("logs.remark.cut_off")
+    if suspect.rank >= CORE_DUMP and (
+        outer := [code for code in seen.codes if code not in (*CORE_CODES, *suspect.rule.trigger.code)]
+    ):
+        yield text("logs.remark.wrapped", codes=outer[:_MOST_NAMED])
+    if suspect.is_on_a_core and seen.api:
+        yield text("logs.remark.later_call", api=seen.api)
+
+
+def _shortened(values: list[Any]) -> list[str]:
+    """Numbers as runs, such as 0-39, and only the first few of anything else."""
+    if not all(isinstance(value, int) for value in values):
+        return [*values[:_MOST_NAMED], *(["..."] if len(values) > _MOST_NAMED else [])]
+    runs: list[list[int]] = []
+    for value in sorted(values):
+        if runs and value == runs[-1][-1] + 1:
+            runs[-1].append(value)
+        else:
+            runs.append([value])
+    return [part for run in runs for part in ([f"{run[0]}-{run[-1]}"] if len(run) > 2 else map(str, run))]
+
+
+def _joined(key: str, parts: Iterable[Wordable]) -> Wordable:
+    return reduce(lambda first, second: text(key, first=first, second=second), parts)

@@ -1,0 +1,154 @@
+"""One pass over a log: the literals of all rules pick out lines, and only those lines are read."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.findings import Finding
+from tiling_tui.gettiling.log_reader import MARKERS, LogReader
+from tiling_tui.logs import core_dump
+from tiling_tui.logs.blocks import Block, blocks_of
+from tiling_tui.logs.faults import MOST_LISTED, Fault, folded, time_of
+from tiling_tui.logs.files import LogFile
+from tiling_tui.logs.line_finder import Interest, Line, LineFinder
+from tiling_tui.logs.raised_codes import code_interests, raised_codes
+from tiling_tui.logs.signatures import Signatures, is_core_fault, matching
+from tiling_tui.rulebook.book import rule_book
+
+GET_TILING_FAILED = "get-tiling-failed"
+
+Key = TypeVar("Key")
+
+# Those who ask for lines. A rule is known by its place in `Signatures.rules`, from 0 up.
+_CODES, _RECORDS, _LAUNCHES, _CALLER = range(-4, 0)
+_CALLER_INTEREST = Interest(["(pid:", "[pid:", "call aclnn", "getworkspacesize failed"])
+_PID = re.compile(r"[\[(]PID: ?(\d{1,9})")
+_API = re.compile(r"(aclnn[A-Z]\w{0,100})(?:\(\))? (?:call )?failed")
+_LOOK_BACK_BLOCKS = 4
+"""How much log before a failed GetTiling is read for its reason."""
+
+
+@dataclass
+class Sightings:
+    """All that the scan saw, not yet weighed."""
+
+    messages: dict[str, Fault] = field(default_factory=dict)
+    """By cause."""
+    core_faults: dict[str, Fault] = field(default_factory=dict)
+    codes: dict[int, Fault] = field(default_factory=dict)
+    implied_codes: dict[int, Fault] = field(default_factory=dict)
+    launch: Fault | None = None
+    pids: dict[int, None] = field(default_factory=dict)
+    time: str | None = None
+    """Of the first line that names a PID."""
+    api: str | None = None
+    get_tiling: list[Finding] = field(default_factory=list)
+
+    def fold_in(self, other: "Sightings") -> None:
+        for name in ("messages", "core_faults", "codes", "implied_codes"):
+            faults = getattr(self, name)
+            for key, fault in getattr(other, name).items():
+                faults[key] = folded(faults.get(key), fault)
+        self.launch = folded(self.launch, other.launch) if other.launch else self.launch
+        self.pids |= other.pids if len(self.pids) < MOST_LISTED else {}
+        self.time, self.api = self.time or other.time, self.api or other.api
+        self.get_tiling = max(self.get_tiling, other.get_tiling, key=len)
+
+
+class Scanner:
+    def __init__(self, chip: Chip | None = None) -> None:
+        self.chip = chip
+        self.signatures = Signatures(rule_book())
+        self.finder = LineFinder(
+            [
+                *self.signatures.interests(),
+                *((_CODES, interest) for interest in code_interests(self.signatures.codes)),
+                (_RECORDS, core_dump.RECORD),
+                (_LAUNCHES, core_dump.LAUNCH),
+                (_CALLER, _CALLER_INTEREST),
+            ]
+        )
+        # A healthy INFO log is full of these lines, so they are looked for only near a failure.
+        self.tiling_finder = LineFinder([(0, Interest(marker.decode() for marker in MARKERS))])
+
+    def scan(self, files: Iterable[LogFile], on_block: Callable[[int], None]) -> Sightings:
+        """`on_block` is told how many bytes have been read in all."""
+        sightings, bytes_read = Sightings(), 0
+        for file in files:
+            reader = _FileReader(self, file.name)
+            for block in blocks_of(file.chunks()):
+                reader.read_block(block)
+                on_block(bytes_read + file.bytes_read)
+            bytes_read += file.bytes_read
+            sightings.fold_in(reader.finish())
+        return sightings
+
+
+class _FileReader:
+    def __init__(self, scanner: Scanner, name: str) -> None:
+        self._scanner, self._name = scanner, name
+        self._seen = Sightings()
+        self._dumps = core_dump.CoreDumps(scanner.signatures)
+        self._get_tiling = LogReader(name, scanner.chip)
+        self._recent: deque[Block] = deque(maxlen=_LOOK_BACK_BLOCKS)
+        self._get_tiling_failed = False
+
+    def read_block(self, block: Block) -> None:
+        self._recent.append(block)
+        for line, askers in self._scanner.finder.lines(block, self._name):
+            self._read_line(line, askers)
+        while self._get_tiling_failed and self._recent:
+            for line, _ in self._scanner.tiling_finder.lines(self._recent.popleft(), self._name):
+                self._get_tiling.feed(line.number, line.text)
+        self._get_tiling_failed = False
+
+    def finish(self) -> Sightings:
+        self._dumps.finish()
+        self._seen.core_faults, self._seen.launch = self._dumps.faults, self._dumps.launch
+        self._seen.get_tiling = self._get_tiling.findings()
+        return self._seen
+
+    def _read_line(self, line: Line, askers: set[int]) -> None:
+        rules = [self._scanner.signatures.rules[place] for place in sorted(askers) if place >= 0]
+        core_rules = [rule for rule in rules if is_core_fault(rule)]
+        if core_rules or _RECORDS in askers:
+            self._dumps.read_record(line, core_rules)
+        if len(rules) > len(core_rules):
+            for match in matching((rule for rule in rules if not is_core_fault(rule)), line.text):
+                fault = self._count(self._seen.messages, match.rule.cause, line, match.position)
+                fault.facts = fault.facts or match.facts
+                self._get_tiling_failed |= match.rule.cause == GET_TILING_FAILED
+        if _LAUNCHES in askers:
+            self._dumps.read_launch(line)
+        if _CODES in askers:
+            self._read_codes(line)
+        if _CALLER in askers:
+            self._read_caller(line)
+
+    def _read_codes(self, line: Line) -> None:
+        known = self._scanner.signatures.codes
+        for code, position, implied in raised_codes(line.text, known):
+            faults = self._seen.implied_codes if implied else self._seen.codes
+            if code in known or code in faults or len(faults) < MOST_LISTED:
+                self._count(faults, code, line, position)
+                self._read_caller(line)
+
+    def _read_caller(self, line: Line) -> None:
+        if len(self._seen.pids) < MOST_LISTED and (pid := _PID.search(line.text)):
+            self._seen.pids[int(pid[1])] = None
+            self._seen.time = self._seen.time or time_of(line)
+        if self._seen.api is None and (api := _API.search(line.text)):
+            self._seen.api = api[1]
+
+    def _count(self, faults: dict[Key, Fault], key: Key, line: Line, position: int) -> Fault:
+        if key not in faults:
+            faults[key] = Fault(line)
+            faults[key].quote([line.evidence(position)])
+        fault = faults[key]
+        fault.count += 1
+        if process := core_dump.process_of(line):
+            fault.add(*process)
+        return fault

@@ -1,0 +1,44 @@
+"""The result of `diagnose`, for a person."""
+
+from collections.abc import Iterator, Mapping
+
+from tiling_tui.base.findings import Report, errors
+from tiling_tui.base.text import Template, Text, text
+from tiling_tui.rulebook.rule import Rule
+from tiling_tui.wording.catalogue import t, word
+from tiling_tui.wording.memory_map import memory_map
+from tiling_tui.wording.plain_text import findings_text
+
+
+def diagnosis_paragraphs(report: Report, width: int) -> Iterator[str]:
+    """The maps stand between the errors and the rest, next to the overflow that they draw."""
+    faults = errors(report.findings)
+    if summary := verdict(report):
+        yield word(summary)
+    yield findings_text(faults)
+    for use in getattr(report.detail, "memories", ()):
+        yield "\n".join(memory_map(use, width))
+    yield findings_text(report.findings[len(faults) :])
+
+
+def verdict(report: Report) -> Text | None:
+    """One line on the question that the user came with: is it the tiling?"""
+    if report.status != "fault":
+        return None
+    is_cleared = any(finding.cause == "tiling-not-at-fault" for finding in report.findings)
+    answers = {True: "tiling", False: "not_tiling", None: "legal" if is_cleared else "unknown"}
+    if report.findings[0].tiling_related is None and report.repair:
+        answers[None] = "two_faults"
+    answer = text(f"logs.verdict.{answers[report.findings[0].tiling_related]}")
+    codes = report.fields.get("codes")
+    return (
+        text("logs.join.sentences", first=text("logs.verdict.codes", codes=codes[:6]), second=answer)
+        if codes
+        else answer
+    )
+
+
+def symptom_listing(symptoms: Mapping[str, Rule]) -> str:
+    width = max(map(len, symptoms), default=0)
+    lines = (f"  {name:<{width}}  {word(Template(rule.title, {}))}" for name, rule in symptoms.items())
+    return "\n".join([t("logs.symptoms.listing"), *lines])
