@@ -1,6 +1,6 @@
 """The price of vector instructions as a rate, which a search can bound."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -16,24 +16,27 @@ class Rate(NamedTuple):
 
     per_call: int
     per_repeat: int
-    per_ragged_call: int
-    """For masking a last repeat that is only partly filled."""
 
-    def cycles(self, calls: int, size_bytes: int, *, ragged: bool) -> int:
-        masking = calls * self.per_ragged_call if ragged else 0
-        return calls * self.per_call + ceil_div(size_bytes, REPEAT_BYTES) * self.per_repeat + masking
+    def cycles(self, calls: int, repeats: int) -> int:
+        return calls * self.per_call + repeats * self.per_repeat
 
 
 @cache
 def op_rate(op: str, dtype: str) -> Rate:
     repeat = REPEAT_BYTES // BYTES[dtype]
-    two, three, ragged = (
-        vector_op_cycles(op, dtype, elements) for elements in (2 * repeat, 3 * repeat, 2 * repeat + 1)
-    )
-    per_repeat = three - two
-    return Rate(two - 2 * per_repeat, per_repeat, max(ragged - two, 0))
+    two, three = (vector_op_cycles(op, dtype, repeats * repeat) for repeats in (2, 3))
+    # A column reduction only copies its first row, which would make the fixed part negative.
+    return Rate(max(two - 2 * (three - two), 0), three - two)
 
 
 def total_rate(ops: Iterable[str], dtype: str) -> Rate:
     rates = [op_rate(op, dtype) for op in ops]
-    return Rate(*(sum(rate[part] for rate in rates) for part in range(len(Rate._fields))))
+    return Rate(sum(rate.per_call for rate in rates), sum(rate.per_repeat for rate in rates))
+
+
+def fewest_repeats(length: int, pieces: Sequence[int], repeat: int) -> int:
+    """For `length` elements cut into any one of these sizes. Each piece begins a repeat of its own."""
+    if pieces[0] != pieces[-1]:
+        return int(ceil_div(length, repeat))
+    whole, rest = divmod(length, pieces[0])
+    return int(whole * ceil_div(pieces[0], repeat) + ceil_div(rest, repeat))

@@ -25,9 +25,8 @@ class Constants(NamedTuple):
     read_wait_cycles: float
     """The fixed cost of one copy into UB, when no other is in flight."""
     write_wait_cycles: float
-    read_share_of_l2: float
+    share_of_l2: float
     """The part of L2_BW that one core's copies reach."""
-    write_share_of_l2: float
     share_of_hbm: float
 
 
@@ -68,8 +67,7 @@ class StreamCost:
         self._launch, self._core_start = fitted.launch_cycles, fitted.core_start_cycles
         self._read_wait = fitted.read_wait_cycles * slow_start
         self._write_wait = fitted.write_wait_cycles * slow_start
-        self._read_rate = hardware.L2_BW * fitted.read_share_of_l2
-        self._write_rate = hardware.L2_BW * fitted.write_share_of_l2
+        self._copy_rate = hardware.L2_BW * fitted.share_of_l2
         # HBM_BW is quoted for each cube core, and the memory is no slower for a user who asks for fewer cores.
         self._hbm_rate = hardware.HBM_BW * self._chip.hardware.aic_core_num * fitted.share_of_hbm
 
@@ -107,6 +105,8 @@ class StreamCost:
 
     def _stages(self, traffic: Traffic, in_flight: int) -> tuple[float, float, float]:
         reads, read_bytes, vector_cycles, writes, write_bytes = traffic
-        load = reads * self._read_wait / in_flight + read_bytes / self._read_rate
-        store = writes * self._write_wait / in_flight + write_bytes / self._write_rate
+        reading, writing = read_bytes / self._copy_rate, write_bytes / self._copy_rate
+        # With two tiles in flight one copy's wait passes while the other moves, but the bytes move no faster.
+        load = max((reads * self._read_wait + reading) / in_flight, reading)
+        store = max((writes * self._write_wait + writing) / in_flight, writing)
         return load, vector_cycles, store

@@ -1,11 +1,10 @@
 """The work of a tiling of rows, or the least work of a box of them."""
 
-from tiling_tui.base.dtypes import BYTES
 from tiling_tui.base.terms import ceil_div
 from tiling_tui.base.text import text
 from tiling_tui.operators.box_search import Axis, Box
 from tiling_tui.operators.interface import Estimate
-from tiling_tui.operators.op_rates import REPEAT_BYTES, op_rate, total_rate
+from tiling_tui.operators.op_rates import REPEAT_BYTES, fewest_repeats, op_rate, total_rate
 from tiling_tui.operators.rows.kernel import WORKING_DTYPE, RowKernel
 from tiling_tui.operators.sizes import elements_in_step, holds_a_multiple
 from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
@@ -32,37 +31,38 @@ class RowCost:
     def estimate(self, tiling: Tiling) -> Estimate:
         box = Box(tiling["buf_num"], tiling["block_dim"], ((tiling["tile_rows"],), (tiling["tile_cols"],)))
         caveats = [text("vector.caveat.unmeasured", type=self._problem.type)]
-        if self._kernel.working_bytes != BYTES[WORKING_DTYPE] or "float" not in self._problem.dtype:
+        if self._problem.dtype not in ("float16", "bfloat16", "float32"):
             caveats.append(text("vector.caveat.dtype", dtype=self._problem.dtype))
         return self._stream.estimate(self._least_work(box), caveats, measured=False)
 
     def _least_work(self, box: Box) -> Work:
         (heights, widths), kernel, cols = box.axes, self._kernel, self._problem.cols
         share = len(kernel.share(0, box.block_dim))
-        row_tiles, chunks = kernel.row_tiles(share, heights[-1]), ceil_div(cols, widths[-1])
+        row_tiles = kernel.row_tiles(share, heights[-1])
         may_overlap = widths[0] < cols or kernel.row_tiles(share, heights[0]) > 1
-        waste, ragged = self._waste(widths), not self._may_fill_repeats(widths)
-        busiest = self._traffic(share, cols, row_tiles, chunks, waste, ragged)
+        waste = self._waste(widths)
+        busiest = self._traffic(share, cols, row_tiles, widths, waste)
         return Work(
             cores=box.block_dim,
             in_flight=2 if box.buf_num > 1 and may_overlap else 1,
             busiest_core=busiest,
-            first_tile=self._traffic(min(heights[0], share), min(widths[0], cols), 1, 1, waste, ragged),
+            first_tile=self._traffic(min(heights[0], share), min(widths[0], cols), 1, widths, waste),
             hbm_bytes=self._hbm_bytes(busiest, share),
         )
 
-    def _traffic(self, outputs: int, cols: int, row_tiles: int, chunks: int, waste: int, ragged: bool) -> Traffic:
-        kernel, tiles = self._kernel, row_tiles * chunks
+    def _traffic(self, outputs: int, cols: int, row_tiles: int, widths: Axis, waste: int) -> Traffic:
+        kernel, chunks = self._kernel, ceil_div(cols, widths[-1])
+        tiles = row_tiles * chunks
         rows_read = outputs + kernel.shared_rows * row_tiles
         reads = tiles * (1 + kernel.shared_rows)
         # Whole rows lie side by side and come in one burst; chunks of rows take one burst each.
         bursts = reads if chunks == 1 else rows_read * chunks
-        results = outputs * kernel.working_bytes
+        output_repeats = ceil_div(outputs, self._repeat)
         cycles = (
-            self._each_element.cycles(tiles, results * cols, ragged=ragged)
-            + self._fold.cycles(tiles, outputs * chunks * REPEAT_BYTES, ragged=False)
-            + self._combine.cycles(tiles - row_tiles, results * (chunks - 1), ragged=False)
-            + self._each_output.cycles(row_tiles, results, ragged=False)
+            self._each_element.cycles(tiles, outputs * fewest_repeats(cols, widths, self._repeat))
+            + self._fold.cycles(tiles, outputs * chunks)
+            + self._combine.cycles(tiles - row_tiles, output_repeats * (chunks - 1))
+            + self._each_output.cycles(row_tiles, output_repeats)
         )
         read_bytes = rows_read * cols * kernel.element_bytes + bursts * waste
         return Traffic(reads, read_bytes, cycles, row_tiles, outputs * kernel.element_bytes)
@@ -72,10 +72,6 @@ class RowCost:
         cols = self._problem.cols
         chunks_on_grid = widths[-1] >= cols or holds_a_multiple(widths[0], widths[-1], self._granule)
         return 0 if cols % self._granule == 0 and chunks_on_grid else self._granule_bytes
-
-    def _may_fill_repeats(self, widths: Axis) -> bool:
-        cols = self._problem.cols
-        return holds_a_multiple(min(widths[0], cols), min(widths[-1], cols), self._repeat)
 
     def _hbm_bytes(self, busiest: Traffic, share: int) -> int:
         problem, element_bytes = self._problem, self._kernel.element_bytes

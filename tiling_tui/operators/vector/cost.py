@@ -4,9 +4,9 @@ from tiling_tui.base.dtypes import BYTES
 from tiling_tui.base.terms import ceil_div
 from tiling_tui.base.text import Text, text
 from tiling_tui.cycles.pricing import op_refusal
-from tiling_tui.operators.box_search import Box
+from tiling_tui.operators.box_search import Axis, Box
 from tiling_tui.operators.interface import Estimate
-from tiling_tui.operators.op_rates import REPEAT_BYTES, total_rate
+from tiling_tui.operators.op_rates import REPEAT_BYTES, fewest_repeats, total_rate
 from tiling_tui.operators.sizes import elements_in_step, holds_a_multiple
 from tiling_tui.operators.stream_cost import Constants, StreamCost, Traffic, Work
 from tiling_tui.problem.problems import Tiling, VectorProblem
@@ -45,28 +45,24 @@ class VectorCost:
         (tiles, shares), total = box.axes, self._problem.total_length
         least_share, most_share = min(shares[0], total), min(shares[-1], total)
         copies = ceil_div(least_share, tiles[-1])
-        may_be_one_tile = copies == 1
         starts_on_grid = box.block_dim == 1 or holds_a_multiple(least_share, most_share, self._granule)
-        steps_on_grid = may_be_one_tile or holds_a_multiple(tiles[0], tiles[-1], self._granule)
+        steps_on_grid = copies == 1 or holds_a_multiple(tiles[0], tiles[-1], self._granule)
         # A copy that starts off the grid touches one more granule of global memory.
         waste = 0 if starts_on_grid and steps_on_grid else self._granule_bytes
-        whole_repeats = (tiles[0] < most_share and holds_a_multiple(tiles[0], tiles[-1], self._repeat)) or (
-            may_be_one_tile and holds_a_multiple(least_share, most_share, self._repeat)
-        )
         spills = self._footprint > self._problem.hardware.L2_SIZE
         return Work(
             cores=box.block_dim,
             in_flight=2 if box.buf_num > 1 and most_share > tiles[0] else 1,
-            busiest_core=self._traffic(copies, least_share, waste, whole_repeats),
-            first_tile=self._traffic(1, min(tiles[0], least_share), waste, whole_repeats),
+            busiest_core=self._traffic(copies, least_share, tiles, waste),
+            first_tile=self._traffic(1, min(tiles[0], least_share), tiles, waste),
             hbm_bytes=self._footprint + self._tensors * ceil_div(total, tiles[-1]) * waste if spills else 0,
             charge=1.0 if box.exact else TAIL_CHARGE,
         )
 
-    def _traffic(self, copies: int, elements: int, waste: int, whole_repeats: bool) -> Traffic:
+    def _traffic(self, copies: int, elements: int, tiles: Axis, waste: int) -> Traffic:
         inputs, outputs, size = self._problem.num_inputs, self._problem.num_outputs, elements * self._element_bytes
         moved = size + copies * waste
-        cycles = self._passes * self._rate.cycles(copies, size, ragged=not whole_repeats)
+        cycles = self._passes * self._rate.cycles(copies, fewest_repeats(elements, tiles, self._repeat))
         return Traffic(inputs * copies, inputs * moved, cycles, outputs * copies, outputs * moved)
 
     def _caveats(self) -> list[Text]:
