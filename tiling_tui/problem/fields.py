@@ -101,6 +101,10 @@ FIELDS: dict[str, Field] = {
 }  # fmt: skip
 
 RESULT_FIELDS = tuple(dict.fromkeys(name for kind in PROBLEM_TYPES.values() for name in kind.result_fields))
+REPORT_FIELDS = (
+    "status", "optimal", "estimate", "buffers", "findings", "repair", "repair_applicability", "solve_time_ms",
+)  # fmt: skip
+"""The other members of a result."""
 
 
 @cache

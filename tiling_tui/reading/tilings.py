@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from tiling_tui.problem.fields import REPORT_FIELDS
 from tiling_tui.reading.faults import Fault
 from tiling_tui.reading.lenient_json import Path
+from tiling_tui.reading.spelling import plain_name
 
 PROBLEM_MEMBERS = ("M", "N", "Ka", "Kb", "is_bias", "total_length", "rows", "cols")
 
@@ -14,9 +16,9 @@ _CUBE_MEMBERS = """
     l1ratio l0cratio l0aratio l0bratio
 """
 _LAYOUT_MEMBERS = [f"{matrix}layoutinfo{axis}" for matrix in "abc" for axis in ("b", "s", "s1", "s2", "n", "g", "d")]
-_RESULT_MEMBERS = "id status solvetimems findings optimal estimate buffers repair repairapplicability soc"
+_RESULT_MEMBERS = map(plain_name, (*REPORT_FIELDS, "id", "soc", "tail_free"))
 
-OTHER_MEMBERS = frozenset([*_CUBE_MEMBERS.split(), *_LAYOUT_MEMBERS, *_RESULT_MEMBERS.split()])
+OTHER_MEMBERS = frozenset([*_CUBE_MEMBERS.split(), *_LAYOUT_MEMBERS, *_RESULT_MEMBERS])
 """As plain names."""
 
 

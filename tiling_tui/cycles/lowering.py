@@ -1,0 +1,189 @@
+"""How the model turns each kind of vector instruction into steps."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tiling_tui.base.dtypes import BYTES
+from tiling_tui.base.terms import ceil_div
+from tiling_tui.cycles.calibrations import Calibration
+from tiling_tui.cycles.steps import (
+    BARRIER,
+    MAX_REPEATS,
+    Copy,
+    Issue,
+    Overhead,
+    Step,
+    counted,
+    masked,
+    times,
+    when,
+)
+
+REPEAT_BYTES = 256
+BLOCK_BYTES = 32
+_WIDE_ROW_BYTES = 8192
+
+
+class Tile(NamedTuple):
+    """A row-major tile whose every element is valid, and the rest of the question."""
+
+    rows: int
+    cols: int
+    dtypes: tuple[str, ...]
+    """For a conversion, the destination's and then the source's."""
+    calibration: Calibration
+    variant: str | None = None
+
+    @property
+    def element_bytes(self) -> int:
+        return max(BYTES[dtype] for dtype in self.dtypes)
+
+    @property
+    def row_bytes(self) -> int:
+        return self.cols * self.element_bytes
+
+    @property
+    def per_repeat(self) -> int:
+        return REPEAT_BYTES // self.element_bytes
+
+    @property
+    def whole(self) -> int:
+        """The whole repeats in a row."""
+        return self.cols // self.per_repeat
+
+    @property
+    def has_tail(self) -> bool:
+        return self.cols % self.per_repeat > 0
+
+    @property
+    def row_repeats(self) -> int:
+        return self.whole + self.has_tail
+
+    @property
+    def repeats(self) -> int:
+        return int(ceil_div(self.rows * self.cols, self.per_repeat))
+
+    @property
+    def is_integer(self) -> bool:
+        return "int" in self.dtypes[0]
+
+
+def unary(primitive: str, tile: Tile) -> list[Step]:
+    if tile.repeats > MAX_REPEATS:
+        return [counted(Issue(primitive, 0, tile.repeats))]
+    return _flat(lambda repeats: Issue(primitive, repeats), tile)
+
+
+def binary(primitive: str, tile: Tile) -> list[Step]:
+    if tile.rows <= MAX_REPEATS and not tile.whole:
+        return [masked(Issue(primitive, tile.rows))]
+    if tile.whole and tile.has_tail:
+        return [counted(Issue(primitive, 0, tile.repeats))]
+    return unary(primitive, tile)
+
+
+def with_scalar(primitive: str, tile: Tile) -> list[Step]:
+    if primitive == "div" and tile.is_integer:
+        # A scalar loop does the work, which takes a cycle for each element at the very least.
+        return [Overhead(4, missed=tile.rows * tile.cols)]
+
+    def issue(repeats: int, missed: int = 0) -> Step:
+        fill = when(primitive == "div", Issue("fill", repeats, missed), BARRIER)
+        return times(1, fill, Issue(primitive, repeats, missed))
+
+    if tile.rows == 1:
+        is_counted = (tile.whole and tile.has_tail) or tile.repeats > MAX_REPEATS
+        return [counted(issue(0, tile.repeats))] if is_counted else _flat(issue, tile)
+    if tile.rows <= tile.whole:
+        if tile.has_tail:
+            return [counted(times(tile.rows, issue(0, tile.row_repeats)))]
+        return [times(tile.rows, issue(tile.whole))]
+    tails = when(tile.has_tail, masked(_in_pieces(issue, tile.rows)))
+    if tile.rows <= MAX_REPEATS:
+        return [times(tile.whole, issue(tile.rows)), tails]
+    return [when(tile.whole, times(tile.rows, issue(tile.whole))), tails]
+
+
+def select(primitive: str, tile: Tile) -> list[Step]:
+    choice = Issue(primitive, 1, tile.row_repeats - 1)
+    return [Overhead(3), times(tile.rows, Overhead(3), Issue("fill", 1), BARRIER, BARRIER, choice)]
+
+
+def select_with_scalar(primitive: str, tile: Tile) -> list[Step]:
+    return [Overhead(7), BARRIER, times(tile.rows, Issue(primitive, 1, tile.row_repeats - 1))]
+
+
+def compare(primitive: str, tile: Tile) -> list[Step]:
+    is_slow = tile.variant in ("NE", "GE") and tile.dtypes[0] != "int32"
+    return [Overhead(2), Issue(f"{primitive}-slow" if is_slow else primitive, tile.rows * tile.row_repeats)]
+
+
+def convert(primitive: str, tile: Tile) -> list[Step]:
+    def issue(repeats: int) -> Step:
+        return times(1, when(tile.dtypes == ("float16", "int32"), Overhead(1), BARRIER), Issue(primitive, repeats))
+
+    return [
+        Overhead(tile.calibration.convert_setups),
+        times(tile.rows, _in_pieces(issue, tile.whole)),
+        when(tile.has_tail, masked(_in_pieces(issue, tile.rows))),
+    ]
+
+
+def row_reduction(primitive: str, tile: Tile) -> list[Step]:
+    if tile.is_integer:
+        return _integer_row_reduction(primitive, tile)
+    fold = "fold-sum" if primitive == "add" else "fold-extreme"
+    if not tile.whole:
+        return [masked(_in_pieces(lambda rows: times(1, Issue(fold, rows), BARRIER), tile.rows, padded=True))]
+    last_fold: list[Step] = [counted(Issue(fold, 0, tile.rows)), BARRIER]
+    if tile.cols == tile.per_repeat:
+        return last_fold
+    is_wide = tile.row_bytes >= _WIDE_ROW_BYTES
+    row_by_row = times(tile.rows, Issue(primitive, 1))
+    tails = row_by_row if is_wide else _in_pieces(lambda rows: Issue(primitive, rows), tile.rows, padded=True)
+    return [
+        when(tile.whole == 1, Copy(REPEAT_BYTES * tile.rows), BARRIER),
+        times(tile.whole - 1, row_by_row if is_wide else counted(Issue(primitive, 0, tile.rows)), BARRIER),
+        when(tile.has_tail, masked(tails), BARRIER),
+        *last_fold,
+    ]
+
+
+def column_sum(primitive: str, tile: Tile) -> list[Step]:
+    copy: list[Step] = [Copy(tile.row_bytes), BARRIER]
+    add = Issue(primitive, 0, tile.row_repeats)
+    if tile.rows == 1:
+        return copy
+    if tile.variant != "BINARY":
+        return [*copy, counted(times(tile.rows - 1, add, BARRIER))]
+    heights = [tile.rows >> halvings for halvings in range(tile.rows.bit_length() - 1)]
+    first, *later = [counted(times(rows // 2, add), BARRIER, when(rows % 2, add, BARRIER)) for rows in heights]
+    return [first, *(times(1, level, BARRIER) for level in later), *copy]
+
+
+def column_extreme(primitive: str, tile: Tile) -> list[Step]:
+    rest = when(
+        tile.rows > 1,
+        when(tile.whole, counted(times(tile.rows - 1, Issue(primitive, 0, tile.whole), BARRIER))),
+        when(tile.has_tail, masked(times(tile.rows - 1, Issue(primitive, 1), BARRIER))),
+        BARRIER,
+    )
+    return [Copy(tile.row_bytes), BARRIER, rest]
+
+
+def _integer_row_reduction(primitive: str, tile: Tile) -> list[Step]:
+    # The mask is set once for the whole instruction, so these issues are masked without a setup of their own.
+    pairs = times(tile.row_bytes // BLOCK_BYTES, Issue(primitive, 1), BARRIER)._replace(is_masked=True)
+    row = (Overhead(1), Issue("fill", 1), BARRIER, pairs, Overhead(tile.calibration.integer_row_cycles))
+    return [Overhead(3), times(tile.rows, *row)]
+
+
+def _flat(issue: Callable[[int], Step], tile: Tile) -> list[Step]:
+    whole, rest = divmod(tile.rows * tile.cols, tile.per_repeat)
+    return [issue(whole), when(rest, masked(issue(1)))]
+
+
+def _in_pieces(issue: Callable[[int], Step], repeats: int, *, padded: bool = False) -> Step:
+    """One issue takes 255 repeats at most. Padded, the last piece is issued even when it is empty."""
+    full, rest = divmod(repeats, MAX_REPEATS)
+    return times(1, times(full, issue(MAX_REPEATS)), when(rest or padded, issue(rest)))
