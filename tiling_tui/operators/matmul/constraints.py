@@ -64,12 +64,14 @@ def hardware_rules(layout: Layout) -> list[Constraint]:
 
 def kernel_rules(layout: Layout) -> list[Constraint]:
     """The rules that the user's kernel adds: its UB buffers, and exact division if it handles no tails."""
-    problem = layout.problem
-    rules = [_ub(layout)] if problem.ub_buffers or layout.writes_through_ub else []
-    if problem.handles_tails is False:
-        rules += [_no_tail(axis.length, axis.share) for axis in AXES]
-        rules += [_no_tail(axis.share, axis.base) for axis in AXES]
-    return rules
+    uses_ub = layout.problem.ub_buffers or layout.writes_through_ub
+    return [_ub(layout), *tail_rules(layout)] if uses_ub else tail_rules(layout)
+
+
+def tail_rules(layout: Layout) -> list[Constraint]:
+    if layout.problem.handles_tails is not False:
+        return []
+    return [_no_tail(*pair) for axis in AXES for pair in ((axis.length, axis.share), (axis.share, axis.base))]
 
 
 def rule(
@@ -161,18 +163,24 @@ def api_ub_buffers(layout: Layout, v: Values) -> tuple[Allocation, ...]:
     """What the Matmul API itself keeps in UB: on a 310P, the C tile and room to pad rows that end off a 32 B block."""
     if not layout.writes_through_ub:
         return ()
-    problem, block = layout.problem, layout.problem.hardware.DATABLOCK_SIZE
-    rows = (
-        v["single_core_m" if problem.trans_a else "single_core_k"] * layout.a_bytes,
-        v["single_core_k" if problem.trans_b else "single_core_n"] * layout.b_bytes,
-        v["single_core_n"] * layout.c_bytes,
-    )
-    padding = choose(any_of(row % block != 0 for row in rows), block * (larger(v["base_m"], v["base_n"]) + 1), 0)
+    block = layout.problem.hardware.DATABLOCK_SIZE
+    is_ragged = any_of(v[field] * element_bytes % block != 0 for field, element_bytes in _stored_rows(layout))
+    padding = choose(is_ragged, block * (larger(v["base_m"], v["base_n"]) + 1), 0)
     return Allocation("C", v["base_m"] * v["base_n"] * layout.c_bytes), Allocation("padding", padding)
 
 
+def _stored_rows(layout: Layout) -> tuple[tuple[str, int], ...]:
+    """For A, B and C, the field that gives the length of a core's stored rows, and the element size."""
+    return (
+        ("single_core_m" if layout.problem.trans_a else "single_core_k", layout.a_bytes),
+        ("single_core_k" if layout.problem.trans_b else "single_core_n", layout.b_bytes),
+        ("single_core_n", layout.c_bytes),
+    )
+
+
 def _ub(layout: Layout) -> Constraint:
-    fields = ("base_m", "base_n", *(axis.share for axis in AXES)) if layout.writes_through_ub else ()
+    rows = dict.fromkeys(field for field, _ in _stored_rows(layout))
+    fields = ("base_m", "base_n", *rows) if layout.writes_through_ub else ()
     return ub_constraint(layout.problem, lambda v: api_ub_buffers(layout, v), fields)
 
 

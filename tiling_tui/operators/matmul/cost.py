@@ -1,18 +1,222 @@
-"""A roofline with nominal rates."""
+"""How long a MatMul takes, and the least that it can take while part of its tiling is still open.
 
-from tiling_tui.base.terms import ceil_div
-from tiling_tui.operators.interface import Estimate
-from tiling_tui.operators.matmul.layout import Layout
+docs/model.md has the formulas. Time never falls when a member of `Work` grows, which is what makes the bounds sound.
+Only + - * / and sqrt are used: IEEE 754 rounds them alike everywhere, so every machine picks the same tiling.
+"""
+
+from math import sqrt
+from typing import NamedTuple
+
+from tiling_tui.base.chips import Hardware
+from tiling_tui.operators.matmul.calibration import Constants
+from tiling_tui.operators.matmul.layout import Layout, pieces
+from tiling_tui.operators.matmul.workload import Cut, Matrix, Work, Workloads, is_power_of_two
 from tiling_tui.problem.problems import Tiling
+
+# Published figures, which the measurements cannot tell apart from the fitted constants.
+LAUNCH_US_PER_BLOCK = 0.045
+MIX_LAUNCH_US = 2.0
+WRITE_START_CYCLES = 300.0
+USABLE_L2 = 0.85
+CUBE_RATE_BY_ELEMENT_BYTES = {1: 2.0, 2: 1.0, 4: 0.25}
+
+# Caution about what was never measured.
+CAUTION = 0.03
+"""Added for each feature of a tiling that few or none of the measured ones have."""
+ATOMIC_WRITE_FACTOR = 2.0
+ZEROING_LAUNCH_US = 2.0
+
+
+class Compute(NamedTuple):
+    """The cycles of the pipes behind L1."""
+
+    cube: float
+    mte1: float
+    fixpipe: float
+    overlapped: float
+    """The eighth powers of what runs side by side, added up."""
+    exposed: float
+    """The last tile's write, which nothing hides."""
+
+
+class Load(NamedTuple):
+    """The cycles spent copying one input, or both, from GM to L1."""
+
+    total: float
+    exposed: float
+    """The first panel, or everything when there is one buffer."""
+
+
+class Reach(NamedTuple):
+    """The most that staging can still do for a base block."""
+
+    least_base_k: int
+    double_base_k: int
+    """The largest base_k with L0 double buffered, or 0 when there is none. `single_base_k` is alike."""
+    single_base_k: int
+    doubles_l0c: bool
+    panels: tuple[int, int]
+    """For A and B, the most of K that one copy can bring."""
+    doubles_l1: tuple[bool, bool]
+
+
+def passes(own: Cut, other: Cut, own_step: int, other_step: int, stays: bool) -> int:
+    """How often a core reads its share of an input that has all of K in L1. Otherwise it is `other.tiles`."""
+    return 1 if stays or own_step >= own.tiles else -(-other.tiles // other_step)
+
+
+def unusual_staging(base_k: int, k_blocks: int, step_m: int = 1, step_n: int = 1) -> int:
+    return (k_blocks > 1 and not is_power_of_two(base_k)) + (step_m > 1 or step_n > 1)
+
+
+def _eighth_power(x: float) -> float:
+    x *= x
+    x *= x
+    return x * x
 
 
 class CostModel:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, layout: Layout, constants: Constants) -> None:
+        problem, hardware = layout.problem, layout.problem.hardware
+        self.workloads = Workloads(layout)
+        self._a, self._b = self.workloads.a, self.workloads.b
+        self._constants, self._clock = constants, problem.chip.clock_mhz
+        self._has_bias, self._groups_tiles = problem.has_bias, problem.extended
 
-    def estimate(self, t: Tiling) -> Estimate:
-        layout, clock = self._layout, self._layout.problem.chip.clock_mhz
-        m, n, k = t["single_core_m"], t["single_core_n"], t["single_core_k"]
-        loaded = (ceil_div(n, t["base_n"]) * m + ceil_div(m, t["base_m"]) * n) * k * layout.a_bytes
-        pipes = {"cube": m * n * k / 4096 / clock, "mte2": loaded / 110 / clock}
-        return Estimate(3 + max(pipes.values()), max(pipes, key=pipes.__getitem__), pipes)
+        def relative(field: str) -> float:
+            """The input's figure against that of a normal A2 chip, which the constants were fitted on."""
+            return float(max(getattr(hardware, field), 1) / Hardware._field_defaults[field])
+
+        # Each of these is in cycles for one element, request or copy.
+        self._mac = 1 / (max(hardware.CUBE_OPS_PER_CYCLE, 1) * CUBE_RATE_BY_ELEMENT_BYTES.get(layout.a_bytes, 0.25))
+        self._to_l0a = layout.a_bytes / (constants.l0a_bytes_per_cycle * relative("L1_TO_L0_BW"))
+        self._to_l0b = layout.b_bytes / (constants.l0b_bytes_per_cycle * relative("L1_TO_L0_BW"))
+        self._write = layout.c_bytes / (constants.write_bytes_per_cycle * relative("FIXPIPE_BW"))
+        self._request = constants.request_cycles * relative("GM_TRANSFER_GRANULARITY") / relative("L2_BW")
+        self._copy = constants.copy_cycles * relative("MIN_TRANSFER_FOR_PEAK_BW")
+
+        memory_rate = max(hardware.aic_core_num, 1) * relative("HBM_BW")
+        c_bytes = problem.M * problem.N * layout.c_bytes
+        footprint = self._a.bytes + self._b.bytes + c_bytes
+        spilled = max(footprint - USABLE_L2 * hardware.L2_SIZE, 0)
+        repacked = sum(matrix.bytes for matrix in (self._a, self._b) if matrix.is_repacked)
+        self._first_touch = footprint / (constants.first_touch_bytes_per_cycle * memory_rate)
+        self._first_touch_power = _eighth_power(self._first_touch)
+        stalled = spilled / constants.spill_bytes_per_cycle + repacked / constants.repack_bytes_per_cycle
+        self._stall_us = stalled / memory_rate / self._clock
+        self._launch_us = constants.launch_us + (MIX_LAUNCH_US if problem.kernel == "mix" else 0)
+        self._zeroing_us = ZEROING_LAUNCH_US + self._first_touch * c_bytes / footprint / self._clock
+
+    def times_us(self, tiling: Tiling) -> tuple[float, dict[str, float]]:
+        """The whole time, and the time for which each pipe is busy."""
+        work, base_k = self.workloads.of_tiling(tiling), tiling["base_k"]
+        k_blocks = pieces(work.k, base_k)
+        step_m, step_n, a_stays = tiling["step_m"], tiling["step_n"], tiling["iterate_order"] == 1
+        compute = self.compute(work, k_blocks, min(tiling["db_l0a"], tiling["db_l0b"]) > 1, tiling["db_l0c"] > 1)
+        total = exposed = 0.0
+        for side, k_step, step, depth, reads in (
+            (0, tiling["step_ka"], step_m, tiling["depth_a1"], passes(work.m, work.n, step_m, step_n, a_stays)),
+            (1, tiling["step_kb"], step_n, tiling["depth_b1"], passes(work.n, work.m, step_n, step_m, not a_stays)),
+        ):
+            load = self.load(work, side, k_step * base_k, step, reads)
+            total += load.total
+            exposed += load.exposed if depth >= 2 * step * k_step else load.total
+        cycles = {"cube": compute.cube, "mte1": compute.mte1, "mte2": total, "fixpipe": compute.fixpipe}
+        pipes = {pipe: count / self._clock for pipe, count in cycles.items()}
+        pipes["hbm"] = self._first_touch / self._clock + self._stall_us
+        pipes["launch"] = self._fixed_us(work, work.blocks) - self._stall_us
+        return self.time_us(work, compute, total, exposed, unusual_staging(base_k, k_blocks, step_m, step_n)), pipes
+
+    def time_us(self, work: Work, compute: Compute, loading: float, exposed: float, unusual: int = 0) -> float:
+        """Pipes that run side by side take a little longer than the slowest: the 8-norm of their times."""
+        powers = compute.overlapped + self._first_touch_power + _eighth_power(loading - exposed)
+        cycles = sqrt(sqrt(sqrt(powers))) + compute.exposed + exposed
+        return self._fixed_us(work, work.blocks) + cycles * self._us_per_cycle(work, unusual)
+
+    def compute(self, work: Work, k_blocks: int, doubles_l0: bool, doubles_l0c: bool) -> Compute:
+        constants, multiplies = self._constants, work.tiles * k_blocks
+        cube = work.area * work.k * self._mac + multiplies * constants.mmad_cycles
+        moves = work.k * (work.a_rows * self._to_l0a + work.b_rows * self._to_l0b)
+        mte1 = moves + multiplies * constants.issue_cycles
+        write = self._write * ATOMIC_WRITE_FACTOR if work.splits_k else self._write
+        fixpipe = work.area * write + work.tiles * WRITE_START_CYCLES
+        last_write = work.m.first * work.n.first * write + WRITE_START_CYCLES
+        other_writes = fixpipe - last_write if fixpipe > last_write else 0.0
+        in_turn = cube if doubles_l0 else cube + moves + multiplies * constants.l0_wait_cycles
+        if not doubles_l0c:
+            in_turn += other_writes
+        overlapped = _eighth_power(in_turn) + _eighth_power(mte1) + _eighth_power(other_writes)
+        return Compute(cube, mte1, fixpipe, overlapped, last_write)
+
+    def load(self, work: Work, side: int, panel_k: int, step: int, resident_passes: int) -> Load:
+        """With two buffers. `side` is 0 for A and 1 for B; one copy brings `step` tiles' `panel_k` of K."""
+        matrix, own, other, rows = self._side(work, side)
+        copies = -(-work.k // panel_k)
+        if not matrix.rows_run_along_k:
+            requests, first_requests = work.tiles * work.k * own.requests, min(panel_k, work.k) * own.requests
+        else:
+            row = matrix.requests(panel_k) if copies > 1 else matrix.fewest_requests(work.k)
+            requests, first_requests = rows * copies * row, own.first * row
+        total = requests * self._request + work.tiles * copies * self._copy
+        if copies == 1:
+            total *= resident_passes / other.tiles
+        first = min(first_requests * self._request * step + self._copy, total)
+        return Load(total + work.tiles * self._copy if side and self._has_bias else total, first)
+
+    def least_loads(self, work: Work, reach: Reach, least_k: int) -> tuple[Load, Load, Load]:
+        """Bounds for A, for B, and for both. `least_k` is the least of K that a core may be left with."""
+        a, a_saving = self._least_load(work, 0, reach, least_k)
+        b, b_saving = self._least_load(work, 1, reach, least_k)
+        # Without step_m and step_n, only the input that stays in L1 is reused.
+        lost = 0.0 if self._groups_tiles else min(a_saving, b_saving)
+        return a, b, Load(a.total + b.total + lost, a.exposed + b.exposed)
+
+    def bound_us(self, work: Work, reach: Reach, least_k: int, fewest_blocks: float) -> float:
+        """No staging of this work is faster, nor of the same work spread over fewer blocks."""
+        compute = self._least_compute(work, reach)
+        _, _, load = self.least_loads(work, reach, least_k)
+        shared = compute.overlapped + _eighth_power(load.total - load.exposed)
+        us_per_cycle = self._us_per_cycle(work, 0)
+        busy_us, blocks = sqrt(sqrt(sqrt(shared + self._first_touch_power))) * us_per_cycle, work.blocks
+        if fewest_blocks < blocks:
+            # Fewer blocks launch sooner, but each has more to do.
+            one_block_us = sqrt(sqrt(sqrt(shared))) * us_per_cycle * blocks
+            blocks = max(min(one_block_us / busy_us, sqrt(one_block_us / LAUNCH_US_PER_BLOCK)), fewest_blocks)
+            busy_us = max(busy_us, one_block_us / blocks)
+        return self._fixed_us(work, blocks) + busy_us + (compute.exposed + load.exposed) * us_per_cycle
+
+    def _least_compute(self, work: Work, reach: Reach) -> Compute:
+        if not reach.double_base_k:
+            return self.compute(work, -(-work.k // reach.single_base_k), False, reach.doubles_l0c)
+        double = self.compute(work, -(-work.k // reach.double_base_k), True, reach.doubles_l0c)
+        if min(reach.single_base_k, work.k) <= reach.double_base_k:
+            return double
+        single = self.compute(work, -(-work.k // reach.single_base_k), False, reach.doubles_l0c)
+        return single if single.overlapped < double.overlapped else double
+
+    def _least_load(self, work: Work, side: int, reach: Reach, least_k: int) -> tuple[Load, float]:
+        """The bound, and how much of its fall is owed to reuse."""
+        matrix, own, other, rows = self._side(work, side)
+        copies, first_k = -(-work.k // reach.panels[side]), min(reach.least_base_k, least_k)
+        if not matrix.rows_run_along_k:
+            requests, first_requests = work.tiles * work.k * own.requests, first_k * own.requests
+        else:
+            first_row = matrix.fewest_requests(first_k)
+            requests, first_requests = (
+                rows * max(matrix.fewest_requests(work.k), copies * first_row),
+                own.first * first_row,
+            )
+        first = first_requests * self._request + self._copy
+        unshared = max(requests * self._request + work.tiles * copies * self._copy, first)
+        total = max(unshared / other.tiles, first) if least_k <= reach.panels[side] else unshared
+        return Load(total, first if reach.doubles_l1[side] else total), unshared - total
+
+    def _side(self, work: Work, side: int) -> tuple[Matrix, Cut, Cut, float]:
+        return (self._b, work.n, work.m, work.b_rows) if side else (self._a, work.m, work.n, work.a_rows)
+
+    def _us_per_cycle(self, work: Work, unusual: int) -> float:
+        return (1 + CAUTION * (unusual + work.m.is_unusual + work.n.is_unusual + work.splits_k)) / self._clock
+
+    def _fixed_us(self, work: Work, blocks: float) -> float:
+        fixed = self._launch_us + self._stall_us + LAUNCH_US_PER_BLOCK * blocks
+        return fixed + self._zeroing_us if work.splits_k else fixed

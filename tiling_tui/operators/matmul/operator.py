@@ -8,7 +8,7 @@ from tiling_tui.base.findings import Finding
 from tiling_tui.operators.interface import Allocation, Constraint, Estimate, MemoryUse, SearchOutcome
 from tiling_tui.operators.matmul import constraints, space
 from tiling_tui.operators.matmul.advice import advice
-from tiling_tui.operators.matmul.cost import CostModel
+from tiling_tui.operators.matmul.estimates import Estimator
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout
 from tiling_tui.operators.matmul.search import search
 from tiling_tui.operators.matmul.shares import core_loads
@@ -47,7 +47,7 @@ class MatmulOperator:
         sizes = (value for field, value in tiling.items() if field not in ("iterate_order", "schedule"))
         if min(sizes) < 1 or self._problem.hardware.aic_core_num < 1:
             return None
-        return CostModel(self._layout).estimate(tiling)
+        return Estimator(self._layout).estimate(tiling)
 
     def result_fields(self, tiling: Tiling) -> dict[str, Any]:
         fields = {field: tiling[field] for field in self._problem.result_fields}

@@ -1,36 +1,63 @@
-"""A first fit, by halving boxes of tilings."""
+"""The exact search: branch and bound over the base block, then the shares, then the staging through L1 and L0."""
 
-from tiling_tui.base.control import Control
+from collections.abc import Iterator
+
+from tiling_tui.base.control import Control, Progress
+from tiling_tui.base.terms import round_up
 from tiling_tui.operators.interface import Candidate, SearchOutcome
-from tiling_tui.operators.intervals import span
-from tiling_tui.operators.matmul import constraints, space
-from tiling_tui.operators.matmul.cost import CostModel
+from tiling_tui.operators.matmul.conditions import Conditions, Domain
+from tiling_tui.operators.matmul.constraints import M_AXIS, N_AXIS, Axis
+from tiling_tui.operators.matmul.estimates import Estimator
 from tiling_tui.operators.matmul.layout import Layout
-from tiling_tui.operators.user_constraints import user_constraints
-
-ORDER = "schedule step_m step_n single_core_k single_core_m single_core_n used_core_num launch_blocks base_m base_n base_k step_ka depth_a1 step_kb depth_b1 db_l0a db_l0b db_l0c iterate_order".split()
+from tiling_tui.operators.matmul.podium import Podium, Stop
+from tiling_tui.operators.matmul.share_search import ShareSearch
+from tiling_tui.operators.matmul.staging_search import Context, StagingSearch, reach_of
 
 
 def search(layout: Layout, control: Control) -> SearchOutcome:
-    problem = layout.problem
-    rules = [
-        *user_constraints(problem),
-        *constraints.hardware_rules(layout),
-        *constraints.kernel_rules(layout),
-        *space.space_rules(layout),
-    ]
-    boxes = [(space.field_ranges(layout) | {f: (v, v) for f, v in problem.fixed.items()}, rules)]
-    while boxes and not control.should_stop():
-        box, rules = boxes.pop()
-        values = problem.shape | {f: lo if lo == hi else span(lo, hi, 1) for f, (lo, hi) in box.items()}
-        verdicts = [rule.holds(values) for rule in rules]
-        if any(verdict is False for verdict in verdicts):
-            continue
-        field = next((f for f in ORDER if box[f][0] < box[f][1]), None)
-        if field is None:
-            tiling = {f: box[f][0] for f in problem.result_fields}
-            return SearchOutcome(Candidate(tiling, CostModel(layout).estimate(tiling)), True)
-        lo, hi = box[field]
-        rules = [rule for rule, verdict in zip(rules, verdicts, strict=True) if verdict is not True]
-        boxes += [(box | {field: ((lo + hi) // 2 + 1, hi)}, rules), (box | {field: (lo, (lo + hi) // 2)}, rules)]
-    return SearchOutcome(None, not boxes)
+    estimator, podium = Estimator(layout), Podium(control, layout.problem.optimize)
+    context = Context(layout, estimator.model, Domain(layout, podium.keep_going), podium)
+    try:
+        _search_blocks(context)
+        complete = True
+    except Stop:
+        complete = layout.problem.optimize and podium.is_proved()
+    found = [Candidate(entry.tiling, estimator.estimate(entry.tiling)) for entry in podium.standings()]
+    if not found:
+        return SearchOutcome(None, complete, None if complete else podium.bound_us())
+    best_us = found[0].estimate.time_us
+    if complete:
+        control.report(Progress("searching", 1.0, best_us, best_us))
+    return SearchOutcome(found[0], complete, best_us if complete else podium.bound_us(), tuple(found[1:]))
+
+
+def _search_blocks(context: Context) -> None:
+    conditions, podium = context.domain.narrow(), context.podium
+    if conditions is None:
+        return
+    blocks = sorted(_blocks(context, conditions), key=lambda block: block.bound_us)
+    podium.expect_blocks([block.bound_us for block in blocks])
+    for block in blocks:
+        if block.bound_us >= podium.cutoff_us:
+            return
+        block.run()
+        podium.finish_block()
+
+
+def _blocks(context: Context, conditions: Conditions) -> Iterator[ShareSearch]:
+    for base_m in _sides(context, M_AXIS):
+        for base_n in _sides(context, N_AXIS):
+            context.podium.keep_going()
+            reach = reach_of(context, base_m, base_n)
+            if reach is None:
+                break
+            if narrowed := conditions.given({"base_m": base_m, "base_n": base_n}):
+                yield ShareSearch(context, StagingSearch(context, base_m, base_n, reach), narrowed)
+
+
+def _sides(context: Context, axis: Axis) -> range:
+    """A block beyond the matrix does nothing that a trimmed one does not, unless a condition asks for it."""
+    if context.holds(axis.base, axis.share):
+        return context.domain.allowed[axis.base]
+    length = context.layout.problem.shape[axis.length]
+    return context.domain.between(axis.base, 1, round_up(length, context.layout.block_unit))

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from tiling_tui.base.terms import implies, larger, round_up
-from tiling_tui.operators.interface import Constraint
+from tiling_tui.base.terms import Number, ceil_div, implies, larger, round_up
+from tiling_tui.operators.interface import Constraint, Values
 from tiling_tui.operators.matmul.constraints import (
-    AXES,
     CHOICES,
     M_AXIS,
     N_AXIS,
@@ -18,16 +17,19 @@ from tiling_tui.operators.matmul.constraints import (
     share_count,
     share_facts,
 )
-from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout
+from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout, pieces
 
 LARGEST = {
     "base_m": 4096, "base_n": 4096, "base_k": 4096, "step_m": 4096, "step_n": 4096, "step_ka": 4096, "step_kb": 4096,
 }  # fmt: skip
 """No real chip has room for more. They keep the search finite on made-up hardware."""
 
+K_SHARE_BYTES = 256
+
 
 def space_rules(layout: Layout) -> list[Constraint]:
-    rules = [_k_steps_nest(), _cores_match_shares(), *(_share_within_matrix(axis) for axis in AXES)]
+    rules = [_k_steps_nest(), _cores_match_shares(), _share_within_matrix(M_AXIS), _share_within_matrix(N_AXIS)]
+    rules.append(_k_share_within_k())
     if layout.k_unit != layout.legal_k_unit:
         rules.append(aligned("base_k", layout.k_unit))
     rules += _extended_rules(layout) if layout.problem.extended else _plain_rules()
@@ -38,7 +40,8 @@ def space_rules(layout: Layout) -> list[Constraint]:
 def field_ranges(layout: Layout) -> dict[str, tuple[int, int]]:
     problem = layout.problem
     largest = {field: min(room, LARGEST.get(field, room)) for field, room in _room(layout).items()}
-    largest |= {axis.share: problem.shape[axis.length] + largest[axis.base] - 1 for axis in AXES}
+    largest |= {axis.share: problem.shape[axis.length] + largest[axis.base] - 1 for axis in (M_AXIS, N_AXIS)}
+    largest["single_core_k"] = problem.K
     largest |= {"used_core_num": layout.core_limit, "launch_blocks": layout.launch_blocks(layout.core_limit)}
     ranges = {field: (1, max(high, 1)) for field, high in largest.items()} | CHOICES
     return {field: ranges[field] for field in problem.result_fields}
@@ -47,6 +50,42 @@ def field_ranges(layout: Layout) -> dict[str, tuple[int, int]]:
 def may_split_k(layout: Layout) -> bool:
     problem = layout.problem
     return problem.extended and not (problem.has_bias or layout.is_quantised or problem.kernel == "mix")
+
+
+def k_shares(layout: Layout, cores: int) -> list[int]:
+    """The values of single_core_k, from K downwards."""
+    k = layout.problem.K
+    splits = range(2, min(cores, ceil_div(k, _k_share_unit(layout))) + 1) if may_split_k(layout) else ()
+    return list(dict.fromkeys([k, *(min(_even_k_share(layout, k, count), k) for count in splits)]))
+
+
+def _k_share_unit(layout: Layout) -> int:
+    return round_up(K_SHARE_BYTES // layout.a_bytes, layout.k_unit)
+
+
+def _even_k_share(layout: Layout, k: Number, count: Number) -> Number:
+    return round_up(pieces(k, count), _k_share_unit(layout))
+
+
+def _k_split_evenly(layout: Layout) -> Constraint:
+    def even(v: Values) -> Number:
+        return _even_k_share(layout, v["K"], pieces(v["K"], v["single_core_k"]))
+
+    return rule(
+        "outside-search-space",
+        ("K", "single_core_k"),
+        lambda v: (v["single_core_k"] >= v["K"]) | (v["single_core_k"] == even(v)),
+        lambda v: {"unit": _k_share_unit(layout), "even": even(v), "variant": "uneven_k"},
+    )
+
+
+def _k_share_within_k() -> Constraint:
+    return rule(
+        "outside-search-space",
+        ("K", "single_core_k"),
+        lambda v: v["single_core_k"] <= v["K"],
+        lambda v: {"field": "single_core_k", "value": v["single_core_k"], "limit": v["K"]},
+    )
 
 
 def _room(layout: Layout) -> dict[str, int]:
@@ -75,6 +114,7 @@ def _extended_rules(layout: Layout) -> Iterator[Constraint]:
     yield _round_robin_takes_whole_blocks(M_AXIS)
     yield _round_robin_takes_whole_blocks(N_AXIS)
     if may_split_k(layout):
+        yield _k_split_evenly(layout)
         yield rule(
             "outside-search-space",
             ("K", "single_core_k", "schedule"),

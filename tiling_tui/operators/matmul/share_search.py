@@ -1,0 +1,211 @@
+"""For one base block, the ways to share the work among the cores."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from tiling_tui.base.terms import ceil_div, round_up
+from tiling_tui.operators.matmul.conditions import Conditions
+from tiling_tui.operators.matmul.constraints import M_AXIS, N_AXIS, Axis
+from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, STATIC
+from tiling_tui.operators.matmul.space import k_shares
+from tiling_tui.operators.matmul.staging_search import Context, StagingSearch
+from tiling_tui.operators.matmul.workload import Cut, Matrix, Work
+
+SHARING_FIELDS = ("single_core_m", "single_core_n", "used_core_num", "launch_blocks", "schedule")
+
+
+class _Side(NamedTuple):
+    """M or N, with the base block's side along it."""
+
+    axis: Axis
+    matrix: Matrix
+    base: int
+    shares: range
+    """The values open to a share."""
+    uncut: Cut
+    fills_block: bool
+    """Whether every share holds at least one whole tile."""
+
+
+class ShareSearch:
+    def __init__(self, context: Context, staging: StagingSearch, conditions: Conditions) -> None:
+        self._context, self._staging, self._conditions = context, staging, conditions
+        self._workloads, self._podium, self._layout = context.model.workloads, context.podium, context.layout
+        self._m = self._side(M_AXIS, self._workloads.a, staging.base_m)
+        self._n = self._side(N_AXIS, self._workloads.b, staging.base_n)
+        self._cores = context.domain.allowed["used_core_num"]
+        self._unstageable: set[int] = set()
+        """The shares of K for which no staging meets the conditions, however M and N are shared."""
+        self.bound_us = self._block_bound()
+
+    def run(self) -> None:
+        schedules, whole_k = self._context.domain.allowed["schedule"], self._layout.problem.K
+        if not (self._m.shares and self._n.shares):
+            return
+        if ROUND_ROBIN in schedules and whole_k in self._context.domain.allowed["single_core_k"]:
+            self._round_robin()
+        if STATIC in schedules:
+            for k in k_shares(self._layout, self._cores[-1]):
+                if k in self._context.domain.allowed["single_core_k"]:
+                    self._static(k)
+
+    def _side(self, axis: Axis, matrix: Matrix, base: int) -> _Side:
+        # A share that is narrower than the block does as well with a trimmed block.
+        least = 1 if self._context.holds(axis.base, axis.share) else base - self._layout.block_unit + 1
+        shares = self._context.domain.between(axis.share, least, round_up(matrix.length, base))
+        uncut = matrix.uncut(base, shares.start)
+        return _Side(axis, matrix, base, shares, uncut, uncut.first == min(base, uncut.extent))
+
+    def _block_bound(self) -> float:
+        m, n, whole_k = self._m, self._n, self._layout.problem.K
+        least_k = max(self._context.domain.allowed["single_core_k"].start, ceil_div(whole_k, self._cores[-1]))
+        spread = self._layout.launch_blocks(self._cores[-1])
+        if m.fills_block and n.fills_block and least_k == whole_k:
+            spread = min(spread, m.uncut.tiles * n.uncut.tiles)
+        work = self._workloads.spread(m.uncut, n.uncut, whole_k, 1 / spread, spread)
+        return self._context.model.bound_us(work, self._staging.reach, least_k, 1)
+
+    def _static(self, k: int) -> None:
+        conditions = self._conditions.given({"schedule": STATIC, "single_core_k": k})
+        layers = ceil_div(self._layout.problem.K, k)
+        if conditions is None or self._bound(self._m.uncut, k, layers, self._m) >= self._podium.cutoff_us:
+            return
+        bound_of_rows = partial(self._bound, k=k, shares=layers)
+        for share_m, m, given_m in self._cuts(self._m, self._cores[-1] // layers, conditions, bound_of_rows):
+            bound = partial(self._whole_bound, m, k=k, layers=layers)
+            for share_n, n, given_n in self._cuts(self._n, self._cores[-1] // (layers * m.shares), given_m, bound):
+                cores = layers * m.shares * n.shares
+                fields = self._fields(share_m, share_n, k, cores, STATIC)
+                work = self._workloads.spread(m, n, k, self._workloads.turns(cores, cores), fields["launch_blocks"])
+                self._stage(work, fields, given_n)
+                if k in self._unstageable:
+                    return
+
+    def _bound(self, m: Cut, k: int, shares: int, also_open: _Side | None = None) -> float:
+        """With N not yet cut. `shares` counts those of K; `also_open` is M's side when that is not cut either."""
+        shares *= m.shares
+        ways: float = self._cores[-1] // shares / self._layout.cores_per_block
+        if self._n.fills_block and (also_open is None or also_open.fills_block):
+            ways = min(ways, self._n.uncut.tiles * (m.tiles if also_open else 1))
+        if shares == 1:
+            ways = max(ways, 1)
+        work = self._workloads.spread(m, self._n.uncut, k, 1 / ways, shares * ways)
+        return self._context.model.bound_us(work, self._staging.reach, k, shares / self._layout.cores_per_block)
+
+    def _whole_bound(self, m: Cut, n: Cut, k: int, layers: int) -> float:
+        cores = layers * m.shares * n.shares
+        if cores not in self._cores:
+            return float("inf")
+        blocks = self._layout.launch_blocks(cores)
+        work = self._workloads.spread(m, n, k, self._workloads.turns(cores, cores), blocks)
+        return self._context.model.bound_us(work, self._staging.reach, k, blocks)
+
+    def _cuts(
+        self, side: _Side, most: int, conditions: Conditions, bound: Callable[[Cut], float]
+    ) -> Iterator[tuple[int, Cut, Conditions]]:
+        """The promising shares of one side, the most promising number of them first."""
+        ranked = []
+        for shares in _by_count(side, most):
+            self._podium.keep_going()
+            least = side.matrix.least_cut(shares[0], side.base)
+            ranked.append((bound(least), least.shares, shares))
+        for least_us, _, shares in sorted(ranked):
+            if least_us >= self._podium.cutoff_us:
+                return
+            yield from self._cuts_of_one_count(side, shares, conditions, bound)
+
+    def _cuts_of_one_count(
+        self, side: _Side, shares: range, conditions: Conditions, bound: Callable[[Cut], float]
+    ) -> Iterator[tuple[int, Cut, Conditions]]:
+        """A larger share only helps by being better aligned, or by meeting a condition that the smaller one fails."""
+        unconditional: list[Cut] = []
+        for run, narrowed in conditions.runs(side.axis.share, shares):
+            least = side.matrix.least_cut(run[0], side.base)
+            if _is_dominated(least, unconditional):
+                return
+            if run[0] != shares[0] and bound(least) >= self._podium.cutoff_us:
+                return
+            for share in _well_aligned(side, run):
+                cut = side.matrix.cut(share, side.base)
+                if _is_dominated(cut, unconditional):
+                    continue
+                if not narrowed.read(side.axis.share):
+                    unconditional.append(cut)
+                if (cut == least and run[0] == shares[0]) or bound(cut) < self._podium.cutoff_us:
+                    yield share, cut, narrowed
+
+    def _round_robin(self) -> None:
+        whole_k, staging = self._layout.problem.K, self._staging
+        fewest_tiles: dict[int, int] = {}
+        for share_m, share_n, conditions in self._whole_block_shares():
+            m, n = self._m.matrix.cut(share_m, self._m.base), self._n.matrix.cut(share_n, self._n.base)
+            shares, ranked = m.shares * n.shares, []
+            for cores in self._cores[: max(shares - self._cores.start, 0)]:
+                self._podium.keep_going()
+                tiles = self._workloads.turns(shares, cores) * m.tiles * n.tiles
+                if tiles < fewest_tiles.get(cores, tiles + 1):
+                    work = self._workloads.dealt(staging.base_m, staging.base_n, whole_k, tiles, cores)
+                    ranked.append(
+                        (self._context.model.bound_us(work, staging.reach, whole_k, work.blocks), cores, work)
+                    )
+                    if not conditions.read("single_core_m", "single_core_n"):
+                        fewest_tiles[cores] = tiles
+            for least_us, cores, work in sorted(ranked):
+                if least_us < self._podium.cutoff_us:
+                    self._stage(work, self._fields(share_m, share_n, whole_k, cores, ROUND_ROBIN), conditions)
+            is_finest = m.tiles * n.tiles == 1 and not conditions.read("single_core_m", "single_core_n")
+            if is_finest or whole_k in self._unstageable:
+                return
+
+    def _whole_block_shares(self) -> Iterator[tuple[int, int, Conditions]]:
+        conditions = self._conditions.given({"schedule": ROUND_ROBIN, "single_core_k": self._layout.problem.K})
+        if conditions:
+            for share_m, given_m in _multiples(self._m, conditions):
+                for share_n, given_n in _multiples(self._n, given_m):
+                    self._podium.keep_going()
+                    yield share_m, share_n, given_n
+
+    def _fields(self, share_m: int, share_n: int, k: int, cores: int, schedule: int) -> dict[str, int]:
+        values = share_m, share_n, cores, self._layout.launch_blocks(cores), schedule
+        return dict(zip(SHARING_FIELDS, values, strict=True), single_core_k=k)
+
+    def _stage(self, work: Work, fields: dict[str, int], conditions: Conditions) -> None:
+        if fields["launch_blocks"] in self._context.domain.allowed["launch_blocks"] and (
+            narrowed := conditions.given(fields)
+        ):
+            self._staging.run(work, fields, narrowed)
+            if not self._podium.entries and not narrowed.read(*SHARING_FIELDS):
+                self._unstageable.add(fields["single_core_k"])
+
+
+def _by_count(side: _Side, most: int) -> Iterator[range]:
+    """The values of a share, in runs that cut the length into the same number of pieces, `most` at most."""
+    length = side.matrix.length
+    share = max(side.shares.start, ceil_div(length, most))
+    while share < side.shares.stop:
+        count = ceil_div(length, share)
+        stop = side.shares.stop if count == 1 else min(ceil_div(length, count - 1), side.shares.stop)
+        yield range(share, stop)
+        share = stop
+
+
+def _well_aligned(side: _Side, run: range) -> list[int]:
+    """Every other share of the run costs at least as much as one of these."""
+    if run[0] >= side.matrix.length:
+        return [run[0]]
+    first = round_up(run[0], API_BLOCK_UNIT)
+    widths = range(first, min(max(side.base, first), round_up(run[-1], API_BLOCK_UNIT)) + 1, API_BLOCK_UNIT)
+    aligned = round_up(run[0], side.matrix.alignment(side.base))
+    return [min(share, run[-1]) for share in widths] + ([aligned] if widths[-1] < aligned <= run[-1] else [])
+
+
+def _is_dominated(cut: Cut, smaller: list[Cut]) -> bool:
+    return any(other.requests <= cut.requests and other.is_unusual <= cut.is_unusual for other in smaller)
+
+
+def _multiples(side: _Side, conditions: Conditions) -> Iterator[tuple[int, Conditions]]:
+    shares = range(round_up(side.shares.start, side.base), side.shares.stop, side.base)
+    for run, narrowed in conditions.runs(side.axis.share, shares):
+        for share in run:
+            yield share, narrowed
