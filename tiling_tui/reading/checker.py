@@ -122,7 +122,7 @@ class Checker:
         if len(items) > MAX_LIST_LENGTH:
             facts = {"field": member.label, "count": len(items), "limit": MAX_LIST_LENGTH}
             raise Refused(Fault("input-too-large", facts, "list", [member.place]))
-        found = []
+        found: list[Any] = []
         for index, item in enumerate(items):
             if not is_absent(item):
                 place = self.places[member.label, len(found)] = (*member.place, index)

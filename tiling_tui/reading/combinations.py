@@ -30,7 +30,8 @@ def combination_faults(checker: Checker, chip: Chip) -> Iterator[Fault]:
 
 def _matmul_faults(checker: Checker, chip: Chip, complete: Mapping[str, Any]) -> Iterator[Fault]:
     bias = complete["bias_dtype"] if complete["has_bias"] else None
-    types = dtype_rules.MatmulTypes(*(complete[f"{side}_dtype"] for side in "abc"), bias, complete["trans_a"])
+    a, b, c = (complete[f"{matrix}_dtype"] for matrix in "abc")
+    types = dtype_rules.MatmulTypes(a, b, c, bias, complete["trans_a"])
     if not dtype_rules.is_supported(chip, types):
         yield _unsupported(checker, chip, types)
         return

@@ -19,6 +19,7 @@ _BINARY_KINDS = (
     (b"%PDF", "binary"),
     (b"\x89PNG", "binary"),
 )
+_FAILURES: dict[type, str] = {FileNotFoundError: "missing", IsADirectoryError: "folder", PermissionError: "denied"}
 
 
 class UnusableFile(Exception):
@@ -59,6 +60,5 @@ def not_text(name: str, head: bytes) -> Finding | None:
 
 
 def _unreadable(name: str, error: Exception) -> Finding:
-    variants = {FileNotFoundError: "missing", IsADirectoryError: "folder", PermissionError: "denied"}
     facts = {"file": name, "reason": getattr(error, "strerror", None) or str(error)}
-    return finding("input-unreadable", facts, variant=variants.get(type(error)))
+    return finding("input-unreadable", facts, variant=_FAILURES.get(type(error)))

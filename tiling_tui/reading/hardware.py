@@ -38,7 +38,7 @@ def chip_of_figures(figures: Figures) -> Chip:
 
     def fit(chip: Chip) -> tuple[int, bool, bool, bool]:
         agreeing = sum(_agrees(chip, name, figures[name]) for name in _TELLING_FIELDS if name in figures)
-        return agreeing, chip == default, chip.is_a2_a3, chip.hardware.HBM_SIZE == figures.get("HBM_SIZE")
+        return agreeing, chip == default, chip.is_a2_a3, figures.get("HBM_SIZE") == chip.hardware.HBM_SIZE
 
     return max(filter(is_candidate, all_chips()), key=fit)
 

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tiling_tui.base.chips import Chip
 from tiling_tui.base.control import Control
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
             return _run_batch(args, chip)
         source = read_source(args.file)
     except Unusable as unusable:
-        return print_json(unusable.report, one_line=args.batch)
+        return print_json(replace(unusable.report, fields={"solve_time_ms": 0}), one_line=args.batch)
     with progress_bar() as control:
         report = _solve(source, args.solver_bin, chip, control)
     return _print_code(report, args.emit) if args.emit and report.status == "ok" else print_json(report)

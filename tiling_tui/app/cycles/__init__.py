@@ -1,0 +1,1 @@
+"""The screen that asks the PTO cycle model."""

@@ -1,0 +1,1 @@
+"""The searchable list of causes, codes, fields and chips."""
