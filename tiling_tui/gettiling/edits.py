@@ -1,9 +1,10 @@
 """Changes to a list of calls."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tiling_tui.gettiling.calls import Call
+from tiling_tui.gettiling.calls import SETTERS, Call, Value, make_call
+from tiling_tui.gettiling.tiling_object import TilingObject
 
 
 class Edit(NamedTuple):
@@ -16,6 +17,20 @@ class Edit(NamedTuple):
     @property
     def action(self) -> str:
         return "insert" if self.inserts else "replace" if self.call else "remove"
+
+
+Move = tuple[Edit, ...]
+"""Edits that make sense only together."""
+
+
+def setting(tiler: TilingObject, name: str, arguments: Mapping[int, Value]) -> Move:
+    """Changes these arguments of the call in force, or adds a call just before GetTiling. Empty if nothing changes."""
+    if name not in tiler.set_by:
+        parameters = SETTERS[name].parameters
+        added = make_call(name, [arguments.get(place) for place in range(len(parameters))])
+        return (Edit(len(tiler.calls), added, inserts=True),) if tiler.accepts(name) else ()
+    call = tiler.calls[index := tiler.set_by[name]]
+    return (Edit(index, changed),) if (changed := call.with_args(arguments)) != call else ()
 
 
 def apply_edits(calls: Sequence[Call], edits: Iterable[Edit]) -> tuple[Call, ...]:

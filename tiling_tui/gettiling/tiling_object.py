@@ -11,7 +11,7 @@ FRACTAL = 16
 """The side of the cube's smallest block, in elements."""
 ROW_BYTES = 32
 """The bytes in one row of a fractal."""
-ACCUMULATOR_BYTES = 4
+FRACTAL_BYTES = FRACTAL * ROW_BYTES
 MEMORIES = ("L1", "L0C", "UB", "BT")
 """In the order of SetBufferSpace's arguments."""
 
@@ -43,6 +43,10 @@ class Matrix(NamedTuple):
     def c0(self) -> int:
         """The elements in one row of a fractal."""
         return ROW_BYTES * 8 // self.bits
+
+    @property
+    def element_bytes(self) -> float:
+        return self.bits // 8 or self.bits / 8
 
     def bytes_of(self, elements: int) -> int:
         return elements * self.bits // 8
@@ -95,6 +99,11 @@ class TilingObject:
         return int(getattr(self.chip.hardware, f"{memory}_SIZE"))
 
     @property
+    def matrices(self) -> dict[str, Matrix]:
+        """Those in use, by the word in their setter's name."""
+        return {"a": self.a, "b": self.b, "c": self.c} | ({"bias": self.bias} if self.has_bias else {})
+
+    @property
     def has_single_shape(self) -> bool:
         return self.single_shape != UNSET
 
@@ -112,6 +121,12 @@ class TilingObject:
     def cores_to_share(self) -> int:
         """Among how many cores GetTiling divides the region."""
         return 1 if self.has_single_shape or self.dim == 0 else self.dim
+
+    @property
+    def core_limit(self) -> int:
+        """The cores that the kernel can use. More in SetDim than there are cube cores marks a MIX kernel."""
+        cube, vector = self.chip.hardware.aic_core_num, self.chip.hardware.aiv_core_num
+        return vector if self.dim > cube else cube
 
     @property
     def has_bias_table(self) -> bool:

@@ -1,0 +1,206 @@
+"""From what a log shows of one GetTiling to its cause."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from tiling_tui.base.chips import Chip, chips_with, default_chip
+from tiling_tui.base.findings import Evidence, Finding
+from tiling_tui.base.text import Template, text
+from tiling_tui.gettiling.calls import GET_TILING, MULTI_CORE_API, SINGLE_CORE_API, Call, make_call
+from tiling_tui.gettiling.failure import Failure
+from tiling_tui.gettiling.no_block import OVER_CORE_SHARE
+from tiling_tui.gettiling.prediction import predict
+from tiling_tui.gettiling.tiling_object import UNSET, Mnk, TilingObject
+from tiling_tui.rulebook.book import rule_book
+from tiling_tui.rulebook.engine import finding
+
+FAILED = "get-tiling-failed"
+_NO_BLOCK_LINE = "ml0/nl0/kl0 is zero"
+_USED_SIZE_LINE = "L1/L0C/UB used size should less then"
+_REUSED = "no-block-object-reused"
+
+REASONS: dict[str, tuple[str, ...]] = {
+    "bias not support TSCM pos": ("bias-tscm-unsupported",),
+    "baseM * baseK is larger than L0ASize": ("fix-split-exceeds-l0a",),
+    "baseN * baseK is larger than l0BSize": ("fix-split-exceeds-l0b",),
+    "baseM * baseN is larger than L0CSize": ("fix-split-exceeds-l0c",),
+    "singleM/N/K can not be zero": ("shape-zero",),
+    "check baseM/baseN not success": ("bias-base-n-over-256", "fix-split-single-dim-too-large"),
+    _NO_BLOCK_LINE: (
+        OVER_CORE_SHARE, "no-block-base-m-over-m", "no-block-base-n-over-n", "no-block-base-m-without-base-n", _REUSED,
+        "no-block-shape-unset-or-negative", "no-block-single-shape-partial", "no-block-fix-split-negative",
+        "no-block-l1-too-small", "no-block-l0c-too-small", "no-block-bt-too-small", "no-block-fix-split-no-l0-room",
+    ),
+    "matrix c pos is VECCACL": ("c-veccalc-n-unaligned",),
+    "Unsupported scheduleType is OUTER_PRODUCT": ("outer-product-k-not-single-block",),
+    "should greater then zeros": ("step-or-depth-zero",),
+    "stepM/N should less then depthA1/B1": ("step-exceeds-depth",),
+    _USED_SIZE_LINE: ("used-ub-exceeds", "used-l1-exceeds"),
+    "size of batch mm should less then L1Size": ("batch-exceeds-l1",),
+    "does not satisfy NBuffer33 requirements": ("nbuffer33-k-needs-split",),
+    "should be less than or equal to 3": ("nbuffer33-m-blocks",),
+    "L0A load size": ("nbuffer33-l0a",),
+    "L0B load size": ("nbuffer33-l0b",),
+    "L0C load size": ("nbuffer33-l0c",),
+    "exceeds L1Size limit": ("nbuffer33-l1",),
+    "B TSCM full loaded is not success": ("b-tscm-multicore-split",),
+}  # fmt: skip
+"""Each line of CANN's, with the causes that print it, the most usual first."""
+
+_BUFFER_OF_CAUSE = {
+    "fix-split-exceeds-l0a": "L0A", "fix-split-exceeds-l0b": "L0B", "fix-split-exceeds-l0c": "L0C",
+    "used-l1-exceeds": "L1", "used-ub-exceeds": "UB", "batch-exceeds-l1": "L1",
+    "nbuffer33-l0a": "L0A", "nbuffer33-l0b": "L0B", "nbuffer33-l0c": "L0C", "nbuffer33-l1": "L1",
+}  # fmt: skip
+
+
+@dataclass
+class Attempt:
+    """What the log shows of one tiling object, up to a GetTiling."""
+
+    sizes: dict[str, int] = field(default_factory=dict)
+    calls: list[Call] = field(default_factory=list)
+    echoes: list[tuple[Evidence, ...]] = field(default_factory=list)
+    """The lines of each call. An earlier GetTiling is a call whose arguments are the block that it printed."""
+    has_gaps: bool = False
+    is_multi_core: bool = False
+    refusal: Evidence | None = None
+    reason: tuple[str, Evidence] | None = None
+    closing: Evidence | None = None
+
+    def add_call(self, call: Call, lines: tuple[Evidence, ...]) -> None:
+        self.calls.append(call)
+        self.echoes.append(lines)
+
+    def add_result(self, axis: str, side: int, line: Evidence) -> None:
+        """Only the last result matters, so a loop of successes takes no more memory than one."""
+        if not self.calls or self.calls[-1].name != GET_TILING.name:
+            if axis != "M":
+                return
+            self._forget_results()
+            self.add_call(Call(GET_TILING.name, UNSET), (line,))
+        self.calls[-1] = self.calls[-1].with_args({"MNK".index(axis): side})
+
+    def continued(self) -> "Attempt":
+        return replace(self, calls=[*self.calls], echoes=[*self.echoes], refusal=None, reason=None, closing=None)
+
+    def _forget_results(self) -> None:
+        last = {call.name: index for index, call in enumerate(self.calls) if call.name != GET_TILING.name}
+        kept = sorted(last.values())
+        self.calls, self.echoes = [self.calls[i] for i in kept], [self.echoes[i] for i in kept]
+
+
+def diagnosis(failures: Sequence[Attempt], reported: Evidence | None, chip: Chip | None) -> list[Finding]:
+    """Each cause once, and then get-tiling-failed."""
+    if not failures:
+        return [finding(FAILED, variant="bare", evidence=[reported])] if reported else []
+    causes: dict[str, Finding] = {}
+    for attempt in failures:
+        if cause := _cause(attempt, _chip_of(attempt, chip)):
+            causes.setdefault(cause.cause, cause)
+    first = failures[0]
+    lines = [line for line in (first.reason and first.reason[1], first.closing, reported) if line]
+    if causes:
+        summary = finding(FAILED, evidence=lines)
+    elif first.reason:
+        facts = {"line": first.reason[0], "candidates": _candidates(first, _chip_of(first, chip))}
+        summary = finding(
+            FAILED, facts, variant="undecided" if not _is_echoed(first) else "unexplained", evidence=lines
+        )
+    else:
+        summary = finding(FAILED, variant="no-reason", evidence=lines)
+    refusals = [finding("setter-failed-ignored", variant="logged", evidence=[first.refusal])] if first.refusal else []
+    return [*causes.values(), summary, *refusals]
+
+
+def _cause(attempt: Attempt, chip: Chip) -> Finding | None:
+    candidates = _candidates(attempt, chip)
+    for failure, assumed in _modelled_failures(attempt, chip):
+        if failure.cause in candidates or (attempt.reason is None and failure.is_exact and failure.code == -1):
+            return _with_arithmetic(attempt, failure, assumed, is_sure=len(candidates) == 1 or failure.is_exact)
+    if attempt.reason is None:
+        return None
+    if len(candidates) == 1 or attempt.reason[0] == _USED_SIZE_LINE:
+        return _as_logged(attempt, candidates[0], attempt.reason, is_sure=len(candidates) == 1)
+    if attempt.reason[0] != _NO_BLOCK_LINE:
+        return None
+    # SetDim is never logged, so the share can only be blamed for want of anything else.
+    if attempt.is_multi_core and _is_echoed(attempt) and _tiler(attempt, chip, ()).fixed[:2] != UNSET[:2]:
+        return _as_logged(attempt, OVER_CORE_SHARE, attempt.reason, is_sure=False)
+    was_used = any(call.name == GET_TILING.name for call in attempt.calls)
+    return _as_logged(attempt, _REUSED, attempt.reason, is_sure=False) if was_used else None
+
+
+def _candidates(attempt: Attempt, chip: Chip) -> list[str]:
+    """The causes that print this line, less those that the chip or the class rules out."""
+    impossible = set()
+    if attempt.sizes and chip.has_split_cores:
+        impossible.add("used-ub-exceeds")
+    if attempt.sizes and chip.hardware.BT_SIZE == 0:
+        impossible |= {"bias-base-n-over-256", "no-block-bt-too-small"}
+    if attempt.closing and "matmul_tiling.cpp" in attempt.closing.text:
+        impossible |= {OVER_CORE_SHARE, "no-block-single-shape-partial"}
+    return [cause for cause in REASONS[attempt.reason[0]] if cause not in impossible] if attempt.reason else []
+
+
+def _is_echoed(attempt: Attempt) -> bool:
+    return not attempt.has_gaps and any(call.name != GET_TILING.name for call in attempt.calls)
+
+
+def _modelled_failures(attempt: Attempt, chip: Chip) -> Iterator[tuple[Failure, int | None]]:
+    """What the echoed calls fail on, with each likely value of SetDim. That value comes along where it mattered."""
+    if not _is_echoed(attempt):
+        return
+    alone = predict(_tiler(attempt, chip, ())).failure
+    for cores in (chip.hardware.aic_core_num, chip.hardware.aiv_core_num) if attempt.is_multi_core else ():
+        if failure := predict(_tiler(attempt, chip, (make_call("set_dim", [cores]),))).failure:
+            yield failure, None if alone and alone.facts == failure.facts else cores
+    if alone:
+        yield alone, None
+
+
+def _tiler(attempt: Attempt, chip: Chip, unlogged: tuple[Call, ...]) -> TilingObject:
+    tiler = TilingObject(chip, MULTI_CORE_API if attempt.is_multi_core else SINGLE_CORE_API)
+    for call in (*attempt.calls, *unlogged):
+        if call.name != GET_TILING.name:
+            tiler.apply(call)
+        else:
+            is_whole = all(side > 0 for side in call.args) and call.args[0] % 16 == call.args[1] % 16 == 0
+            tiler.keep_block(call, Mnk(*call.args) if is_whole else None)
+    return tiler
+
+
+def _chip_of(attempt: Attempt, given: Chip | None) -> Chip:
+    """The sizes in the log give the family but not the number of cores."""
+    sizes = {name: size for name, size in attempt.sizes.items() if name != "BT_SIZE"}
+    fitting = [chip.soc for chip in chips_with(sizes)]
+    choices = (*([given] if given else []), default_chip(), *sorted(chips_with(sizes), key=_is_unusual))
+    return next((chip for chip in choices if chip.soc in fitting), choices[0])
+
+
+def _is_unusual(chip: Chip) -> bool:
+    return chip.soc not in ("Ascend310P3", "Ascend310B1")
+
+
+def _with_arithmetic(attempt: Attempt, failure: Failure, assumed_dim: int | None, *, is_sure: bool) -> Finding:
+    lines = [line for index in failure.blamed[:2] if index < len(attempt.echoes) for line in attempt.echoes[index]]
+    lines += [attempt.reason[1]] if attempt.reason else []
+    made = finding(failure.cause, {**failure.facts, "certain": is_sure}, variant=failure.variant, evidence=lines)
+    reason = text("gettiling.log.sure" if is_sure else "gettiling.log.likely", reason=made.message)
+    return replace(
+        made, message=text("gettiling.log.assuming", reason=reason, dim=assumed_dim) if assumed_dim else reason
+    )
+
+
+def _as_logged(attempt: Attempt, cause: str, reason: tuple[str, Evidence], *, is_sure: bool) -> Finding:
+    """The cause without its arithmetic, which the log does not hold."""
+    facts: dict[str, object] = {"certain": is_sure}
+    if buffer := _BUFFER_OF_CAUSE.get(cause):
+        facts["buffer"] = buffer
+        if size := attempt.sizes.get(f"{buffer}_SIZE"):
+            facts["bytes_available"] = size
+    key = "gettiling.log.named" if is_sure else "gettiling.log.suggested"
+    message = text(key, title=Template(rule_book()[cause].title, {}), line=reason[0])
+    if "bytes_available" in facts:
+        message = text("gettiling.log.with_size", reason=message, buffer=buffer, size=facts["bytes_available"])
+    return replace(finding(cause, facts, evidence=[reason[1]]), message=message)

@@ -1,0 +1,186 @@
+"""The smallest changes to the calls that are predicted to make them pass."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.findings import Applicability, Finding, Fix, Patch
+from tiling_tui.base.text import Text, text
+from tiling_tui.gettiling.calls import GET_TILING, Call
+from tiling_tui.gettiling.consequences import TUNING, changes_block, kernel_change, reach
+from tiling_tui.gettiling.edits import Edit, Move, apply_edits
+from tiling_tui.gettiling.let_through import Flaw
+from tiling_tui.gettiling.moves import moves_against
+from tiling_tui.gettiling.result_flaws import AT_RISK
+from tiling_tui.gettiling.spelling import call_text
+from tiling_tui.gettiling.verdict import Assessment, Verdict, assess, severity_of, verdict_of
+
+MOST_MOVES = 5
+MOST_FIXES = 3
+MOST_MENDED_WARNINGS = 8
+_DRAFTS_KEPT = 4
+
+
+class CallRepair(NamedTuple):
+    edits: tuple[Edit, ...]
+    calls: tuple[Call, ...]
+    certain: bool
+    kernel_change: Text | None
+
+    @property
+    def applicability(self) -> Applicability:
+        return "confirm" if self.kernel_change else "safe"
+
+
+class Review(NamedTuple):
+    verdict: Verdict
+    repair: CallRepair | None
+    """None when there is no error, or when only the user can supply what is missing."""
+    repairs: tuple[tuple[CallRepair, ...], ...]
+    """For each finding."""
+
+    def repairs_of(self, finding: Finding) -> tuple[CallRepair, ...]:
+        """They line up with the finding's computed fixes."""
+        return next((own for made, own in zip(self.verdict.findings, self.repairs, strict=True) if made is finding), ())
+
+
+def review(
+    chip: Chip,
+    api: str,
+    calls: Sequence[Call],
+    *,
+    written: Mapping[str, int] | None = None,
+    patch_of: Callable[[CallRepair], Patch | None] = lambda repair: None,
+    language: str = "cpp",
+    may_use_new_object: bool = False,
+) -> Review:
+    """The verdict with its fixes. Each repair of an error mends every error. Warnings wait until there is none.
+
+    With `may_use_new_object`, a repair may remove the earlier GetTiling calls, which stands for a new object.
+    """
+    start = assess(chip, api, calls, written)
+    search = _Search(start, written, may_use_new_object)
+    targets = start.errors[:1] or start.flaws[:MOST_MENDED_WARNINGS]
+    found = {id(flaw): search.repairs_against(flaw) for flaw in targets}
+    verdict = verdict_of(start, lambda flaw: (_fix(calls, r, patch_of(r), language) for r in found.get(id(flaw), ())))
+    repairs = tuple(found.get(id(flaw), ()) for flaw in start.flaws)
+    return Review(verdict, next(iter(repairs[0]), None) if start.errors else None, repairs)
+
+
+class _Draft(NamedTuple):
+    edits: tuple[Edit, ...]
+    """Against the calls as given."""
+    assessment: Assessment
+
+
+class _Search:
+    """Makes one move after another, each against the first error that is left."""
+
+    def __init__(self, start: Assessment, written: Mapping[str, int] | None, may_use_new_object: bool) -> None:
+        self._start, self._written, self._may_use_new_object = start, written, may_use_new_object
+        self._calls = tuple(start.tiler.calls)
+
+    def repairs_against(self, target: Flaw) -> tuple[CallRepair, ...]:
+        seen, passing = {self._calls}, list[tuple[tuple[int, ...], _Draft, bool]]()
+        drafts = [(_Draft((), self._start), target)]
+        for _ in range(MOST_MOVES):
+            failing = []
+            for draft in (new for old, flaw in drafts for new in self._successors(old, flaw, seen)):
+                if draft.assessment.errors:
+                    failing.append(draft)
+                elif self._is_rid_of(draft, target):
+                    certain = draft.assessment.certain
+                    passing.append((self._rank(draft, certain), draft, certain))
+            if any(rank[:3] == (TUNING, False, False) for rank, _, _ in passing):
+                break
+            failing.sort(key=lambda draft: self._promise(draft, target))
+            drafts = [(draft, draft.assessment.errors[0]) for draft in failing[: 1 if passing else _DRAFTS_KEPT]]
+        passing.sort(key=lambda entry: entry[0])
+        repairs = [self._repair(draft, certain) for _, draft, certain in passing]
+        return tuple(_of_different_kinds(repairs))[:MOST_FIXES]
+
+    def _successors(self, draft: _Draft, flaw: Flaw, seen: set[tuple[Call, ...]]) -> Iterator[_Draft]:
+        tiler = draft.assessment.tiler
+        for move in moves_against(tiler, flaw):
+            if not self._may_use_new_object and any(_drops_get_tiling(tiler.calls, edit) for edit in move):
+                continue
+            edits = _merged(self._calls, draft.edits, move)
+            if (calls := apply_edits(self._calls, edits)) not in seen:
+                seen.add(calls)
+                yield _Draft(edits, assess(tiler.chip, tiler.api, calls, self._written))
+
+    def _is_rid_of(self, draft: _Draft, target: Flaw) -> bool:
+        def alike(flaws: Sequence[Flaw]) -> int:
+            return sum((flaw.cause, severity_of(flaw)) == (target.cause, severity_of(target)) for flaw in flaws)
+
+        return alike(draft.assessment.flaws) < alike(self._start.flaws)
+
+    def _rank(self, draft: _Draft, certain: bool) -> tuple[int, ...]:
+        before, after = self._start.tiler, draft.assessment.tiler
+        is_at_risk = any(flaw.cause == AT_RISK for flaw in draft.assessment.flaws)
+        return reach(before, after), not certain, is_at_risk, changes_block(before, after), len(draft.edits)
+
+    def _promise(self, draft: _Draft, target: Flaw) -> tuple[int, ...]:
+        errors = draft.assessment.errors
+        return errors[0].cause == target.cause, len(errors), draft.assessment.prediction.code != 0
+
+    def _repair(self, draft: _Draft, certain: bool) -> CallRepair:
+        after = draft.assessment.tiler
+        return CallRepair(draft.edits, tuple(after.calls), certain, kernel_change(self._start.tiler, after))
+
+
+def _merged(calls: Sequence[Call], edits: Sequence[Edit], move: Move) -> tuple[Edit, ...]:
+    """A move counts in the calls as edited so far. Every added call stands last, just before GetTiling."""
+    replaced = {edit.index: edit.call for edit in edits if not edit.inserts}
+    added = [edit.call for edit in edits if edit.inserts]
+    kept = [index for index, call in enumerate(calls) if replaced.get(index, call)]
+    for edit in move:
+        if edit.inserts:
+            added.append(edit.call)
+        elif edit.index < len(kept):
+            replaced[kept[edit.index]] = edit.call
+        else:
+            added[edit.index - len(kept)] = edit.call
+    return (
+        *(Edit(index, call) for index, call in sorted(replaced.items()) if call != calls[index]),
+        *(Edit(len(calls), call, inserts=True) for call in added if call),
+    )
+
+
+def _of_different_kinds(repairs: Sequence[CallRepair]) -> Iterator[CallRepair]:
+    """Leaves out a repair that touches all the calls that a better one touches."""
+    offered: list[set[object]] = []
+    for repair in repairs:
+        touched: set[object] = {edit.call.name if edit.inserts and edit.call else edit.index for edit in repair.edits}
+        if not any(better <= touched for better in offered):
+            offered.append(touched)
+            yield repair
+
+
+def _drops_get_tiling(calls: Sequence[Call], edit: Edit) -> bool:
+    return edit.call is None and calls[edit.index].name == GET_TILING.name
+
+
+def _fix(calls: Sequence[Call], repair: CallRepair, patch: Patch | None, language: str) -> Fix:
+    steps = [_edit_text(calls, edit, language) for edit in repair.edits]
+    distinct = [step for place, step in enumerate(steps) if step not in steps[:place]]
+    edits = reduce(lambda first, second: text("gettiling.edit.both", first=first, second=second), distinct)
+    described = [
+        {"index": edit.index, "action": edit.action, "call": edit.call and [edit.call.name, *edit.call.args]}
+        for edit in repair.edits
+    ]
+    return Fix(
+        text("gettiling.fix.certain" if repair.certain else "gettiling.fix.likely", edits=edits),
+        patch,
+        repair.applicability,
+        verified=True,
+        kernel_change=repair.kernel_change,
+        outcome={"get_tiling": 0, "certain": repair.certain, "edits": described},
+    )
+
+
+def _edit_text(calls: Sequence[Call], edit: Edit, language: str) -> Text:
+    if _drops_get_tiling(calls, edit):
+        return text("gettiling.edit.new_object")
+    return text(f"gettiling.edit.{edit.action}", call=call_text(edit.call or calls[edit.index], language))
