@@ -19,9 +19,8 @@ class Figures(NamedTuple):
 
     def overlaid(self, values: Mapping[str, int | None], source: FigureSource) -> "Figures":
         given = {field: value for field, value in values.items() if value is not None}
-        chip = self.chip._replace(
-            hardware=self.chip.hardware._replace(**given), published_fields=self.chip.published_fields.union(given)
-        )
+        published = self.chip.published_fields.union(given if source != "default" else ())
+        chip = self.chip._replace(hardware=self.chip.hardware._replace(**given), published_fields=published)
         return self._replace(chip=chip, sources={**self.sources, **dict.fromkeys(given, source)})
 
 

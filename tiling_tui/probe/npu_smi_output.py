@@ -7,8 +7,10 @@ from typing import NamedTuple
 from tiling_tui.probe.machine import settings
 from tiling_tui.probe.soc_names import PCI_FAMILIES, identify
 
+MOST_DEVICES = 128
+
 _LONGEST_LINE = 400
-_MOST_DEVICES = 1024
+_MOST_LINES = 10_000
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _MEMORY = re.compile(r"[0-9] */ *([0-9]{1,9})\b")
 _BUS = re.compile(r"[0-9A-Fa-f]{4}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.[0-9]")
@@ -38,7 +40,7 @@ class Device(NamedTuple):
 def read_devices(output: str) -> list[Device]:
     """From `info`, `info -m` or `info -l`, whichever the text holds."""
     lines = _lines(output)
-    return (list(_info_table(lines)) or list(_map_table(lines)) or list(_card_list(lines)))[:_MOST_DEVICES]
+    return (list(_info_table(lines)) or list(_map_table(lines)) or list(_card_list(lines)))[:MOST_DEVICES]
 
 
 def read_driver_version(output: str) -> str | None:
@@ -146,7 +148,7 @@ def _named_device(logical_id: int, card: int, chip: int, name: str) -> Device:
 
 def _lines(output: str) -> list[str]:
     plain = re.sub(r"\x1b\[[0-9;]{0,20}[A-Za-z]", "", output).replace("\xa0", " ").replace("\t", " ")
-    return [line[:_LONGEST_LINE].strip() for line in plain.splitlines()]
+    return [line[:_LONGEST_LINE].strip() for line in plain.splitlines()[:_MOST_LINES]]
 
 
 def _number(cell: str) -> int | None:

@@ -11,7 +11,7 @@ from tiling_tui.probe.host import Resources, System
 from tiling_tui.probe.identification import Identification
 from tiling_tui.probe.install import Cann, Driver
 from tiling_tui.probe.npu_smi import Listing
-from tiling_tui.probe.npu_smi_output import Device
+from tiling_tui.probe.npu_smi_output import MOST_DEVICES, Device
 from tiling_tui.probe.survey import StatedChip, Survey
 from tiling_tui.rulebook.engine import finding
 
@@ -63,7 +63,7 @@ def saved_survey(name: str, document: Mapping[str, Any]) -> Survey:
     """Raises BadSavedProbe, naming the field. Fields that a later release may add are passed over."""
     host = _member(document, "host", dict) or {}
     system = {**host, "arch": document.get("arch"), "glibc": document.get("glibc")}
-    entries = _member(document, "devices", list) or []
+    entries = (_member(document, "devices", list) or [])[:MOST_DEVICES]
     devices = tuple(_record(Device, {"id": n, "card": n} | _table(each), "devices") for n, each in enumerate(entries))
     return Survey(
         loaded_from=name,

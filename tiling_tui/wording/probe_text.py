@@ -10,7 +10,7 @@ from tiling_tui.probe.figures import Figures
 from tiling_tui.probe.host import MEBIBYTE
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.wording.catalogue import size, t, word
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.wording.plain_text import findings_text, printable
 
 Row = Sequence[str]
 
@@ -19,24 +19,26 @@ def probe_paragraphs(report: Report) -> Iterator[str]:
     probed: Probed = report.detail
     if name := report.fields["loaded_from"]:
         yield t("probe.loaded_from", name=name)
-    yield aligned(
+    yield _aligned(
         [
             (t(f"probe.state.{check.state}"), t(f"probe.check.{check.name}"), word(check.summary))
             for check in probed.checks
         ]
     )
     if probed.devices:
-        yield aligned([device_heading(), *(device_row(device, probed.device) for device in probed.devices)])
+        yield "\n".join(device_lines(probed.devices, probed.device))
     if probed.figures:
         yield figures_text(probed.figures)
     yield findings_text(report.findings)
 
 
-def device_heading() -> Row:
-    return [*_heading("device", "card", "name", "memory", "health"), ""]
+def device_lines(devices: Sequence[Device], chosen: Device | None) -> list[str]:
+    """A heading, and a line for each device."""
+    heading = [*_heading("device", "card", "name", "memory", "health"), ""]
+    return _aligned([heading, *(_device_row(device, chosen) for device in devices)]).split("\n")
 
 
-def device_row(device: Device, chosen: Device | None) -> Row:
+def _device_row(device: Device, chosen: Device | None) -> Row:
     marks = [t("probe.column.chosen")] * (device == chosen) + [t("probe.column.hidden")] * (not device.visible)
     memory = size(device.memory_mb * MEBIBYTE) if device.memory_mb else "-"
     return [
@@ -57,11 +59,7 @@ def figures_text(figures: Figures) -> str:
             source = t("probe.source.less_reserved", source=source, reserved=figures.chip.reserved_bytes)
         rows.append([field, str(value), source])
     path = t("probe.source.chip_file_path", path=figures.chip_file) if figures.chip_file else ""
-    return f"{aligned(rows)}\n{path}".rstrip()
-
-
-def chip_heading() -> Row:
-    return [*_heading("soc", "cores"), "L2", *_heading("product")]
+    return f"{_aligned(rows)}\n{path}".rstrip()
 
 
 def chip_row(chip: Chip) -> Row:
@@ -71,10 +69,11 @@ def chip_row(chip: Chip) -> Row:
 
 
 def chip_list_text() -> str:
-    return aligned([chip_heading(), *map(chip_row, all_chips())])
+    return _aligned([[*_heading("soc", "cores"), "L2", *_heading("product")], *map(chip_row, all_chips())])
 
 
-def aligned(rows: Sequence[Row]) -> str:
+def _aligned(rows: Sequence[Row]) -> str:
+    rows = [[" ".join(printable(cell).split()) for cell in row] for row in rows]  # A cell may be users' text.
     widths = [max(map(_cells, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(cell + " " * (width - _cells(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()

@@ -1,0 +1,1 @@
+"""The screen that describes a host and its chip."""
