@@ -26,7 +26,9 @@ class Conflict(NamedTuple):
     blamed: Demand | None = None
     """The one whose arithmetic explains it best. None when Z3 could not tell which rules take part."""
     closest: Point | None = None
-    """Values that meet all but `blamed`. For a capacity rule, those that need the fewest bytes."""
+    """Values that meet all but `blamed`."""
+    is_least: bool = False
+    """Whether `blamed` is a capacity, and `closest` is proved to need the fewest bytes of it."""
 
     @property
     def users(self) -> list[Demand]:
@@ -49,8 +51,8 @@ def _by_blamed_rule(model: Model, clauses: Sequence[Clause], whole: Sequence[Cla
     for _ in range(most):
         if not (core := _minimal_core(model, remaining)):
             return
-        blamed = max(core, key=lambda clause: _blame_rank(clause.demand, core))
-        yield Conflict(tuple(clause.demand for clause in core), blamed.demand, _closest(model, core, blamed, whole))
+        blamed = max(core, key=lambda clause: _blame_rank(clause.demand, core, set(model.shape)))
+        yield _with_figures(model, core, blamed, whole)
         # A range only repeats what the rules say, so it would report the same conflict again.
         fields = {field for clause in core for field in clause.demand.constraint.fields}
         remaining = [c for c in remaining if c is not blamed and not _is_range_of(c.demand, fields)]
@@ -85,9 +87,10 @@ def _core_in_plainest_terms(model: Model, clauses: Sequence[Clause]) -> list[Cla
     return [clause for clause in asked if clause.key in answer.core]
 
 
-def _blame_rank(demand: Demand, core: Sequence[Clause]) -> tuple[int, ...]:
+def _blame_rank(demand: Demand, core: Sequence[Clause], shape_fields: set[str]) -> tuple[int, ...]:
     constraint = demand.constraint
     asked_about = {field for clause in core if clause.demand.path for field in clause.demand.constraint.fields}
+    asked_about = asked_about or shape_fields
     return (
         constraint.needed is not None,
         not demand.path,
@@ -98,16 +101,18 @@ def _blame_rank(demand: Demand, core: Sequence[Clause]) -> tuple[int, ...]:
     )
 
 
-def _closest(model: Model, core: Sequence[Clause], blamed: Clause, whole: Sequence[Clause]) -> Point | None:
-    """It keeps the user's other pins too, so that the figures are those of the tiling that the user has in mind."""
+def _with_figures(model: Model, core: Sequence[Clause], blamed: Clause, whole: Sequence[Clause]) -> Conflict:
+    """The closest values keep the user's other pins too, so that they describe the tiling that the user has in mind."""
     kept = [clause for clause in core if clause is not blamed]
+    conflict = Conflict(tuple(clause.demand for clause in core), blamed.demand, model.ask(kept).values)
     others = [clause for clause in whole if all(clause is not member for member in core)]
-    kept += _as_many_as_hold(model, kept, [clause for clause in others if clause.demand.path])
-    kept += _as_many_as_hold(model, kept, [clause for clause in others if not clause.demand.path])
-    point = model.ask(kept).values
-    if point and (needed := blamed.demand.constraint.needed):
-        return least(model, kept, needed, point, 0)
-    return point
+    with suppress(Undecided):
+        for are_users in (True, False):
+            kept += _as_many_as_hold(model, kept, [c for c in others if bool(c.demand.path) == are_users])
+            conflict = conflict._replace(closest=model.ask(kept).values)
+        if conflict.closest and (needed := blamed.demand.constraint.needed):
+            return conflict._replace(closest=least(model, kept, needed, conflict.closest, 0), is_least=True)
+    return conflict
 
 
 def _as_many_as_hold(model: Model, kept: Sequence[Clause], wanted: Sequence[Clause]) -> list[Clause]:

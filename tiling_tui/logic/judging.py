@@ -1,5 +1,6 @@
 """Judges a finished tiling by the solver's own rules, on plain integers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tiling_tui.logic.demands import Demand, holds, kernel_demands
@@ -41,8 +42,8 @@ def judge(problem: Problem) -> Judgement:
     demands = kernel_demands(problem, operator)
     reserved = tuple(use for demand in demands if (use := _reserved_use(problem, demand, values)))
     excused = [use.demand for use in reserved]
-    broken = tuple(d for d in demands if holds(d.constraint, values) is False and d not in excused)
-    return Judgement(operator, tiling, (), broken, reserved)
+    broken = [d for d in demands if holds(d.constraint, values) is False and d not in excused]
+    return Judgement(operator, tiling, (), _without_echoes(broken, problem.tiling or {}), reserved)
 
 
 def judged_outcome(problem: Problem) -> Outcome | None:
@@ -50,6 +51,13 @@ def judged_outcome(problem: Problem) -> Outcome | None:
     if not judgement.is_legal:
         return None
     return outcome_of(judgement.operator, judgement.tiling, judgement.operator.estimate(judgement.tiling))
+
+
+def _without_echoes(broken: Sequence[Demand], given: Tiling) -> tuple[Demand, ...]:
+    """A field left at zero breaks a rule of its own. The sums that it then spoils would only bury that."""
+    alone = {demand.constraint.fields[0] for demand in broken if len(demand.constraint.fields) == 1}
+    unset = {field for field in alone if given.get(field, 1) < 1}
+    return tuple(d for d in broken if len(d.constraint.fields) == 1 or unset.isdisjoint(d.constraint.fields))
 
 
 def _reserved_use(problem: Problem, demand: Demand, values: Tiling) -> ReservedUse | None:

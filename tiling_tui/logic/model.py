@@ -27,19 +27,19 @@ class Clause(NamedTuple):
 class Model:
     def __init__(self, problem: Problem, domains: Domains, budget: Control) -> None:
         """A shape field that has a domain is an unknown too."""
-        self._shape = problem.shape
+        self.shape = problem.shape
         try:
-            self._session = Session(domains, self._shape | _likely_point(problem, budget), budget)
+            self._session = Session(domains, self.shape | _likely_point(problem, budget), budget)
         except TooLarge:
             raise Undecided from None
-        self.values: Values = self._shape | self._session.unknowns
+        self.values: Values = self.shape | self._session.unknowns
 
     def clauses(self, demands: Iterable[Demand]) -> list[Clause]:
         return [self._clause(demand) for demand in demands]
 
     def ask(self, clauses: Iterable[Clause], *others: Truth) -> Answer:
         answer = self._session.ask([*(clause.truth for clause in clauses), *others])
-        return answer if answer.values is None else Answer({**self._shape, **answer.values})
+        return answer if answer.values is None else Answer({**self.shape, **answer.values})
 
     def _clause(self, demand: Demand) -> Clause:
         try:

@@ -53,7 +53,8 @@ class Relaxer:
     def nearest(self, turned: Turned) -> Iterator[Relaxation]:
         rungs, point = self._nearest_rungs(turned)
         dials = [knob for knob in turned if not knob.rungs]
-        targets = [knob.target for knob in dials if knob.target]
+        # A condition is what the kernel needs, so it is the first to be brought near.
+        targets = [knob.target for knob in sorted(dials, key=lambda knob: knob.kind != "condition") if knob.target]
         clauses = self._clauses(turned, rungs)
         for nearest in nearest_points(self._model, clauses, targets, point) if targets else [point]:
             edits = (*rungs, *(knob.edit_at(nearest) for knob in dials))

@@ -44,13 +44,8 @@ def tiling_remedies(case: Case, judgement: Judgement, best: Candidate | None, bu
 
 def _chosen_fields(problem: Problem, judgement: Judgement) -> dict[str, int]:
     """The fields that the user gave or left at a default. The others follow from these, and move with them."""
-    given = problem.tiling or {}
-    nudged = [judgement.operator.complete({**given, field: 2 * abs(value) + 1}) for field, value in given.items()]
-    return {
-        field: value
-        for field, value in judgement.tiling.items()
-        if field in given or all(other.get(field) == value for other in nudged)
-    }
+    named = {*(problem.tiling or ()), *judgement.operator.complete({})}
+    return {field: value for field, value in judgement.tiling.items() if field in named}
 
 
 def _demands(judgement: Judgement, chosen: Tiling, problem: Problem) -> list[Demand]:

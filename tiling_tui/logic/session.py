@@ -2,14 +2,16 @@
 
 A MatMul's rules hold some twenty divisions, and Z3 takes up to a second to satisfy them all, though most play no part
 in a given question. So a question starts from a likely point. Only the claims that the point breaks go to Z3, which
-either refutes them or moves the point. A refutation is thus always Z3's, and a solution is always checked on integers.
+either refutes them or moves the point. A solution has thus always been checked on plain integers.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from tiling_tui.base.control import Control
 from tiling_tui.base.terms import Number, Truth
+from tiling_tui.logic.bounding import Bounder
 from tiling_tui.logic.symbolic import Claim, Graph, Term, unknown
 from tiling_tui.logic.z3_solver import Answer, Undecided, Z3Solver
 
@@ -18,6 +20,8 @@ Point = Mapping[str, int]
 
 ALWAYS, NEVER = -1, -2
 RECENT_POINTS = 3
+FULL_EFFORT = 2_500_000
+EFFORT_ON_A_GUESS = 200_000
 
 
 def key_of(truth: Truth) -> int:
@@ -34,6 +38,7 @@ class Session:
         self._home = {name: min(max(likely.get(name, low), low), high) for name, (low, high) in domains.items()}
         self._recent: list[Point] = []
         self._budget = budget
+        self._bounder = Bounder(self.unknowns)
         self._z3 = Z3Solver(self.unknowns)
 
     def ask(self, truths: Iterable[Truth]) -> Answer:
@@ -46,6 +51,8 @@ class Session:
         point = min(starts, key=lambda start: len(_broken(claims, start)))
         shown: dict[int, Claim] = {}
         while broken := _broken(claims, point):
+            if core := self._bounder.core_against(broken, claims):
+                return Answer(None, core)
             shown |= {claim.key: claim for claim in broken}
             shown |= {claim.key: claim for claim in self._cheap_to_add(claims, shown.values())}
             answer = self._move_little(list(shown.values()), point)
@@ -60,17 +67,29 @@ class Session:
         return [c for c in claims if c.unknowns <= names and (len(c.unknowns) == 1 or self._z3.has_read(c))]
 
     def _move_little(self, claims: Sequence[Claim], point: Point) -> Answer:
-        """Each unknown is held where it is until Z3 shows that it stands in the way."""
+        """Staying near the point can amount to factoring a large number, which small values usually avoid."""
         names = sorted({name for claim in claims for name in claim.unknowns})
+        widest_first = sorted(names, key=lambda name: self.unknowns[name].low - self.unknowns[name].high)
+        with suppress(Undecided):
+            return self._decide_near(claims, {name: point[name] for name in widest_first})
+        with suppress(Undecided):
+            return self._decide_near(claims, {name: self._bounder.lowest(name, claims) for name in widest_first})
+        return self._decide(claims, FULL_EFFORT)
+
+    def _decide_near(self, claims: Sequence[Claim], guess: Point) -> Answer:
+        """Each unknown is held at its guess until Z3 shows that it stands in the way. The first ones give way first."""
         keys = {claim.key for claim in claims}
-        holds = [hold for name in names if (hold := self.unknowns[name] == point[name]).key not in keys]
+        holds = [hold for name, value in guess.items() if (hold := self.unknowns[name] == value).key not in keys]
         while True:
-            if self._budget.should_stop():
-                raise Undecided
-            answer = self._z3.decide([*claims, *holds])
+            answer = self._decide([*claims, *holds], EFFORT_ON_A_GUESS)
             if answer.values is not None or answer.core <= keys:
                 return answer
-            holds = [hold for hold in holds if hold.key not in answer.core]
+            del holds[next(place for place, hold in enumerate(holds) if hold.key in answer.core)]
+
+    def _decide(self, claims: Sequence[Claim], effort: int) -> Answer:
+        if self._budget.should_stop():
+            raise Undecided
+        return self._z3.decide(claims, effort)
 
 
 def _broken(claims: Iterable[Claim], point: Point) -> list[Claim]:

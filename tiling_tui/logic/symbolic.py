@@ -10,7 +10,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tiling_tui.base.terms import Number, Truth, negate
+from tiling_tui.base.terms import Number, Truth, choose, negate
 
 MAX_BITS = 192
 MAX_DEPTH = 200
@@ -25,8 +25,8 @@ MEANINGS: dict[str, Callable[..., Any]] = {
     "==": operator.eq,
     "and": operator.and_,
     "or": operator.or_,
-    "not": operator.not_,
-    "if": lambda truth, if_true, if_false: if_true if truth else if_false,
+    "not": negate,
+    "if": choose,
 }
 
 
@@ -49,8 +49,8 @@ class Node:
     def __bool__(self) -> bool:
         raise TypeError("a rule must use the functions of base.terms, not `if`, `and`, `or`, `min` or `max`")
 
-    def at(self, point: Mapping[str, int], known: dict[int, Any]) -> Any:
-        """Its value. `known` keeps the values of shared parts, and belongs to this point."""
+    def at(self, point: Mapping[str, Number], known: dict[int, Any]) -> Any:
+        """Its value, on integers or on spans of them. `known` keeps the values of shared parts, and belongs to this point."""
         if not self.operands:
             return point[self.operation]
         if self.key not in known:

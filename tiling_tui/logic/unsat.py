@@ -123,7 +123,9 @@ def _conflict_finding(case: Case, conflict: Conflict, fixes: Sequence[Fix]) -> F
 
     broken = constraint_finding(blamed.constraint, conflict.closest, evidence, fixes)
     message = text(f"logic.conflict.{_framing(case.problem, conflict, blamed)}", asked=asked, broken=broken.message)
-    if others := [cause for cause in facts["rules"] if cause != broken.cause]:
+    # Beside a capacity, the alignments that only set the smallest block would be noise.
+    telling = [d for d in conflict.demands if not d.path and (d.constraint.needed or not blamed.constraint.needed)]
+    if others := [cause for cause in _causes(telling) if cause != broken.cause]:
         message = text("logic.conflict.others", first=message, rules=[_title(cause) for cause in others])
     return replace(broken, message=message, facts={**broken.facts, **facts})
 
@@ -133,19 +135,22 @@ def _framing(problem: Problem, conflict: Conflict, blamed: Demand) -> str:
     pinned = with_only(problem, conflict.demands).fixed
     if conflict.users and all(field in pinned or field in problem.shape for field in blamed.constraint.fields):
         return "pinned"
-    if blamed.constraint.needed:
+    if conflict.is_least:
         return "capacity" if conflict.users else "smallest"
     return "rule" if conflict.users else "unaided"
 
 
 def _conflict_facts(problem: Problem, conflict: Conflict) -> dict[str, Any]:
     kept = with_only(problem, conflict.demands)
-    causes = (cause_of_constraint(demand.constraint.name) for demand in conflict.demands if not demand.path)
     return {
         "pins": {field: as_written(field, value) for field, value in kept.fixed.items()},
         "conditions": [condition.text for condition in kept.require],
-        "rules": list(dict.fromkeys(causes)),
+        "rules": _causes([demand for demand in conflict.demands if not demand.path]),
     }
+
+
+def _causes(rules: Sequence[Demand]) -> list[str]:
+    return list(dict.fromkeys(cause_of_constraint(rule.constraint.name) for rule in rules))
 
 
 def _asked(problem: Problem, conflict: Conflict) -> Iterator[Text]:

@@ -1,14 +1,11 @@
 """One incremental Z3 solver, asked which claims can hold together."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tiling_tui.logic.bit_vectors import Encoder
 from tiling_tui.logic.symbolic import Claim, Term
 from tiling_tui.logic.z3_loader import load_z3
-
-EFFORT = 3_000_000
-"""For one question, in Z3's resource units. Unlike a time limit, this gives the same answer on every machine."""
 
 
 class Undecided(Exception):
@@ -28,8 +25,9 @@ class Z3Solver:
         # A context of its own keeps the answers independent of what was asked earlier in this process.
         self._context = self._z3.Context()
         self._encoder = Encoder(self._context)
-        self._solver = self._z3.SolverFor("QF_BV", ctx=self._context)
-        self._solver.set(rlimit=EFFORT, ctrl_c=False)
+        # On many small questions the plain SMT core is about twice as fast as the solver for QF_BV.
+        self._solver = self._z3.SimpleSolver(ctx=self._context)
+        self._solver.set(relevancy=0, ctrl_c=False)
         self._bounded: set[str] = set()
         self._switches: dict[int, Any] = {}
         self._keys: dict[int, int] = {}
@@ -37,9 +35,12 @@ class Z3Solver:
     def has_read(self, claim: Claim) -> bool:
         return claim.key in self._switches
 
-    def decide(self, claims: Iterable[Claim]) -> Answer:
-        """The values are those of the unknowns that these claims name."""
-        claims = list(claims)
+    def decide(self, claims: Sequence[Claim], effort: int) -> Answer:
+        """The values are those of the unknowns that these claims name.
+
+        `effort` is in Z3's resource units. Unlike a time limit, it gives the same answer on every machine.
+        """
+        self._solver.set(rlimit=effort)
         verdict = self._check([self._switch(claim) for claim in claims])
         if verdict == self._z3.Z3_L_TRUE:
             model, names = self._solver.model(), sorted({name for claim in claims for name in claim.unknowns})
