@@ -1,14 +1,16 @@
 """The `check` job: hands each kind of input to the job that judges it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from tiling_tui.base.chips import Chip
 from tiling_tui.base.control import Cancelled, Control
-from tiling_tui.base.findings import Report
+from tiling_tui.base.findings import Report, by_severity
 from tiling_tui.base.source import Source
 from tiling_tui.jobs.faults import internal_fault
-from tiling_tui.jobs.sniff import kind_of
+from tiling_tui.jobs.sniff import Kind, is_dump, kind_of, kind_of_document
+from tiling_tui.rulebook.engine import finding
 
 Given = Source | Mapping[str, Any]
 
@@ -23,8 +25,31 @@ def check(
     control: Control | None = None,
 ) -> Report:
     """`values` supplies what host code learns only at run time, or what a dump leaves out."""
+    if not isinstance(given, Source):
+        return _check_document(given, "calls" if "calls" in given else "tiling", chip, control)
+    kind = kind_of(given.name, given.text)
     # Each branch imports its own job, so that a list of calls does not wait for the solver or a C++ parser.
-    kind = kind_of(given.name, given.text) if isinstance(given, Source) else "calls" if "calls" in given else "tiling"
+    if kind == "code":
+        from tiling_tui.jobs.check_code import check_code
+
+        return check_code(given, chip=chip, values=values, control=control)
+    if kind in ("tiling", "log") and (is_dump(given.text) or "MatmulTiling: baseM" in given.text):
+        from tiling_tui.jobs.check_dump import check_dump
+
+        return check_dump(given, chip=chip, values=values, control=control)
+    if kind in ("log", "batch", "platform") and not _is_one_object(given.text):
+        return Report("error", (finding("nothing-to-check", {"file": given.name}, variant=kind),))
+    report = _check_document(given, kind_of_document(given.text), chip, control)
+    unused = [finding("value-not-used", {"names": list(values)}, variant="document")] if values else []
+    return replace(report, findings=by_severity((*report.findings, *unused)))
+
+
+def _is_one_object(content: str) -> bool:
+    """Its reader can then say what is wrong with it."""
+    return content.lstrip().startswith("{") and "\n{" not in content.strip()
+
+
+def _check_document(given: Given, kind: Kind, chip: Chip | None, control: Control | None) -> Report:
     if kind == "calls":
         from tiling_tui.jobs.check_calls import check_calls
 
@@ -35,16 +60,15 @@ def check(
 
 
 def check_batch(
-    givens: Iterable[Given],
-    *,
-    chip: Chip | None = None,
-    values: Mapping[str, Any] | None = None,
-    control: Control | None = None,
+    lines: Iterable[Source], *, chip: Chip | None = None, control: Control | None = None
 ) -> Iterator[Report]:
-    """One report for each input, in order. A fault of our own on one of them does not stop the rest."""
-    for given in givens:
+    """One report for each line, in order. A fault of our own on one of them does not stop the rest."""
+    for line in lines:
         try:
-            yield check(given, chip=chip, values=values, control=control)
+            if is_dump(line.text):
+                yield check(Source("dump.json", line.text), chip=chip, control=control)
+            else:
+                yield _check_document(line, kind_of_document(line.text), chip, control)
         except Cancelled:
             raise
         except Exception as error:

@@ -27,6 +27,13 @@ _CODE_LINE = re.compile(r"^[ \t]{0,40}(?:#[ \t]?include\b|using namespace |impor
 _CHIP_REPORT = re.compile(r"npu-smi|\[SoCInfo\]|\[AICoreSpec\]|Chip Name|NPU Name|\| *NPU +Name")
 _OBJECT_LINE = re.compile(r"\s*\{.*\}\s*")
 _CSV_HEADER = re.compile(r"""["']?\w+["']?(?: ?[,;\t] ?["']?\w+["']?)+""")
+_DUMPED_FIELDS = tuple(
+    re.compile(rf"{name}(?:\(\))?[\"']?[ \t:=：(]{{1,24}}(?:is )?-?[0-9]", re.IGNORECASE)
+    for name in ("base_?m", "single_?core_?m")
+)
+_PROBLEM_KEY = re.compile(
+    r"""["'“](?:tiling|fixed|type|calls)["'”]\s{0,20}[:：]|\btype ?[:：] ?["']?matmul""", re.IGNORECASE
+)
 _SHAPE_COLUMNS = {"m", "total_length", "rows"}
 
 
@@ -38,7 +45,7 @@ def kind_of(name: str, head: str) -> Kind:
     if _is_batch(head):
         return "batch"
     if name.lower().endswith(".json") or not head.strip():
-        return _kind_of_document(head)
+        return kind_of_document(head)
     if _is_code(head):
         return "code"
     if _LOG_LINE.search(head):
@@ -48,17 +55,17 @@ def kind_of(name: str, head: str) -> Kind:
     if is_dump(head):
         return "tiling"
     if _has_key(head, "type", "calls", "M", "total_length", "rows", "glibc", "aic_core_num", "L1_SIZE"):
-        return _kind_of_document(head)
+        return kind_of_document(head)
     return "log"
 
 
 def is_dump(head: str) -> bool:
     """Whether it lists TCubeTiling's fields by themselves, as opposed to within a problem."""
-    fields = _has_key(head, "baseM", "base_m") and _has_key(head, "singleCoreM", "single_core_m")
-    return fields and not _has_key(head, "tiling", "fixed", "type", "calls")
+    has_fields = all(field.search(head) for field in _DUMPED_FIELDS)
+    return has_fields and not _PROBLEM_KEY.search(head)
 
 
-def _kind_of_document(head: str) -> Kind:
+def kind_of_document(head: str) -> Kind:
     if _has_key(head, "tiling") or is_dump(head):
         return "tiling"
     if _has_key(head, "calls"):

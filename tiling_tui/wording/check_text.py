@@ -1,17 +1,36 @@
 """The result of `check`, for a person."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from tiling_tui.base.findings import Report
+from tiling_tui.base.findings import Finding, Fix, Report
 from tiling_tui.wording.catalogue import t
 from tiling_tui.wording.documents import json_text, plain
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.wording.plain_text import finding_lines
 
 NOTICEABLY_SLOWER = 1.02
 
 
 def check_paragraphs(report: Report) -> list[str]:
-    return [headline(report), findings_text(report.findings), _repair(report), "\n".join(time_lines(report))]
+    findings = ("\n".join(_with_corrected_lines(found)) for found in report.findings)
+    return [headline(report), *findings, _repair(report), "\n".join(time_lines(report))]
+
+
+def _with_corrected_lines(found: Finding) -> Iterator[str]:
+    """A fix to host code shows as the lines that change, in place of its patch."""
+    fixes = tuple(fix._replace(patch=None) if _changed_lines(fix) else fix for fix in found.fixes)
+    titles = {f"  {t('common.fix', number=number)} ": fix for number, fix in enumerate(fixes, 1)}
+    for line in finding_lines(replace(found, fixes=fixes)):
+        yield line
+        for change in (c for title, fix in titles.items() if line.startswith(title) for c in _changed_lines(fix)):
+            yield f"      {change['file']}:{change['line']}"
+            yield from (f"      - {old.strip()}" for old in change["old"].splitlines())
+            yield from (f"      + {new.strip()}" for new in change["new"].splitlines())
+
+
+def _changed_lines(fix: Fix) -> Sequence[Mapping[str, Any]]:
+    return (fix.outcome or {}).get("lines", ())  # type: ignore[no-any-return]
 
 
 def headline(report: Report) -> str:
@@ -23,6 +42,8 @@ def headline(report: Report) -> str:
         return t(key, code=fields["get_tiling"], soc=fields.get("soc"))
     if fields.get("unknown"):
         return t("check.verdict.unknown", unknown=fields["unknown"])
+    if report.status in ("unknown", "error"):
+        return t("check.verdict.open")
     return t("check.verdict.crash", soc=fields.get("soc"))
 
 
@@ -41,9 +62,9 @@ def time_lines(report: Report) -> Iterator[str]:
 
 
 def _repair(report: Report) -> str:
-    """Left out when one of the fixes above already shows it."""
+    """Left out when one of the fixes above already shows it, and for host code, to which no patch applies."""
     shown = [fix.patch for finding in report.findings for fix in finding.fixes]
-    if report.repair is None or report.repair.patch in shown:
+    if report.repair is None or report.repair.patch in shown or "unknown" in report.fields:
         return ""
     standing = t(f"common.applicability.{report.repair.applicability}")
     return t("check.repair", standing=standing, patch=json_text(plain(report.repair.patch), one_line=True))

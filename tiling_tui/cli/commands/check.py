@@ -1,16 +1,14 @@
 """`tiling-tui check`: judge a tiling, a dump, setter calls or host code."""
 
 import argparse
-import sys
-from contextlib import AbstractContextManager, nullcontext
-from typing import BinaryIO
 
 from tiling_tui.base.chips import Chip
 from tiling_tui.cli.arguments import UsageError, add_json_option, add_soc_option
 from tiling_tui.cli.chip_option import chosen_chip
-from tiling_tui.cli.inputs import read_source
+from tiling_tui.cli.inputs import Unusable, input_name, open_input, read_source
 from tiling_tui.cli.output import print_aside, print_json, print_text
-from tiling_tui.jobs.check import CODE_LIMIT_BYTES, check, check_batch
+from tiling_tui.jobs.check import check, check_batch
+from tiling_tui.reading.files import HOST_CODE_LIMIT
 from tiling_tui.wording.catalogue import t
 
 
@@ -23,12 +21,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    chip, values = chosen_chip(args), dict(map(_name_and_value, args.set))
-    if args.batch:
-        return _run_batch(args.file, chip)
-    report = check(read_source(args.file, CODE_LIMIT_BYTES), chip=chip, values=values)
-    if args.json:
-        return print_json(report)
+    values = dict(map(_name_and_value, args.set))
+    try:
+        chip = chosen_chip(args)
+        if args.batch:
+            return _run_batch(args.file, chip)
+        report = check(read_source(args.file, HOST_CODE_LIMIT), chip=chip, values=values)
+    except Unusable as unusable:
+        report = unusable.report
+    if args.json or args.batch:
+        return print_json(report, one_line=args.batch)
     if report.status == "error":
         print_aside(report.findings)
     else:
@@ -48,13 +50,6 @@ def _name_and_value(setting: str) -> tuple[str, str]:
 def _run_batch(path: str, chip: Chip | None) -> int:
     from tiling_tui.reading.batch import read_batch
 
-    with _opened(path) as stream:
-        reports = check_batch(read_batch(stream, path), chip=chip)
+    with open_input(path) as stream:
+        reports = check_batch(read_batch(stream, input_name(path)), chip=chip)
         return max((print_json(report, one_line=True) for report in reports), default=0)
-
-
-def _opened(path: str) -> AbstractContextManager[BinaryIO]:
-    try:
-        return nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")
-    except OSError as error:
-        raise UsageError(str(error)) from None

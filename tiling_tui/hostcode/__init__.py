@@ -1,0 +1,1 @@
+"""Reads C++ and pyasc host code into setter calls, without running it."""

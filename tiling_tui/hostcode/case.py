@@ -1,0 +1,60 @@
+"""One piece of host code with all that it is read with, so that it can be read again after a change."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from tiling_tui.base.chips import Chip
+from tiling_tui.base.control import Control
+from tiling_tui.base.source import Source
+from tiling_tui.hostcode.follow.follower import follow
+from tiling_tui.hostcode.judging import Decision, decide
+from tiling_tui.hostcode.places import BadSyntax, TooComplex
+from tiling_tui.hostcode.reader import Headers, read_program
+from tiling_tui.hostcode.rewriting import rewritten
+from tiling_tui.hostcode.trace import Trace
+
+REREADING_WORK = 3_000_000
+"""What all the trials for one report may cost together, in characters read and steps followed."""
+_WORK_PER_STEP = 4
+
+
+@dataclass
+class Allowance:
+    left: int = REREADING_WORK
+
+
+@dataclass(frozen=True)
+class CodeCase:
+    source: Source
+    chip: Chip
+    settings: Mapping[str, Any]
+    control: Control
+    headers: Headers
+    allowance: Allowance
+
+    @cached_property
+    def trace(self) -> Trace:
+        """Raises BadSyntax or TooComplex."""
+        return follow(read_program(self.source, self.settings, self.headers), self.chip, self.settings, self.control)
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.trace, self.chip)
+
+    def with_lines(self, lines: Sequence[Mapping[str, Any]]) -> "CodeCase | None":
+        headers = Headers({name: rewritten(header, lines) for name, header in self.headers.sources.items()})
+        return self._tried(replace(self, source=rewritten(self.source, lines), headers=headers))
+
+    def with_settings(self, more: Mapping[str, Any]) -> "CodeCase | None":
+        return self._tried(replace(self, settings={**self.settings, **more}))
+
+    def _tried(self, trial: "CodeCase") -> "CodeCase | None":
+        """None when it cannot be read, or when enough has been tried."""
+        characters = sum(len(source.text) for source in (self.source, *self.headers.sources.values()))
+        self.allowance.left -= characters + self.trace.steps * _WORK_PER_STEP
+        try:
+            return trial if self.allowance.left >= 0 and trial.trace.attempts else None
+        except (BadSyntax, TooComplex):
+            return None

@@ -1,0 +1,1 @@
+"""Turns C++ text into the syntax that both languages share."""

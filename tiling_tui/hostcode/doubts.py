@@ -1,0 +1,77 @@
+"""Findings about what the reader could not know, and about what it had to assume."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from tiling_tui.base.findings import Evidence, Finding
+from tiling_tui.base.source import Source
+from tiling_tui.hostcode.judging import Decision
+from tiling_tui.hostcode.places import Place
+from tiling_tui.hostcode.trace import Origin, Trace, distinct
+from tiling_tui.rulebook.engine import finding
+
+MAX_LINES_SHOWN = 8
+EXAMPLE_VALUE = 512
+
+_GET_TILING_CALL = re.compile(r"[.>](?:GetTiling|get_tiling)\(")
+
+
+def unknown_names(decision: Decision) -> list[str]:
+    """The values to ask for, and then the lines that would have to be understood."""
+    lines = (f"{gap.place.file.name}:{gap.place.line}" for gap in decision.gaps)
+    return list(dict.fromkeys([*(origin.name for origin in decision.needs), *lines]))
+
+
+def open_questions(decision: Decision, trace: Trace, file: str) -> Iterator[Finding]:
+    if decision.needs:
+        yield _values_needed(decision.needs, file)
+    for gap in decision.gaps[:MAX_LINES_SHOWN]:
+        yield finding(
+            "code-not-understood", {"line": gap.place.line}, variant=gap.reason, evidence=[gap.place.evidence()]
+        )
+    if trace.is_cut_short and not decision.is_decided:
+        yield finding("code-too-complex", {"file": file}, variant="partly", severity="warning")
+
+
+def nothing_to_judge(trace: Trace, source: Source) -> Finding:
+    """Why a trace has no attempt."""
+    facts = {"file": source.name}
+    if trace.gaps:
+        return finding("no-get-tiling", facts, variant="unreadable", evidence=_lines(gap.place for gap in trace.gaps))
+    if mention := _GET_TILING_CALL.search(source.text):
+        evidence = [source.evidence(source.text.count("\n", 0, mention.start()) + 1)]
+        return finding(
+            "no-get-tiling", facts, variant="unreached", evidence=[*evidence, *_lines(trace.assumed_undefined)]
+        )
+    return finding("no-get-tiling", facts)
+
+
+def _values_needed(needs: Sequence[Origin], file: str) -> Finding:
+    names = [origin.name for origin in needs]
+    facts = {"unknown": names, "file": file, "setting": f"{names[0]}={EXAMPLE_VALUE}"}
+    return finding("values-needed", facts, evidence=_lines(origin.place for origin in needs))
+
+
+def assumptions(decision: Decision, trace: Trace, settings: Mapping[str, Any]) -> Iterator[Finding]:
+    if unused := [name for name in settings if name not in trace.used_settings]:
+        yield finding("value-not-used", {"names": unused})
+    attempt = decision.main.attempt
+    if not attempt.has_platform and attempt.made_at:
+        yield finding("tiling-object-without-platform", evidence=[attempt.made_at.evidence()])
+    if trace.lacks_get_tiling:
+        yield finding("code-assumption", variant="no-get-tiling", evidence=[attempt.call.place.evidence()])
+    if attempt.made_at is None and decision.is_decided:
+        yield finding(
+            "code-assumption", {"api": attempt.api}, variant="object", evidence=[attempt.call.place.evidence()]
+        )
+    if macros := trace.assumed_undefined:
+        yield finding("code-assumption", {"names": [m.text for m in macros]}, variant="macros", evidence=_lines(macros))
+    if defaults := distinct(trace.assumed_defaults):
+        facts, places = {"names": [origin.name for origin in defaults]}, (origin.place for origin in defaults)
+        yield finding("code-assumption", facts, variant="defaults", evidence=_lines(places))
+
+
+def _lines(places: Iterable[Place]) -> list[Evidence]:
+    first_on_each = {(place.file.name, place.line): place for place in reversed(list(places))}
+    return [first_on_each[line].evidence() for line in sorted(first_on_each)[:MAX_LINES_SHOWN]]

@@ -1,0 +1,1 @@
+"""Follows the values in a program as far as its text decides them."""

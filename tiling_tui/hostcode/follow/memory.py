@@ -1,0 +1,117 @@
+"""Writes to variables, kept in a journal so that both sides of a branch can be followed and then joined."""
+
+from collections.abc import Mapping
+
+from tiling_tui.hostcode.follow.values import (
+    Cell,
+    Items,
+    Record,
+    Tiler,
+    Unknown,
+    Value,
+    depending_on,
+    is_scalar,
+    name_for,
+    pointed_to,
+)
+from tiling_tui.hostcode.places import Place, TooComplex
+from tiling_tui.hostcode.trace import Gap, Origin
+
+MAX_STEPS = 600_000
+
+UNSET = object()
+"""The value of a Python variable on the side of a branch that does not assign it."""
+
+Snapshot = dict[Cell, Value]
+
+
+class Memory:
+    def __init__(self, settings: Mapping[str, Value], used_settings: set[str]) -> None:
+        self.steps = 0
+        self._settings, self._used_settings = settings, used_settings
+        self._journal: list[tuple[Cell, Value]] = []
+
+    def spend(self, steps: int = 1) -> None:
+        self.steps += steps
+        if self.steps > MAX_STEPS:
+            raise TooComplex
+
+    def write(self, cell: Cell, value: Value) -> None:
+        self._journal.append((cell, cell.value))
+        cell.value = value
+
+    def supplied(self, name: str, otherwise: Value) -> Value:
+        """The user's value for `name`. `M` also answers for `shape.M`."""
+        for spelling in (name, name.replace("->", ".").replace("::", ".").rpartition(".")[2]):
+            if spelling in self._settings:
+                self._used_settings.add(spelling)
+                return self._settings[spelling]
+        return otherwise
+
+    def named(self, value: Value, name: str, place: Place, depth: int) -> Value:
+        """A value that is not known goes by the name of the first variable to hold it, unless the user gave it.
+
+        A helper's own variable does not name what the helper hands back, since each call may give another value.
+        """
+        if not isinstance(value, Unknown) or not name:
+            return value
+        if all(origin.depth is not None and origin.depth <= depth for origin in value.origins):
+            return self.supplied(name, value)
+        return self.supplied(name, Unknown((Origin(name, place, depth),), value.contents))
+
+    def unknown_in(self, cell: Cell, place: Place) -> Value:
+        return self.named(Unknown((Origin(name_for(place), place),)), cell.name, place, cell.depth)
+
+    def forget(self, cell: Cell, place: Place) -> None:
+        """Something that cannot be followed may have changed the variable."""
+        self.spend()
+        if isinstance(cell.value, Record):
+            for member in () if cell.is_const else cell.value.names.values():
+                if is_scalar(member.value):
+                    self.forget(member, place)
+        elif isinstance(cell.value, Items) and not cell.is_const:
+            self.write(cell.value.content, self.unknown_in(cell, place))
+        elif is_scalar(cell.value) and not cell.is_const:
+            self.write(cell, self.unknown_in(cell, place))
+
+    def mark(self) -> int:
+        return len(self._journal)
+
+    def snapshot(self, mark: int) -> Snapshot:
+        """The present values of all that was written since the mark."""
+        self.spend((len(self._journal) - mark) // 8)
+        return {cell: cell.value for cell, _ in self._journal[mark:]}
+
+    def undo(self, mark: int) -> None:
+        while len(self._journal) > mark:
+            cell, old = self._journal.pop()
+            cell.value = old
+
+    def restore(self, mark: int, state: Snapshot) -> None:
+        """By writing and not by undoing, since marks that were set later must stay valid."""
+        self.spend((len(self._journal) - mark) // 8)
+        for cell, value in (dict(reversed(self._journal[mark:])) | state).items():
+            if cell.value is not value:
+                self.write(cell, value)
+
+    def join(self, mark: int, other: Snapshot, doubt: Unknown) -> bool:
+        """Merge the present with another way that things may have gone since the mark. Says if a value was lost."""
+        self.spend((len(self._journal) - mark + len(other)) // 8)
+        at_mark = dict(reversed(self._journal[mark:]))
+        lost = False
+        for cell, value in (at_mark | other).items():
+            if (joined := either(cell.value, value, doubt)) is not cell.value:
+                lost |= not isinstance(cell.value, Unknown) or not isinstance(value, Unknown)
+                self.write(cell, self.named(joined, cell.name, doubt.origins[0].place, cell.depth))
+        return lost
+
+
+def either(one: Value, other: Value, doubt: Unknown) -> Value:
+    """What is known of a value that is `one` or `other`, as `doubt` decides."""
+    if one is UNSET:
+        return other
+    if other is UNSET or one is other or (is_scalar(one) and is_scalar(other) and one == other):
+        return one
+    if isinstance(pointed_to(one), Tiler) or isinstance(pointed_to(other), Tiler):
+        return Tiler(None, None, history=[Gap("which-object", doubt.origins[0].place)])
+    return depending_on((doubt, one, other))
