@@ -72,7 +72,7 @@ def predict(constants: Constants, rows: Sequence[Row]) -> list[float]:
 
 
 def fit(rows: Sequence[Row]) -> Constants:
-    """Robust least squares on log time, and again on each row's difference from its group, which decides the ranking."""
+    """Robust least squares on log time, and on each row's difference from its group, which decides the ranking."""
     measured = np.array([row.time_us for row in rows])
     groups = np.unique([row.group for row in rows], return_inverse=True)[1]
     keys = [(row.group, *(v for field, v in row.tiling.items() if field != "iterate_order")) for row in rows]

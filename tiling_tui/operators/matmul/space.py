@@ -1,6 +1,7 @@
 """The tilings that the solver may answer with: the legal ones that also keep to these rules."""
 
 from collections.abc import Iterator
+from math import lcm
 
 from tiling_tui.base.terms import Number, ceil_div, implies, larger, round_up
 from tiling_tui.operators.interface import Constraint, Values
@@ -60,7 +61,7 @@ def k_shares(layout: Layout, cores: int) -> list[int]:
 
 
 def _k_share_unit(layout: Layout) -> int:
-    return round_up(K_SHARE_BYTES // layout.a_bytes, layout.k_unit)
+    return lcm(K_SHARE_BYTES // layout.a_bytes, layout.k_unit)
 
 
 def _even_k_share(layout: Layout, k: Number, count: Number) -> Number:

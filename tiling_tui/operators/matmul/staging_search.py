@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tiling_tui.base.terms import ceil_div, round_up
 from tiling_tui.operators.matmul.conditions import Conditions, Domain
-from tiling_tui.operators.matmul.constraints import OPERANDS, Operand, divide_either_way, k_loads_nest
+from tiling_tui.operators.matmul.constraints import OPERANDS, Operand, k_loads_nest
 from tiling_tui.operators.matmul.cost import Compute, CostModel, Load, Reach, passes, unusual_staging
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.operators.matmul.podium import Podium
