@@ -4,9 +4,10 @@ VENV ?= .venv
 ARCH ?= aarch64
 FUZZ_SECONDS ?= 30
 
+IS_NEW_ENOUGH = -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null
 # On many NPU hosts python3 is older than 3.10, with a newer one installed beside it.
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python3.10; do \
-	$$name -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && echo $$name && break; done)
+	$$name $(IS_NEW_ENOUGH) && echo $$name && break; done)
 
 BIN = $(VENV)/bin
 # Building Z3 takes a compiler and a long time, so it is better to fail at once.
@@ -54,8 +55,8 @@ clean: ## Remove the environment and everything that was built
 	rm -rf $(VENV) build dist .mypy_cache .pytest_cache .ruff_cache
 
 $(VENV)/.has-pip:
-	@test -n "$(PYTHON)" || { echo "Python 3.10 or later is needed. Name one: make PYTHON=/path/to/python" >&2; exit 1; }
-	$(PYTHON) scripts/make_venv.py $(VENV)
+	@"$(PYTHON)" $(IS_NEW_ENOUGH) || { echo "Python 3.10 or later is needed. Name one: make PYTHON=/path/to/python" >&2; exit 1; }
+	"$(PYTHON)" scripts/make_venv.py $(VENV)
 	@touch $@
 
 $(VENV)/.has-app: pyproject.toml $(VENV)/.has-pip

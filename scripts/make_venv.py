@@ -20,17 +20,15 @@ from pathlib import Path
 PIP_ZIPAPP = "https://bootstrap.pypa.io/pip/pip.pyz"
 SYSTEM_WHEELS = "/usr/share/python*-wheels/pip-*.whl"
 # Editable installs need pip 21.3 or later.
-INSTALL_PIP = ["install", "--quiet", "--disable-pip-version-check", "--upgrade", "pip>=21.3"]
+INSTALL_PIP = ["install", "--quiet", "--disable-pip-version-check", "pip>=21.3"]
 
 
 def main(folder: Path) -> None:
-    if sys.version_info < (3, 10):  # noqa: UP036 - this script is what meets the older Pythons.
-        sys.exit(f"tiling-tui needs Python 3.10 or later, and {sys.executable} is {sys.version.split()[0]}.")
     python = str(folder / "bin" / "python")
     if not os.path.exists(python):
         venv.create(folder, symlinks=True)
     if succeeds([python, "-m", "pip", "--version"]) or succeeds([python, "-m", "ensurepip"]):
-        return
+        sys.exit(subprocess.run([python, "-m", "pip", *INSTALL_PIP]).returncode)
     with tempfile.TemporaryDirectory() as scratch:
         for borrowed_pip in other_pips(Path(scratch)):
             if subprocess.run([python, borrowed_pip, *INSTALL_PIP, "--ignore-installed"]).returncode == 0:
