@@ -21,6 +21,7 @@ RUNNER_UP_STEPS = 2000
 """Runners-up are a courtesy: once the best is proved, they get this many steps and no more."""
 FIRST_DIVE_STEPS = 300
 """Depth first at the start, so that a search that is stopped early has a tiling to show."""
+TRIM_STEPS = 150
 MOST_QUEUED = 30000
 """Beyond this many boxes the search goes depth first, which needs no more memory."""
 
@@ -106,14 +107,15 @@ class BoxSearch:
         return SearchOutcome(found[0] if found else None, complete, bound if bound < inf else None, tuple(found[1:]))
 
     def _find_best(self, optimize: bool, runners_up: int) -> None:
-        next_report = 0
+        next_report, reported_a_tiling = 0, False
         for step in count():
             if not self._stack and self._is_settled(self._lowest_open()):
                 return
             if (self._leaders and not optimize) or self._control.should_stop():
                 return
-            if step >= next_report:
+            if step >= next_report or (self._leaders and not reported_a_tiling):
                 self._report()
+                reported_a_tiling = bool(self._leaders)
                 next_report = step + max(200, len(self._queue) // 8)
             self._step(runners_up, dive=not self._leaders and step < FIRST_DIVE_STEPS)
 
@@ -143,16 +145,22 @@ class BoxSearch:
                 nodes.append(_Node(rank, next(self._order), box))
         return nodes
 
-    def _halves(self, box: Box) -> tuple[Box, Box]:
-        index = self._axis_to_halve(box)
-        axis = box.axes[index]
-        return box.with_axis(index, axis[: len(axis) // 2]), box.with_axis(index, axis[len(axis) // 2 :])
+    def _halves(self, box: Box) -> list[Box]:
+        index = self._space.axis_to_halve(box)
+        box, axis = self._trimmed(box, 1 - index), box.axes[index]
+        return [box.with_axis(index, axis[: len(axis) // 2]), box.with_axis(index, axis[len(axis) // 2 :])]
 
-    def _axis_to_halve(self, box: Box) -> int:
-        """An axis whose first value is ruled out comes first, or each part of the other would learn that again."""
-        usual = self._space.axis_to_halve(box)
-        other = box.axes[1 - usual]
-        return 1 - usual if len(other) > 1 and not self._may_pass(box.with_axis(1 - usual, other[:1])) else usual
+    def _trimmed(self, box: Box, index: int) -> Box:
+        """Drops the leading values of an axis that are ruled out, or each half would have to find them again."""
+        axis, stride = box.axes[index], 1
+        for _ in range(TRIM_STEPS):
+            if stride == 0 or len(axis) == 1:
+                break
+            if stride < len(axis) and not self._may_pass(box.with_axis(index, axis[:stride])):
+                axis, stride = axis[stride:], stride * 2
+            else:
+                stride //= 2
+        return box.with_axis(index, axis)
 
     def _may_pass(self, box: Box) -> bool:
         return not self._checks.on_boxes or self._passes(box, self._checks.on_boxes)

@@ -72,8 +72,8 @@ class StreamCost:
         self._hbm_rate = hardware.HBM_BW * self._chip.hardware.aic_core_num * fitted.share_of_hbm
 
     def time_us(self, work: Work) -> float:
-        load, compute, store = self._stages(work.busiest_core, work.in_flight)
-        first_load, first_compute, first_store = self._stages(work.first_tile, work.in_flight)
+        load, compute, store = self._stages(work)
+        first_load, first_compute, first_store = self._unhidden(work.first_tile)
         if work.in_flight > 1:
             ramp = min(first_load + first_compute, first_load + first_store, first_compute + first_store)
             core = max(load, compute, store) + ramp
@@ -84,7 +84,7 @@ class StreamCost:
         return (self._start(work) + sqrt(core * core + hbm * hbm)) * work.charge / self._chip.clock_mhz
 
     def estimate(self, work: Work, caveats: Sequence[Text] = (), *, measured: bool = True) -> Estimate:
-        load, compute, store = self._stages(work.busiest_core, work.in_flight)
+        load, compute, store = self._stages(work)
         hbm = work.hbm_bytes / self._hbm_rate
         cycles = {"mte2": load, "vector": compute, "mte3": store, "hbm": hbm, "launch": self._start(work)}
         notes = list(caveats)
@@ -103,10 +103,18 @@ class StreamCost:
     def _start(self, work: Work) -> float:
         return self._launch + self._core_start * work.cores
 
-    def _stages(self, traffic: Traffic, in_flight: int) -> tuple[float, float, float]:
+    def _stages(self, work: Work) -> tuple[float, float, float]:
+        """The busiest core's time in copying in, computing and copying out."""
+        load, compute, store = self._unhidden(work.busiest_core)
+        if work.in_flight == 1:
+            return load, compute, store
+        # One copy's wait passes while the other moves. The first is not hidden, and the bytes move no faster.
+        whole, first = work.busiest_core, work.first_tile
+        least_load = first.reads * self._read_wait + whole.read_bytes / self._copy_rate
+        least_store = first.writes * self._write_wait + whole.write_bytes / self._copy_rate
+        return max(load / work.in_flight, least_load), compute, max(store / work.in_flight, least_store)
+
+    def _unhidden(self, traffic: Traffic) -> tuple[float, float, float]:
         reads, read_bytes, vector_cycles, writes, write_bytes = traffic
-        reading, writing = read_bytes / self._copy_rate, write_bytes / self._copy_rate
-        # With two tiles in flight one copy's wait passes while the other moves, but the bytes move no faster.
-        load = max((reads * self._read_wait + reading) / in_flight, reading)
-        store = max((writes * self._write_wait + writing) / in_flight, writing)
-        return load, vector_cycles, store
+        load = reads * self._read_wait + read_bytes / self._copy_rate
+        return load, vector_cycles, writes * self._write_wait + write_bytes / self._copy_rate

@@ -99,6 +99,6 @@ def slot_access(use: MemoryUse, slot: Slot, limit: int, core: int, tile: int, to
     return BadAccess(PAST_BUFFER, core, tile, use.memory, slot.allocation.name, slot.start, slot.start + touched, limit)
 
 
-def misaligned_tile(problem: Problem, buffer: str, size: int) -> list[BadAccess]:
+def misaligned_tile(problem: Problem, core: int, buffer: str, size: int) -> list[BadAccess]:
     step = tile_step_bytes(problem.hardware)
-    return [BadAccess(MISALIGNED, 0, 0, "UB", buffer, 0, size, step)] if size % step else []
+    return [BadAccess(MISALIGNED, core, 0, "UB", buffer, 0, size, step)] if size % step else []

@@ -33,8 +33,8 @@ class RowWalk:
         if self._cores > (working := self._kernel.most_cores(self._problem.rows)):
             yield self._x.idle_core(working)
         first_buffer = self._kernel.buffers(self._tiling)[0].name
-        yield from misaligned_tile(self._problem, first_buffer, self._width * self._kernel.element_bytes)
-        yield from self._past_ub()
+        yield from misaligned_tile(self._problem, 0, first_buffer, self._width * self._kernel.element_bytes)
+        yield from sorted(self._past_ub(), key=lambda access: access.buffer == "y")
 
     def facts(self) -> dict[str, int]:
         values, ub = {**self._problem.shape, **self._tiling}, row_ub(self._kernel)

@@ -25,10 +25,11 @@ class VectorWalk:
 
     def bad_accesses(self) -> Iterator[BadAccess]:
         yield from self._past_the_tensor()
-        if self._reach(0) >= self._tile_length:
-            yield from misaligned_tile(self._problem, self._tensor.name, self._tile_length * self._tensor.element_bytes)
+        tile_bytes = self._tile_length * self._tensor.element_bytes
         # The cores between these two do just what the first does.
         for core in (0, self._last_core):
+            if self._reach(core) >= self._tile_length:
+                yield from misaligned_tile(self._problem, core, self._tensor.name, tile_bytes)
             yield from sorted(self._past_ub(core), key=lambda access: access.buffer in self._outputs)
 
     def facts(self) -> dict[str, int]:

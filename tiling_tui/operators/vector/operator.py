@@ -122,8 +122,9 @@ class VectorOperator:
     def _likely_share(self, given: Tiling) -> int:
         """The `block_length` of a tiling that leaves it out."""
         total, others = self._problem.total_length, given["block_dim"] - 1
-        if others > 0 and "last_block_length" in given:
-            return (total - given["last_block_length"]) // others
+        before_last = total - given.get("last_block_length", total)
+        if others > 0 and before_last > 0 and before_last % others == 0:
+            return before_last // others
         step = elements_in_step(self._problem.hardware.DATABLOCK_SIZE, BYTES[self._problem.dtype])
         even = round_up(ceil_div(total, others + 1), step) if others > 0 else total
         if "tile_num" not in given:

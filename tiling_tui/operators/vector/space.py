@@ -60,8 +60,10 @@ class VectorSpace:
         return self._cost.bound_us(box)
 
     def axis_to_halve(self, box: Box) -> int:
-        """The bound already takes the shortest share, which is nearly always the best, so tiles come first."""
-        return 0 if len(box.axes[0]) > 1 else 1
+        """Tiles come first, since the shortest share is nearly always the best; but tiles that hold a whole share all
+        cost the same."""
+        tiles, shares = box.axes
+        return int(len(tiles) == 1 or (len(shares) > 1 and tiles[0] >= shares[0]))
 
     def _shares(self, cores: int, longest_round: int) -> range:
         """Long enough to cover the tensor, and short enough to leave the last core something."""
