@@ -37,6 +37,7 @@ expect 1 '"status": "unsat"' solve examples/unsat.json
 expect 1 '"verified": true' solve examples/unsat.json
 expect 0 '"status": "ok"' validate examples/matmul.json -o input.json --json
 expect 01 '"get_tiling"' check examples/calls.json --json
+expect 01 '"get_tiling"' check examples/op_host_tiling.cpp --json
 expect 1 'vector-core-exception' diagnose crash.log
 expect 01 "\"arch\": \"${EXPECTED_ARCH:-}" probe --json
 expect 0 'Ascend910B3' probe examples/npu-smi.txt

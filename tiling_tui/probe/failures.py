@@ -6,7 +6,8 @@ from typing import Any
 from tiling_tui.base.findings import Evidence, Finding, Severity
 from tiling_tui.base.source import EVIDENCE_WIDTH
 from tiling_tui.probe.processes import OUTPUT_LIMIT, Outcome
-from tiling_tui.rulebook.engine import finding, matches
+from tiling_tui.rulebook.book import rule_book
+from tiling_tui.rulebook.engine import finding
 from tiling_tui.rulebook.rule import Observation
 
 _LINES_MATCHED = 100
@@ -17,10 +18,11 @@ def recognised_failures(
     name: str, output: str, facts: Mapping[str, Any], severity: Severity | None = None
 ) -> list[Finding]:
     """One finding for each rule that a line near the start or the end of the output triggers."""
+    rules = rule_book().triggered_by("output")
     found: dict[str, Finding] = {}
     for line in _quotable_lines(name, output):
-        for rule, captured in matches(Observation(output=line.text)):
-            if rule.cause not in found:
+        for rule in rules:
+            if rule.cause not in found and (captured := rule.trigger.match(Observation(output=line.text))) is not None:
                 found[rule.cause] = finding(rule.cause, {**facts, **captured}, evidence=[line], severity=severity)
     return list(found.values())
 
