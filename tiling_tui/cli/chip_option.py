@@ -1,9 +1,10 @@
 """The chip that `--soc` names."""
 
 import argparse
+import os
 
 from tiling_tui.base.chips import Chip
-from tiling_tui.cli.inputs import Unusable
+from tiling_tui.cli.inputs import Unusable, read_source
 from tiling_tui.reading.chips import named_chip, unknown_chip
 from tiling_tui.rulebook.engine import finding
 
@@ -15,7 +16,20 @@ def chosen_chip(args: argparse.Namespace) -> Chip | None:
         return _probed_chip()
     if chip := named_chip(args.soc):
         return chip
+    if os.path.isfile(args.soc):
+        return _saved_chip(args.soc)
     raise Unusable(unknown_chip(args.soc))
+
+
+def _saved_chip(path: str) -> Chip:
+    """From a saved probe, npu-smi's output or a chip file."""
+    from tiling_tui.jobs.probe import probe
+
+    report = probe(read_source(path))
+    chip: Chip | None = report.detail and report.detail.chip
+    if chip:
+        return chip
+    raise Unusable(unknown_chip(path), *report.findings)
 
 
 def _probed_chip() -> Chip:

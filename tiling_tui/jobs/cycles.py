@@ -19,6 +19,12 @@ class _Refused(Exception):
         self.finding = reason
 
 
+def instruction_named(written: str) -> str | None:
+    """In any letter case, with or without its T."""
+    name = tidy(written).upper()
+    return next((spelling for spelling in (name, f"T{name}") if spelling in INSTRUCTIONS), None)
+
+
 def size_names(instruction: str) -> tuple[str, ...]:
     return ("m", "k", "n") if instruction == "TMATMUL" else ("rows", "cols")
 
@@ -60,10 +66,9 @@ def cycles(
 
 
 def _instruction(written: str) -> str:
-    name = tidy(written).upper()
-    if found := next((spelling for spelling in (name, f"T{name}") if spelling in INSTRUCTIONS), None):
-        return found
-    near = closest(name, INSTRUCTIONS)
+    if name := instruction_named(written):
+        return name
+    near = closest(written, INSTRUCTIONS)
     raise _Refused(refused("instruction", written[:40], taken=[near] if near else list(INSTRUCTIONS)))
 
 

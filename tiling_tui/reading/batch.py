@@ -1,4 +1,4 @@
-"""Streams a batch: JSON Lines, or a table of shapes whose header names the fields."""
+"""Streams a batch: JSON Lines, a JSON list, or a table of shapes whose header names the fields."""
 
 import codecs
 import re
@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from tiling_tui.base.source import Source, decode, wide_encoding
 from tiling_tui.reading.files import PROBLEM_LIMIT, not_text
+from tiling_tui.reading.lenient_json import Parser, SyntaxFault
 from tiling_tui.reading.syntax import batch_line
 from tiling_tui.reading.table import NumberedLine, header_of, table_rows
 
@@ -15,6 +16,7 @@ _CHUNK = 2**16
 _HEAD = 4
 _MAX_TITLE_LINES = 50
 _LINE_END = re.compile(rb"\r\n|\r|\n")
+_LIST_START = re.compile(r"\s*\[\s*(\{|$)")
 _NOT_A_PROBLEM = ("#", "//", "```")
 
 
@@ -31,6 +33,11 @@ def read_batch(stream: BinaryIO, name: str) -> Iterator[Source]:
     seen: list[NumberedLine] = []
     for number, line in lines:
         seen.append((number, line))
+        if len(seen) == 1 and _LIST_START.match(line):
+            if items := _list_items(name, seen, lines):
+                yield from items
+                return
+            break
         if line.lstrip().startswith(("{", "｛")) or len(seen) > _MAX_TITLE_LINES:
             break
         if header := header_of(line):
@@ -39,6 +46,23 @@ def read_batch(stream: BinaryIO, name: str) -> Iterator[Source]:
     for number, line in chain(seen, lines):
         if line.strip(" \t\x00\x1a\u3000\u00a0") and not line.lstrip().startswith(_NOT_A_PROBLEM):
             yield batch_line(name, number, line)
+
+
+def _list_items(name: str, seen: list[NumberedLine], lines: Iterator[NumberedLine]) -> list[Source]:
+    """A JSON list cannot be streamed, so it is read only up to a problem's limit. `seen` gets the lines taken."""
+    size = len(seen[0][1])
+    while size <= PROBLEM_LIMIT and (following := next(lines, None)):
+        seen.append(following)
+        size += len(following[1]) + 1
+    content = "\n".join(line for _, line in seen)
+    parser = Parser(content)
+    try:
+        spans = parser.item_spans()
+    except SyntaxFault:
+        return []
+    if parser.peek() or size > PROBLEM_LIMIT:
+        return []
+    return [batch_line(name, parser.line_at(start), content[start:end]) for start, end in spans]
 
 
 def _chunks(stream: BinaryIO) -> Iterator[bytes]:

@@ -13,15 +13,18 @@ MAX_SUGGESTIONS = 8
 
 def named_chip(name: str) -> Chip | None:
     """As `find_chip`, and also with other separators or full-width letters: `昇腾 910b4_1`."""
-    return find_chip(name) or next((chip for chip in all_chips() if _bare(chip.soc) == _bare(name)), None)
+    bare = _bare(name)
+    return find_chip(name) or next((chip for chip in all_chips() if _bare(chip.soc) == bare), None)
 
 
 def similar_chips(name: str) -> list[str]:
     """The chips of a family or product line such as `310P` or `A2`, or else those whose name is nearly this."""
     bare = _bare(name)
+    if chip := named_chip(re.sub(r"^\D+", "", bare)):
+        return [chip.soc]  # Only the word Ascend is misspelt.
     in_family = [chip.soc for chip in all_chips() if _bare(chip.soc).startswith(bare) or _is_line(bare, chip)]
     by_bare_name = {_bare(chip.soc): chip.soc for chip in all_chips()}
-    misspelt = close_names(bare, by_bare_name) or close_names(re.sub(r"^\D+", "", bare), by_bare_name)
+    misspelt = close_names(bare, by_bare_name)
     longer = [soc for other, soc in by_bare_name.items() if bare.startswith(other)][::-1]
     return ((in_family if len(bare) > 1 else []) or [by_bare_name[other] for other in misspelt] or longer)[
         :MAX_SUGGESTIONS

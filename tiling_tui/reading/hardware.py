@@ -16,6 +16,8 @@ _TELLING_FIELDS = (*CORE_FIELDS, *BUFFER_FIELDS, "L2_SIZE", "L2_BW", "HBM_BW")
 # No chip file gives these, so no value of theirs is wrong.
 _TUNING_FIELDS = ("L1_TO_L0_BW", "FIXPIPE_BW", "GM_TRANSFER_GRANULARITY", "MIN_TRANSFER_FOR_PEAK_BW")
 _UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
+_OVERWHELMING = 4
+"""This many of another family's figures name it even when the rest do not agree."""
 _UNIT_TOLERANCE = 0.01
 _SMALLEST_HBM = 2**30
 
@@ -27,17 +29,20 @@ def given_figures(canonical: Mapping[str, Any]) -> dict[str, int]:
 def chip_of_figures(figures: Figures) -> Chip:
     """The chip that a document with no `soc` describes: the default one, unless another fits its figures better."""
     default = default_chip()
-    own = {name: value for name, value in figures.items() if not _agrees(default, name, value)}
-    if not any(name in _TELLING_FIELDS for name in own):
+    telling = [name for name in _TELLING_FIELDS if name in figures]
+    own = {name: figures[name] for name in telling if not _agrees(default, name, figures[name])}
+    if not own:
         return default
 
     def is_candidate(chip: Chip) -> bool:
         # Cores alone may be a share of an A2, and a buffer alone may be a slip. Together they name another family.
         agreeing = {name for name, value in own.items() if _agrees(chip, name, value)}
-        return chip.is_a2_a3 or not (agreeing.isdisjoint(CORE_FIELDS) or agreeing.isdisjoint(BUFFER_FIELDS))
+        if chip.is_a2_a3 or agreeing.isdisjoint(CORE_FIELDS) or agreeing.isdisjoint(BUFFER_FIELDS):
+            return chip.is_a2_a3
+        return len(agreeing) >= _OVERWHELMING or all(_agrees(chip, name, figures[name]) for name in telling)
 
     def fit(chip: Chip) -> tuple[int, bool, bool, bool]:
-        agreeing = sum(_agrees(chip, name, figures[name]) for name in _TELLING_FIELDS if name in figures)
+        agreeing = sum(_agrees(chip, name, figures[name]) for name in telling)
         return agreeing, chip == default, chip.is_a2_a3, figures.get("HBM_SIZE") == chip.hardware.HBM_SIZE
 
     return max(filter(is_candidate, all_chips()), key=fit)

@@ -12,12 +12,12 @@ MAX_DEPTH = 32
 
 Path = tuple[str | int, ...]
 
-COMMENT = r"(?://|\#|--(?=\s)|(?<![^\n])[ \t]*;)[^\n]*|/\*.*?\*/|<!--.*?-->"
-_GAP = re.compile(rf"{COMMENT}|\n|[^\S\n]+|[\u200b-\u200f\u2060\ufeff\x00\x1a]+", re.DOTALL)
+_COMMENT = r"(?://|／／|[#＃]|--(?=\s)|(?<![^\n,])[ \t]*;)[^\n]*|/\*.*?\*/|<!--.*?-->"
+_GAP = re.compile(rf"{_COMMENT}|\n|[^\S\n]+|[\u200b-\u200f\u2060\ufeff\x00\x1a]+", re.DOTALL)
 _PLAIN_STRING = re.compile(r'"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
-_MEMBER_END = re.compile(r"\s*(?:[:：=,，、;；}｝\]］】)#/]|<!--|--|$)")
+_MEMBER_END = re.compile(r"\s*(?:[:：=,，、;；}｝\]］】)#＃/／]|<!--|--|$)")
 _BARE_KEY = re.compile(r"[\w.$-]+(?: [\w.]+)*")
-_BARE_VALUE = re.compile(r"(?:(?!//|/\*|<!--|--\s|:\s)[^,，、;；{}｛｝\[\]［］【】()\"“”\n#])+")
+_BARE_VALUE = re.compile(r"(?:(?!//|/\*|<!--|--\s|:\s)[^,，、;；{}｛｝\[\]［］【】()\"“”\n#＃／])+")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,，]\d{3}(?!\d))+")
 # 1.000 is left as text: it may be one or a thousand, and only the field's reader can ask.
 _JSON_NUMBER = re.compile(r"(?![1-9][0-9]{0,2}\.[0-9]{3}$)-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
@@ -74,6 +74,17 @@ class Parser:
         if opener in _DOUBLE_QUOTES + _SINGLE_QUOTES:
             return self._string()
         return self._bare_value(in_list)
+
+    def item_spans(self) -> list[tuple[int, int]]:
+        """Where each item of the list at the position starts and ends."""
+        spans = []
+        self._take(_LIST_OPENERS)
+        while not self._take(_LIST_CLOSERS):
+            start = self.position
+            self.value(in_list=True)
+            spans.append((start, self.position))
+            self._end_member(_LIST_CLOSERS)
+        return spans
 
     def _object(self, path: Path) -> dict[str, Any]:
         members: dict[str, Any] = {}

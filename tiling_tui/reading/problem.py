@@ -24,6 +24,8 @@ Given = Source | Mapping[str, Any]
 
 # Verifying a fix reads the whole document again, so a document full of faults gets fixes for its first ones only.
 MAX_FAULTS_WITH_FIXES = 30
+MAX_FAULTS_WITH_FIXES_WHEN_LONG = 2
+LONG_TEXT = 20_000
 MAX_FINDINGS = 100
 MAX_REPAIR_ROUNDS = 8
 _MAX_EVIDENCE = 6
@@ -94,8 +96,10 @@ def read_problem(given: Given, *, chip: Chip | None = None, with_fixes: bool = T
         return Reading(source, parsed, {}, {}, chip or default_chip(), findings=parsed.findings)
     seen = _read(parsed.document, chip, parsed.repeats)
     reading = Reading(source, parsed, seen.checker.canonical, seen.checker.places, seen.chip)
+    is_long = source is not None and len(source.text) > LONG_TEXT
+    fixable = MAX_FAULTS_WITH_FIXES_WHEN_LONG if is_long else MAX_FAULTS_WITH_FIXES
     findings = tuple(
-        _finding(fault, reading, chip, with_fixes=with_fixes and position < MAX_FAULTS_WITH_FIXES)
+        _finding(fault, reading, chip, with_fixes=with_fixes and position < fixable)
         for position, fault in enumerate(seen.faults[:MAX_FINDINGS])
     )
     if seen.errors:

@@ -45,7 +45,7 @@ def read_scalar(document: Mapping[str, Any], member: Member, field: Field) -> An
 
 
 def read_choice(document: Mapping[str, Any], member: Member, choices: Sequence[str]) -> str:
-    written = tidy(member.raw).replace("::", ".").rpartition(".")[2] if isinstance(member.raw, str) else ""
+    written = _last_name(member.raw)
     plain = _CHOICE_ALIASES.get(plain_name(written), plain_name(written))
     if choice := next((choice for choice in choices if plain_name(choice) == plain), None):
         return choice
@@ -53,12 +53,19 @@ def read_choice(document: Mapping[str, Any], member: Member, choices: Sequence[s
     raise Refused(_not_a_choice(document, member, choices, near, is_typo=len(near) == 1))
 
 
+def _last_name(raw: Any) -> str:
+    """Without a namespace before it or a full stop after it: `host.DataType.DT_INT8` gives DT_INT8."""
+    return tidy(raw).rstrip(".。").replace("::", ".").rpartition(".")[2] if isinstance(raw, str) else ""
+
+
 def _within_limits(document: Mapping[str, Any], member: Member, field: Field, number: int) -> int:
     if field.minimum <= number <= field.maximum:
         return number
-    is_large = number > field.maximum
-    facts = {"field": member.label, "value": shown(member.raw), "limit": field.maximum if is_large else field.minimum}
-    variant = "above" if is_large else "empty" if field.group == "shape" and number == 0 else "below"
+    if field.group == "shape":
+        variant, limit = "shape" if number else "empty", field.maximum
+    else:
+        variant, limit = ("above", field.maximum) if number > field.maximum else ("below", field.minimum)
+    facts = {"field": member.label, "value": shown(member.raw), "limit": limit}
     fixes = _back_to_default(document, member, field)
     if field.kind == "milliseconds":
         fixes.insert(0, offer_value(document, member, 0))
@@ -86,10 +93,10 @@ def _back_to_default(document: Mapping[str, Any], member: Member, field: Field) 
 
 
 def _dtype(document: Mapping[str, Any], member: Member) -> str:
-    written = tidy(member.raw).replace(" ", "") if isinstance(member.raw, str) else ""
+    written = _last_name(member.raw)
     if dtype := _any_dtype(written):
         return dtype
-    name = written.lower().replace("::", ".").rpartition(".")[2].removeprefix("dt_")
+    name = written.lower().removeprefix("dt_")
     near = close_names(name, (*BYTES, *ALIASES))
     # int4 and float8 are types that we lack, not slips for int8 and float16.
     slips = [spelling for spelling in near if _digits(spelling) == _digits(name)]
@@ -99,7 +106,7 @@ def _dtype(document: Mapping[str, Any], member: Member) -> str:
 
 def _any_dtype(written: str) -> str | None:
     """Also C++'s and ATen's names, and those with a separator: `at::kBFloat16`, `torch.long`, `float_16`."""
-    name = plain_name(written.replace("::", ".").rpartition(".")[2])
+    name = plain_name(written)
     others = {"long": "int64", "int": "int32", "short": "int16", "boolean": "bool", "single": "float32"}
     spellings = (written, name, name.removeprefix("k"), others.get(name.removeprefix("k"), ""))
     return next(filter(None, map(canonical_dtype, spellings)), None)

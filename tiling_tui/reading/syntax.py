@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tiling_tui.base.findings import Evidence, Finding
-from tiling_tui.base.source import EVIDENCE_WIDTH, Source
+from tiling_tui.base.source import Source
 from tiling_tui.reading.files import PROBLEM_LIMIT, too_large
 from tiling_tui.reading.lenient_json import MAX_DEPTH, Parser, Path, Repeat, SyntaxFault
 from tiling_tui.rulebook.engine import finding
@@ -21,7 +21,7 @@ _LANDMARK = re.compile(
 
 
 class BatchLine(Source):
-    """One line of a batch. `text` is JSON even for a CSV row, while evidence quotes what the user wrote."""
+    """One problem of a batch, which starts on line `number`. `text` is JSON even for a CSV row, while evidence quotes what the user wrote."""
 
     number: int = 1
     written: str = ""
@@ -29,7 +29,7 @@ class BatchLine(Source):
     """Why the line cannot be read at all."""
 
     def evidence(self, line: int) -> Evidence:
-        return Evidence(self.name, self.number, self.written.strip()[:EVIDENCE_WIDTH])
+        return Source(self.name, self.written).evidence(line - self.number + 1)._replace(line=line)
 
 
 def batch_line(name: str, number: int, written: str, *, as_json: str = "", refusal: Finding | None = None) -> BatchLine:

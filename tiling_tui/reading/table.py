@@ -20,6 +20,7 @@ NumberedLine = tuple[int, str]
 _DELIMITERS = ",;\t|，；、 "
 _MAX_HEADER_LENGTH = 4000
 _MAX_LINES_IN_A_ROW = 20
+_BLANK_CELLS = ("n/a", "na", "nan", "-", "--", "—", "–", "/")
 _KNOWN_NAMES = frozenset(map(plain_name, FIELDS))
 _SHAPE_NAMES = frozenset(plain_name(name) for name, field in FIELDS.items() if field.group == "shape")
 _UNIT_IN_HEADING = re.compile(r"(.+?)\s*[(\[]\s*([kmg]i?b|b|bytes|ms|s)\s*[)\]]", re.IGNORECASE)
@@ -44,9 +45,10 @@ def header_of(line: str) -> Header | None:
     headers = [Header(d, tuple(map(_column, _cells(line.lstrip("#"), d) or ()))) for d in _DELIMITERS]
     best = max(headers, key=_known_columns)
     names = [plain_name(column.name) for column in best.columns if column.name]
-    is_mostly_known = _known_columns(best) > len(names) * 0.7
     could_be_prose = best.delimiter == " " or is_comment or _known_columns(best) < 2
-    if _SHAPE_NAMES.isdisjoint(names) or (could_be_prose and not is_mostly_known and "totallength" not in names):
+    if _SHAPE_NAMES.isdisjoint(names) or (
+        could_be_prose and _known_columns(best) < len(names) and "totallength" not in names
+    ):
         return None
     return best
 
@@ -60,6 +62,8 @@ def table_rows(name: str, header: Header, lines: Iterator[NumberedLine]) -> Iter
             yield _refused(name, number, written, "quote", found=written[:30])
         elif _is_decoration(written, cells, header):
             continue
+        elif not any(tidy(cell)[:1].isdigit() for cell in cells) and (later := header_of(written)):
+            header = header._replace(columns=later.columns)  # Another table follows, or the first header was a title.
         elif any(map(tidy, cells[len(header.columns) :])):
             yield _refused(name, number, written, "cells", cells=len(cells), columns=len(header.columns))
         else:
@@ -112,11 +116,10 @@ def _joined(record: Sequence[NumberedLine]) -> str:
 
 
 def _is_decoration(written: str, cells: Sequence[str], header: Header) -> bool:
-    """An empty row, a rule under the header, a comment, or the header again."""
+    """An empty row, a rule under the header, or a comment."""
     if not any(tidy(cell).strip("-:=+ \x00\x1a") for cell in cells):
         return True
-    is_comment = written.lstrip().startswith(("#", "//", "```")) and len(cells) != len(header.columns)
-    return is_comment or tuple(map(_column, cells)) == header.columns
+    return written.lstrip().startswith(("#", "//", "```")) and len(cells) != len(header.columns)
 
 
 def _refused(name: str, number: int, written: str, variant: str, **facts: Any) -> Source:
@@ -130,7 +133,7 @@ def _problem_text(columns: Sequence[Column], cells: Sequence[str]) -> str:
     members: list[tuple[str, Any]] = []
     groups: dict[str, dict[str, Any]] = {}
     for column, cell in zip(columns, cells, strict=False):
-        if not column.name or is_absent(cell):
+        if not column.name or is_absent(cell) or tidy(cell).lower() in _BLANK_CELLS:
             continue
         group, _, inner = column.name.partition(".")
         if plain_name(group) in ("fixed", "tiling") and inner:

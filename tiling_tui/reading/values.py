@@ -40,7 +40,7 @@ MILLISECOND_UNITS: Units = {
     **dict.fromkeys(("min", "mins", "minute", "minutes", "分钟"), 60_000),
 }
 
-_ABSENT = frozenset({"", "null", "none", "nil", "default", "n/a", "na", "#n/a", "nan", "-", "—", "–", "无", "默认"})
+_ABSENT = frozenset({"", "null", "none", "nil", "default", "无", "默认"})
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "t", "on", "1", "1.0", "是", "真", "有", "开"), True),
     **dict.fromkeys(("false", "no", "n", "f", "off", "0", "0.0", "否", "假", "关"), False),

@@ -1,25 +1,23 @@
 """A form for one PTO instruction, answered in both calibrations as it is typed."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup
-from textual.content import Content
 
 from tiling_tui.app.parts.clipboard import copy
 from tiling_tui.app.parts.findings import finding_line
 from tiling_tui.app.parts.form import ChoiceField, Field, TextField
 from tiling_tui.app.parts.page import Page
 from tiling_tui.app.parts.rows import Body
-from tiling_tui.app.parts.words import ACCENT, MUTED, Heading, Line, Wording, Words, joined, stacked, styled
+from tiling_tui.app.parts.words import ACCENT, GOOD, MUTED, Heading, Line, Wording, Words, stacked, styled
 from tiling_tui.base.findings import Report
 from tiling_tui.base.text import text
 from tiling_tui.cycles.calibrations import CALIBRATIONS
 from tiling_tui.cycles.instructions import INSTRUCTIONS, route_text, signature_text
-from tiling_tui.jobs.cycles import cycles, size_names
+from tiling_tui.jobs.cycles import cycles, instruction_named, size_names
 
 FIRST_INSTRUCTION = "TADD"
 FIRST_SIZES = {"rows": "64", "cols": "64", "m": "128", "k": "64", "n": "128"}
@@ -30,8 +28,7 @@ class CyclesScreen(Page):
 
     def __init__(self) -> None:
         super().__init__(text("cycles.title"), text("cycles.about"))
-        names = {name: partial(_instruction_label, name) for name in INSTRUCTIONS}
-        self._instruction = ChoiceField(text("cycles.field.instruction"), names, FIRST_INSTRUCTION)
+        self._instruction = TextField(text("cycles.field.instruction"), FIRST_INSTRUCTION, help=" ".join(INSTRUCTIONS))
         self._calibration = ChoiceField(text("cycles.field.calibration"), {name: name for name in CALIBRATIONS})
         self._sizes = {size: TextField(text(f"cycles.field.{size}"), first) for size, first in FIRST_SIZES.items()}
         self._options: dict[str, ChoiceField] = {}
@@ -62,19 +59,24 @@ class CyclesScreen(Page):
 
     async def _follow_instruction(self) -> None:
         """Each instruction has its own choices. One that the new instruction shares is kept."""
-        instruction = INSTRUCTIONS[self._instruction.value]
+        if not (name := instruction_named(self._instruction.value)):
+            self._instruction.remark("")
+            self._answer.show(text("cycles.choose_instruction"), MUTED)
+            return
+        instruction = INSTRUCTIONS[name]
+        self._instruction.remark(text(f"cycles.instruction.{name}"), GOOD)
         choices: dict[str, Mapping[Any, str]] = {
             "dtypes": {signature: signature_text(signature) for signature in instruction.signatures},
             "route": {route: route_text(route) for route in instruction.routes},
             "variant": {variant: variant for variant in instruction.variants},
         }
         self._options = {
-            name: ChoiceField(text(f"cycles.field.{name}"), labels, self._chosen(name))
-            for name, labels in choices.items()
+            option: ChoiceField(text(f"cycles.field.{option}"), labels, self._chosen(option))
+            for option, labels in choices.items()
             if labels
         }
         for size, field in self._sizes.items():
-            field.display = size in size_names(self._instruction.value)
+            field.display = size in size_names(name)
         with self.app.batch_update():
             await self._option_group.remove_children()
             await self._option_group.mount_all(self._options.values())
@@ -84,7 +86,7 @@ class CyclesScreen(Page):
         return self._options[option].value if option in self._options else None
 
     def _ask(self, calibration: str) -> Report:
-        name = self._instruction.value
+        name = instruction_named(self._instruction.value) or self._instruction.value
         source, destination = self._chosen("route") or (None, None)
         return cycles(
             name,
@@ -99,10 +101,6 @@ class CyclesScreen(Page):
     def _show_answer(self) -> None:
         reports, chosen = {name: self._ask(name) for name in CALIBRATIONS}, self._calibration.value
         self._answer.show(lambda: stacked(_answer_lines(reports, chosen)))
-
-
-def _instruction_label(name: str) -> Content:
-    return joined(name, "  ", styled(text(f"cycles.instruction.{name}"), MUTED))
 
 
 def _answer_lines(reports: Mapping[str, Report], chosen: str) -> Iterator[Line]:
