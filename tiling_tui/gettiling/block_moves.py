@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tiling_tui.base.terms import ceil_div, round_up
-from tiling_tui.gettiling.argument_checks import LARGEST_BASE_N_WITH_BIAS
+from tiling_tui.gettiling.argument_checks import LARGEST_BASE_N_WITH_BIAS, LARGEST_SIDE
 from tiling_tui.gettiling.calls import FREE, make_call
 from tiling_tui.gettiling.certainty import LONGEST_SAFE_SIDE
 from tiling_tui.gettiling.core_split import likely_share, rival_shares
@@ -25,8 +25,10 @@ def block_moves(tiler: TilingObject) -> Iterator[Move]:
     shares.append(Mnk(*map(min, zip(*shares, *(rival.size for rival in rival_shares(tiler)), strict=True))))
     mended = [(FREE if m < FREE else m, FREE if n < FREE else n)]
     fitting = [block for share in shares for block in _fitting_blocks(tiler, share)[:_BLOCKS_PER_SHARE]]
-    for block in dict.fromkeys((*mended, *fitting, (FREE, n), (m, FREE), (FREE, FREE))):
-        yield _fixing(tiler, *block)
+    left_free = [(FREE if m == FREE else height, FREE if n == FREE else width) for height, width in fitting]
+    for block in dict.fromkeys((*mended, *left_free, *fitting, (FREE, n), (m, FREE), (FREE, FREE))):
+        if max(block) <= LARGEST_SIDE:
+            yield _fixing(tiler, *block)
 
 
 def single_shape_moves(tiler: TilingObject) -> Iterator[Move]:
@@ -75,19 +77,12 @@ def _fits(tiler: TilingObject, share: Mnk, m: int, n: int) -> bool:
 
 
 def _fixing(tiler: TilingObject, m: int, n: int) -> Move:
-    """Each side is changed in the call that fixed it. What an earlier GetTiling left can only be overridden."""
+    """One SetFixSplit with baseK free replaces those in force. An earlier GetTiling can only be overridden."""
     if tiler.is_reused:
         longest_k = tiler.chip.hardware.L0A_SIZE * 8 // (max(m, n, 1) * tiler.a.bits)
         call = make_call("set_fix_split", (m, n, FREE if tiler.fixed.k <= longest_k else tiler.a.c0))
         return () if FREE in (m, n) else (Edit(len(tiler.calls), call, inserts=True),)
-    last = tiler.set_by.get("set_fix_split", len(tiler.calls))
-    changes: dict[int, dict[int, int]] = {}
-    for place, (name, side) in enumerate((("base_m", m), ("base_n", n))):
-        if side != tiler.fixed[place]:
-            changes.setdefault(tiler.set_by.get(name, last), {})[place] = side
-    return tuple(
-        Edit(index, tiler.calls[index].with_args(sides))
-        if index < len(tiler.calls)
-        else Edit(index, make_call("set_fix_split", (sides.get(0), sides.get(1))), inserts=True)
-        for index, sides in changes.items()
-    )
+    if not (indexes := sorted(tiler.blame("base_m", "base_n", "base_k", "set_fix_split"))):
+        return () if m == n == FREE else setting(tiler, "set_fix_split", {0: m, 1: n})
+    *earlier, last = indexes
+    return (*(Edit(index, None) for index in earlier), Edit(last, tiler.calls[last]._replace(args=(m, n, FREE))))

@@ -17,10 +17,10 @@ def reach(before: TilingObject, after: TilingObject) -> int:
     return DESIGN if any(_design_changes(before, after)) else TUNING
 
 
-def changes_block(before: TilingObject, after: TilingObject) -> bool:
-    """Whether a side that the user fixed gets another size."""
+def changed_sides(before: TilingObject, after: TilingObject) -> int:
+    """How many of the sides that the user fixed get another size."""
     sides = zip(before.fixed[:2], after.fixed, strict=False)
-    return not before.is_reused and any(old > 0 and old != new for old, new in sides)
+    return 0 if before.is_reused else sum(old > 0 and old != new for old, new in sides)
 
 
 def kernel_change(before: TilingObject, after: TilingObject) -> Text | None:

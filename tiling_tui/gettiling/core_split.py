@@ -11,7 +11,7 @@ from tiling_tui.gettiling.tiling_object import FRACTAL, FRACTAL_BYTES, Mnk, Tili
 ONE_CORE = Mnk(1, 1, 1)
 LONG_ROW = 16
 """A stored row of this many fractals is copied efficiently, so CANN avoids cutting rows shorter."""
-MOST_PARTS = 4096
+_MOST_CORES = 512
 """A bound on our own work for an absurd SetDim."""
 _L0AB_FRACTALS, _L0C_FRACTALS = 64, 128
 """The room that CANN assumes while it compares splits, on every chip."""
@@ -28,48 +28,59 @@ class Share(NamedTuple):
     cores: int
 
 
+class _Work(NamedTuple):
+    """All that the choice of a split depends on. A fixed block is not among it."""
+
+    whole: Mnk
+    cores: int
+    a_rows_run_along_m: bool
+    b_rows_run_along_n: bool
+    keeps_b: bool
+    may_split_k: bool
+    l1_bytes: int
+
+    @property
+    def stays_on_one_core(self) -> bool:
+        m, n, k = self.whole
+        return self.cores == 1 or (m * n <= self.cores and max(m, n) * k <= _L0C_FRACTALS)
+
+    def each(self, parts: Mnk) -> Mnk:
+        m, n, k = self.whole
+        return Mnk(ceil_div(m, parts.m), ceil_div(n, parts.n), max(k // parts.k, 1))
+
+    def has_short_rows(self, size: Mnk) -> bool:
+        return (self.a_rows_run_along_m and size.m < LONG_ROW) or (self.b_rows_run_along_n and size.n < LONG_ROW)
+
+    def is_thin(self, each: Mnk) -> bool:
+        """Whether this share cuts a long stored row short."""
+        thin_a = self.a_rows_run_along_m and each.m < LONG_ROW <= self.whole.m
+        return thin_a or (self.b_rows_run_along_n and each.n < LONG_ROW <= self.whole.n)
+
+
 class _Option(NamedTuple):
     parts: Mnk
     cores: int
     multiplies: int
     traffic: int
     is_thin: bool
-    """It cuts a long stored row short."""
     has_long_rows: bool
 
 
 def likely_share(tiler: TilingObject) -> Share:
-    whole = fractals_of(tiler, tiler.region)
-    if tiler.cores_to_share == 1 or _is_tiny(whole, tiler.cores_to_share):
-        return share_for(tiler, ONE_CORE)
-    return share_for(tiler, _choose(tiler, whole).parts)
+    work = _work(tiler)
+    return share_for(tiler, ONE_CORE if work.stays_on_one_core else _choose(work).parts)
 
 
 def rival_shares(tiler: TilingObject) -> set[Share]:
     """The shares of every split that comes close to the likely one, allowed or not."""
-    whole, cores = fractals_of(tiler, tiler.region), min(tiler.cores_to_share, MOST_PARTS)
-    if cores == 1 or _is_tiny(whole, cores):
-        return set()
-    winner = _choose(tiler, whole)
-    if _cuts_short_rows(tiler, whole):
-        return set()
-    splits = (
-        Mnk(p, q, winner.parts.k)
-        for q in range(1, min(whole.n, cores) + 1)
-        for p in range(1, min(whole.m, cores // (q * winner.parts.k)) + 1)
-    )
-    return {
-        share_for(tiler, parts)
-        for parts in splits
-        if _multiplies(each := _each(whole, parts)) <= _RIVAL_MARGIN * winner.multiplies
-        and not _is_thin(tiler, whole, each)
-    }
+    return {share_for(tiler, parts) for parts in _rivals(_work(tiler))}
 
 
 def share_for(tiler: TilingObject, parts: Mnk) -> Share:
     region, whole = tiler.region, fractals_of(tiler, tiler.region)
     m, n = _well_divisible(whole.m, parts.m), _well_divisible(whole.n, parts.n)
-    k = region.k if parts.k == 1 else round_up(ceil_div(region.k, parts.k), tiler.a.c0)
+    may_split_k = tiler.split_k and tiler.cores_to_share > 1
+    k = round_up(ceil_div(region.k, parts.k), tiler.a.c0) if may_split_k else region.k
     fractals = Mnk(m, n, ceil_div(k, tiler.a.c0))
     if tiler.cores_to_share == 1:
         return Share(region, fractals, tiler.dim)
@@ -82,38 +93,61 @@ def fractals_of(tiler: TilingObject, size: Mnk) -> Mnk:
     return Mnk(ceil_div(size.m, FRACTAL), ceil_div(size.n, FRACTAL), ceil_div(size.k, tiler.a.c0))
 
 
-def _is_tiny(whole: Mnk, cores: int) -> bool:
-    return whole.m * whole.n <= cores and max(whole.m, whole.n) * whole.k <= _L0C_FRACTALS
+def resident_b_bytes(share: Mnk) -> int:
+    """What CANN counts when it asks whether a core's B can stay in TSCM: twice its size."""
+    return 2 * share.n * share.k * FRACTAL_BYTES
 
 
-def _choose(tiler: TilingObject, whole: Mnk) -> _Option:
+def _work(tiler: TilingObject) -> _Work:
+    whole, cores = fractals_of(tiler, tiler.region), min(tiler.cores_to_share, _MOST_CORES)
+    a, b = tiler.a, tiler.b
+    return _Work(whole, cores, a.transposed, not b.transposed, b.position == "TSCM", tiler.split_k, tiler.sizes["L1"])
+
+
+@lru_cache(maxsize=256)
+def _choose(work: _Work) -> _Option:
     """CANN's preferences do not form an order, so the options are compared one by one, as it meets them."""
-    options = (_option(tiler, whole, parts) for parts in _allowed_splits(tiler, whole))
+    options = (_option(work, parts) for parts in _allowed_splits(work))
     best = next(options)
-    rows_matter = tiler.a.transposed or not tiler.b.transposed
+    rows_matter = work.a_rows_run_along_m or work.b_rows_run_along_n
     for option in options:
+        if work.keeps_b and resident_b_bytes(work.each(option.parts)) >= work.l1_bytes:
+            continue
         if rows_matter and option.is_thin == best.has_long_rows:
+            # A thin split never replaces long rows, and any other always replaces short ones.
             best = best if option.is_thin else option
         elif _is_better(option, best):
             best = option
     return best
 
 
+@lru_cache(maxsize=256)
+def _rivals(work: _Work) -> tuple[Mnk, ...]:
+    if work.stays_on_one_core or work.has_short_rows(work.whole):
+        return ()
+    winner = _choose(work)
+    splits = (
+        Mnk(p, q, winner.parts.k)
+        for q in range(1, min(work.whole.n, work.cores) + 1)
+        for p in range(1, min(work.whole.m, work.cores // (q * winner.parts.k)) + 1)
+    )
+    most = _RIVAL_MARGIN * winner.multiplies
+    return tuple(parts for parts in splits if _multiplies(each := work.each(parts)) <= most and not work.is_thin(each))
+
+
 def _is_better(option: _Option, best: _Option) -> bool:
     if (option.multiplies, -option.cores) < (best.multiplies, -best.cores):
         return True
-    if option.cores != best.cores:
-        return False
-    return (option.traffic, option.parts.k) < (best.traffic, best.parts.k)
+    return option.cores == best.cores and option.traffic < best.traffic
 
 
-def _allowed_splits(tiler: TilingObject, whole: Mnk) -> Iterator[Mnk]:
-    cores = min(tiler.cores_to_share, MOST_PARTS)
-    square_m = _ceil_sqrt(whole.m * cores, whole.n)
-    square_n = _ceil_sqrt(whole.n * cores, whole.m)
-    m_parts = sorted({*_part_counts(whole.m, cores), square_m, cores // square_n} - {0})
-    n_parts = sorted({*_part_counts(whole.n, cores), square_n, cores // square_m} - {0})
-    k_parts = _part_counts(whole.k, cores) if tiler.split_k and whole.k > 0 else [1]
+def _allowed_splits(work: _Work) -> Iterator[Mnk]:
+    """Besides the divisors, CANN tries the counts that would make the shares nearly square."""
+    (m, n, k), cores = work.whole, work.cores
+    square_m, square_n = _ceil_sqrt(m * cores, n), _ceil_sqrt(n * cores, m)
+    m_parts = sorted({*_part_counts(m, cores), square_m, cores // square_n} - {0})
+    n_parts = sorted({*_part_counts(n, cores), square_n, cores // square_m} - {0})
+    k_parts = _part_counts(k, cores) if work.may_split_k and k > 0 else [1]
     return (Mnk(p, q, r) for q in n_parts for p in m_parts if p * q <= cores for r in k_parts if p * q * r <= cores)
 
 
@@ -122,25 +156,11 @@ def _part_counts(fractals: int, cores: int) -> list[int]:
     return [n for n in range(1, min(fractals, cores) + 1) if fractals % n == 0 or padded % n == 0 or cores % n == 0]
 
 
-def _option(tiler: TilingObject, whole: Mnk, parts: Mnk) -> _Option:
-    each, cores = _each(whole, parts), parts.m * parts.n * parts.k
-    has_long_rows = cores > 1 and not _cuts_short_rows(tiler, each)
-    traffic = _traffic(whole, parts, each, tiler.sizes["L1"])
-    return _Option(parts, cores, _multiplies(each), traffic, _is_thin(tiler, whole, each), has_long_rows)
-
-
-def _each(whole: Mnk, parts: Mnk) -> Mnk:
-    return Mnk(ceil_div(whole.m, parts.m), ceil_div(whole.n, parts.n), max(whole.k // parts.k, 1))
-
-
-def _cuts_short_rows(tiler: TilingObject, fractals: Mnk) -> bool:
-    """Whether a stored row that runs along M or N is short."""
-    return (tiler.a.transposed and fractals.m < LONG_ROW) or (not tiler.b.transposed and fractals.n < LONG_ROW)
-
-
-def _is_thin(tiler: TilingObject, whole: Mnk, each: Mnk) -> bool:
-    thin_a = tiler.a.transposed and each.m < LONG_ROW <= whole.m
-    return thin_a or (not tiler.b.transposed and each.n < LONG_ROW <= whole.n)
+def _option(work: _Work, parts: Mnk) -> _Option:
+    each, cores = work.each(parts), parts.m * parts.n * parts.k
+    has_long_rows = cores > 1 and not work.has_short_rows(each)
+    traffic = _traffic(work.whole, parts, each, work.l1_bytes)
+    return _Option(parts, cores, _multiplies(each), traffic, work.is_thin(each), has_long_rows)
 
 
 def _multiplies(each: Mnk) -> int:

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from tiling_tui.base.chips import Chip, chips_with, default_chip
-from tiling_tui.base.findings import Evidence, Finding
+from tiling_tui.base.findings import Evidence, Finding, Fix
 from tiling_tui.base.text import Template, text
 from tiling_tui.gettiling.calls import GET_TILING, MULTI_CORE_API, SINGLE_CORE_API, Call, make_call
+from tiling_tui.gettiling.certainty import is_certain
 from tiling_tui.gettiling.failure import Failure
 from tiling_tui.gettiling.no_block import OVER_CORE_SHARE
 from tiling_tui.gettiling.prediction import predict
-from tiling_tui.gettiling.tiling_object import UNSET, Mnk, TilingObject
+from tiling_tui.gettiling.repair import review
+from tiling_tui.gettiling.tiling_object import FRACTAL, UNSET, Mnk, TilingObject
 from tiling_tui.rulebook.book import rule_book
 from tiling_tui.rulebook.engine import finding
 
@@ -115,9 +117,12 @@ def diagnosis(failures: Sequence[Attempt], reported: Evidence | None, chip: Chip
 
 def _cause(attempt: Attempt, chip: Chip) -> Finding | None:
     candidates = _candidates(attempt, chip)
-    for failure, assumed in _modelled_failures(attempt, chip):
-        if failure.cause in candidates or (attempt.reason is None and failure.is_exact and failure.code == -1):
-            return _with_arithmetic(attempt, failure, assumed, is_sure=len(candidates) == 1 or failure.is_exact)
+    for tiler in _likely_objects(attempt, chip):
+        failure = predict(tiler).failure
+        if failure and (
+            failure.cause in candidates or (not attempt.reason and failure.is_exact and failure.code == -1)
+        ):
+            return _with_arithmetic(attempt, tiler, failure, is_named=len(candidates) == 1)
     if attempt.reason is None:
         return None
     if len(candidates) == 1 or attempt.reason[0] == _USED_SIZE_LINE:
@@ -147,16 +152,13 @@ def _is_echoed(attempt: Attempt) -> bool:
     return not attempt.has_gaps and any(call.name != GET_TILING.name for call in attempt.calls)
 
 
-def _modelled_failures(attempt: Attempt, chip: Chip) -> Iterator[tuple[Failure, int | None]]:
-    """What the echoed calls fail on, with each likely value of SetDim. That value comes along where it mattered."""
+def _likely_objects(attempt: Attempt, chip: Chip) -> Iterator[TilingObject]:
+    """The echoed calls on one core, since what fails there needs no guess, and then with each likely SetDim."""
     if not _is_echoed(attempt):
         return
-    alone = predict(_tiler(attempt, chip, ())).failure
+    yield _tiler(attempt, chip, ())
     for cores in (chip.hardware.aic_core_num, chip.hardware.aiv_core_num) if attempt.is_multi_core else ():
-        if failure := predict(_tiler(attempt, chip, (make_call("set_dim", [cores]),))).failure:
-            yield failure, None if alone and alone.facts == failure.facts else cores
-    if alone:
-        yield alone, None
+        yield _tiler(attempt, chip, (make_call("set_dim", [cores]),))
 
 
 def _tiler(attempt: Attempt, chip: Chip, unlogged: tuple[Call, ...]) -> TilingObject:
@@ -165,7 +167,7 @@ def _tiler(attempt: Attempt, chip: Chip, unlogged: tuple[Call, ...]) -> TilingOb
         if call.name != GET_TILING.name:
             tiler.apply(call)
         else:
-            is_whole = all(side > 0 for side in call.args) and call.args[0] % 16 == call.args[1] % 16 == 0
+            is_whole = all(side > 0 for side in call.args) and call.args[0] % FRACTAL == call.args[1] % FRACTAL == 0
             tiler.keep_block(call, Mnk(*call.args) if is_whole else None)
     return tiler
 
@@ -182,14 +184,30 @@ def _is_unusual(chip: Chip) -> bool:
     return chip.soc not in ("Ascend310P3", "Ascend310B1")
 
 
-def _with_arithmetic(attempt: Attempt, failure: Failure, assumed_dim: int | None, *, is_sure: bool) -> Finding:
+def _with_arithmetic(attempt: Attempt, tiler: TilingObject, failure: Failure, *, is_named: bool) -> Finding:
+    alone = _tiler(attempt, tiler.chip, ())
+    on_one_core = predict(alone)
+    holds_for_any_dim = on_one_core.failure is not None and on_one_core.failure.facts == failure.facts
+    is_sure = is_named or (holds_for_any_dim and is_certain(alone, on_one_core))
     lines = [line for index in failure.blamed[:2] if index < len(attempt.echoes) for line in attempt.echoes[index]]
-    lines += [attempt.reason[1]] if attempt.reason else []
-    made = finding(failure.cause, {**failure.facts, "certain": is_sure}, variant=failure.variant, evidence=lines)
-    reason = text("gettiling.log.sure" if is_sure else "gettiling.log.likely", reason=made.message)
-    return replace(
-        made, message=text("gettiling.log.assuming", reason=reason, dim=assumed_dim) if assumed_dim else reason
+    made = finding(
+        failure.cause,
+        {**failure.facts, "certain": is_sure},
+        variant=failure.variant,
+        evidence=[*lines, *attempt.reason[1:]] if attempt.reason else lines,
+        functions={"edit_calls": lambda made: _repairs(tiler, made.cause)},
     )
+    message = text("gettiling.log.sure" if is_sure else "gettiling.log.likely", reason=made.message)
+    if not holds_for_any_dim:
+        message = text("gettiling.log.assuming", reason=message, dim=tiler.dim)
+    return replace(made, message=message)
+
+
+def _repairs(tiler: TilingObject, cause: str) -> Iterator[Fix]:
+    calls = [GET_TILING if call.name == GET_TILING.name else call for call in tiler.calls]
+    verdict = review(tiler.chip, tiler.api, calls, may_use_new_object=True).verdict
+    for fix in (fix for made in verdict.findings[:1] if made.cause == cause for fix in made.fixes if fix.verified):
+        yield fix._replace(title=text("gettiling.log.with_dim", fix=fix.title, dim=tiler.dim)) if tiler.dim > 1 else fix
 
 
 def _as_logged(attempt: Attempt, cause: str, reason: tuple[str, Evidence], *, is_sure: bool) -> Finding:

@@ -12,7 +12,7 @@ from tiling_tui.gettiling.log_diagnosis import FAILED, REASONS, Attempt, diagnos
 from tiling_tui.rulebook.book import rule_book
 from tiling_tui.rulebook.rule import Observation
 
-MARKERS = (b"ASCENDCKERNEL", b"iling", b"Size", b"Set ", b" matrix ", b"Bias ", b"TSCM", b"VECCACL", b"can not be zero")
+MARKERS = tuple(marker.encode() for marker in ("iling", "Size", "size is out", "Set ", " matrix ", "Bias ", *REASONS))
 """A line that holds none of these is of no interest."""
 
 LONGEST_LINE = 2000

@@ -203,7 +203,7 @@ _MOVES: dict[str, tuple[Moves, ...]] = {
     "no-block-l1-too-small": _ROOM,
     "no-block-l0c-too-small": _ROOM,
     "no-block-bt-too-small": (_more_room,),
-    "no-block-base-over-core-share": (_shares, _blocks, _fewer_cores),
+    "no-block-base-over-core-share": (_shares, _blocks),
     "no-block-base-m-without-base-n": _BLOCK,
     "no-block-fix-split-no-l0-room": _BLOCK,
     "c-veccalc-n-unaligned": (_shares, _change("set_c_type", 1, "ND_ALIGN"), _change("set_c_type", 1, "NZ"), _padded_n),

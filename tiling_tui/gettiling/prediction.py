@@ -9,12 +9,12 @@ from tiling_tui.gettiling import n_buffer
 from tiling_tui.gettiling.argument_checks import argument_failures
 from tiling_tui.gettiling.block_search import likely_block
 from tiling_tui.gettiling.calls import FREE, GET_TILING, Call
-from tiling_tui.gettiling.core_split import Share, fractals_of, likely_share
+from tiling_tui.gettiling.core_split import Share, fractals_of, likely_share, resident_b_bytes
 from tiling_tui.gettiling.failure import Failure, capacity, crash
 from tiling_tui.gettiling.final_checks import final_failures
 from tiling_tui.gettiling.l1_plan import L1Plan, likely_plan
 from tiling_tui.gettiling.no_block import block_failures, search_failure
-from tiling_tui.gettiling.tiling_object import FRACTAL, FRACTAL_BYTES, Mnk, TilingObject
+from tiling_tui.gettiling.tiling_object import FRACTAL, Mnk, TilingObject
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES
 
 _ELEMENTS_PER_CORE = 26214
@@ -163,7 +163,7 @@ def _no_block(tiler: TilingObject, failure: Failure) -> Failure:
 def _b_does_not_stay(tiler: TilingObject) -> Failure | None:
     whole = fractals_of(tiler, tiler.region)
     columns = ceil_div(whole.n, tiler.cores_to_share)
-    if tiler.b.position != "TSCM" or (needed := 2 * columns * whole.k * FRACTAL_BYTES) < tiler.sizes["L1"]:
+    if tiler.b.position != "TSCM" or (needed := resident_b_bytes(whole._replace(n=columns))) < tiler.sizes["L1"]:
         return None
     facts = {"dim": tiler.dim, "columns": columns * FRACTAL, "K": tiler.region.k}
     facts |= capacity(needed, tiler.sizes["L1"], "L1")

@@ -7,19 +7,21 @@ from typing import NamedTuple
 from tiling_tui.base.chips import Chip
 from tiling_tui.base.findings import Applicability, Finding, Fix, Patch
 from tiling_tui.base.text import Text, text
-from tiling_tui.gettiling.calls import GET_TILING, Call
-from tiling_tui.gettiling.consequences import TUNING, changes_block, kernel_change, reach
+from tiling_tui.gettiling.calls import GET_TILING, SETTERS, Call
+from tiling_tui.gettiling.consequences import changed_sides, kernel_change, reach
 from tiling_tui.gettiling.edits import Edit, Move, apply_edits
 from tiling_tui.gettiling.let_through import Flaw
 from tiling_tui.gettiling.moves import moves_against
 from tiling_tui.gettiling.result_flaws import AT_RISK
-from tiling_tui.gettiling.spelling import call_text
+from tiling_tui.gettiling.spelling import call_text, setter_name, value_text
 from tiling_tui.gettiling.verdict import Assessment, Verdict, assess, severity_of, verdict_of
 
 MOST_MOVES = 5
 MOST_FIXES = 3
 MOST_MENDED_WARNINGS = 8
 _DRAFTS_KEPT = 4
+_EXTRA_EDITS = 2
+"""How many more edits than the fewest are worth a repair that is certain, or that keeps the block."""
 
 
 class CallRepair(NamedTuple):
@@ -74,6 +76,16 @@ class _Draft(NamedTuple):
     assessment: Assessment
 
 
+class _Rank(NamedTuple):
+    """Lower is better."""
+
+    reach: int
+    is_uncertain: bool
+    is_at_risk: bool
+    changed_sides: int
+    edits: int
+
+
 class _Search:
     """Makes one move after another, each against the first error that is left."""
 
@@ -82,23 +94,24 @@ class _Search:
         self._calls = tuple(start.tiler.calls)
 
     def repairs_against(self, target: Flaw) -> tuple[CallRepair, ...]:
-        seen, passing = {self._calls}, list[tuple[tuple[int, ...], _Draft, bool]]()
-        drafts = [(_Draft((), self._start), target)]
+        best = list(_of_different_kinds(sorted(self._passing(target), key=self._rank)))[:MOST_FIXES]
+        return tuple(map(self._repair, _of_different_kinds([self._trimmed(draft, target) for draft in best])))
+
+    def _passing(self, target: Flaw) -> list[_Draft]:
+        seen = {self._calls}
+        passing: list[_Draft] = []
+        front = [(_Draft((), self._start), target)]
         for _ in range(MOST_MOVES):
-            failing = []
-            for draft in (new for old, flaw in drafts for new in self._successors(old, flaw, seen)):
-                if draft.assessment.errors:
-                    failing.append(draft)
-                elif self._is_rid_of(draft, target):
-                    certain = draft.assessment.certain
-                    passing.append((self._rank(draft, certain), draft, certain))
-            if any(rank[:3] == (TUNING, False, False) for rank, _, _ in passing):
-                break
-            failing.sort(key=lambda draft: self._promise(draft, target))
-            drafts = [(draft, draft.assessment.errors[0]) for draft in failing[: 1 if passing else _DRAFTS_KEPT]]
-        passing.sort(key=lambda entry: entry[0])
-        repairs = [self._repair(draft, certain) for _, draft, certain in passing]
-        return tuple(_of_different_kinds(repairs))[:MOST_FIXES]
+            drafts = [new for old, flaw in front for new in self._successors(old, flaw, seen)]
+            passing += [draft for draft in drafts if self._passes(draft, target)]
+            failing = [draft for draft in drafts if draft.assessment.errors]
+            if passing:
+                best = min(map(self._rank, passing))
+                most_edits = min(len(draft.edits) for draft in passing) + _EXTRA_EDITS
+                failing = [d for d in failing if self._best_case(d) < best and len(d.edits) < most_edits]
+            failing.sort(key=lambda draft: (draft.assessment.errors[0].cause == target.cause, self._best_case(draft)))
+            front = [(draft, draft.assessment.errors[0]) for draft in failing[:_DRAFTS_KEPT]]
+        return passing
 
     def _successors(self, draft: _Draft, flaw: Flaw, seen: set[tuple[Call, ...]]) -> Iterator[_Draft]:
         tiler = draft.assessment.tiler
@@ -108,25 +121,39 @@ class _Search:
             edits = _merged(self._calls, draft.edits, move)
             if (calls := apply_edits(self._calls, edits)) not in seen:
                 seen.add(calls)
-                yield _Draft(edits, assess(tiler.chip, tiler.api, calls, self._written))
+                yield self._draft(edits)
 
-    def _is_rid_of(self, draft: _Draft, target: Flaw) -> bool:
+    def _trimmed(self, draft: _Draft, target: Flaw) -> _Draft:
+        """Without the edits that later moves made needless. One that spares the user a warning stays."""
+        for edit in draft.edits if len(draft.edits) > 1 else ():
+            shorter = self._draft(tuple(other for other in draft.edits if other != edit))
+            is_as_clean = len(shorter.assessment.flaws) <= len(draft.assessment.flaws)
+            if is_as_clean and self._passes(shorter, target) and self._rank(shorter) < self._rank(draft):
+                draft = shorter
+        return draft
+
+    def _draft(self, edits: tuple[Edit, ...]) -> _Draft:
+        tiler = self._start.tiler
+        return _Draft(edits, assess(tiler.chip, tiler.api, apply_edits(self._calls, edits), self._written))
+
+    def _passes(self, draft: _Draft, target: Flaw) -> bool:
         def alike(flaws: Sequence[Flaw]) -> int:
             return sum((flaw.cause, severity_of(flaw)) == (target.cause, severity_of(target)) for flaw in flaws)
 
-        return alike(draft.assessment.flaws) < alike(self._start.flaws)
+        return not draft.assessment.errors and alike(draft.assessment.flaws) < alike(self._start.flaws)
 
-    def _rank(self, draft: _Draft, certain: bool) -> tuple[int, ...]:
-        before, after = self._start.tiler, draft.assessment.tiler
+    def _rank(self, draft: _Draft) -> _Rank:
         is_at_risk = any(flaw.cause == AT_RISK for flaw in draft.assessment.flaws)
-        return reach(before, after), not certain, is_at_risk, changes_block(before, after), len(draft.edits)
+        best_case = self._best_case(draft)
+        return best_case._replace(is_uncertain=not draft.assessment.certain, is_at_risk=is_at_risk)
 
-    def _promise(self, draft: _Draft, target: Flaw) -> tuple[int, ...]:
-        errors = draft.assessment.errors
-        return errors[0].cause == target.cause, len(errors), draft.assessment.prediction.code != 0
+    def _best_case(self, draft: _Draft) -> _Rank:
+        """Further moves can do no better."""
+        before, after = self._start.tiler, draft.assessment.tiler
+        return _Rank(reach(before, after), False, False, changed_sides(before, after), len(draft.edits))
 
-    def _repair(self, draft: _Draft, certain: bool) -> CallRepair:
-        after = draft.assessment.tiler
+    def _repair(self, draft: _Draft) -> CallRepair:
+        after, certain = draft.assessment.tiler, draft.assessment.certain
         return CallRepair(draft.edits, tuple(after.calls), certain, kernel_change(self._start.tiler, after))
 
 
@@ -148,7 +175,7 @@ def _merged(calls: Sequence[Call], edits: Sequence[Edit], move: Move) -> tuple[E
     )
 
 
-def _of_different_kinds(repairs: Sequence[CallRepair]) -> Iterator[CallRepair]:
+def _of_different_kinds(repairs: Sequence[_Draft]) -> Iterator[_Draft]:
     """Leaves out a repair that touches all the calls that a better one touches."""
     offered: list[set[object]] = []
     for repair in repairs:
@@ -183,4 +210,19 @@ def _fix(calls: Sequence[Call], repair: CallRepair, patch: Patch | None, languag
 def _edit_text(calls: Sequence[Call], edit: Edit, language: str) -> Text:
     if _drops_get_tiling(calls, edit):
         return text("gettiling.edit.new_object")
-    return text(f"gettiling.edit.{edit.action}", call=call_text(edit.call or calls[edit.index], language))
+    if edit.inserts or edit.call is None:
+        return text(f"gettiling.edit.{edit.action}", call=call_text(edit.call or calls[edit.index], language))
+    old, new = calls[edit.index], edit.call
+    if not any(isinstance(value, str) for value in old.args):
+        return text("gettiling.edit.replace", old=call_text(old, language), new=call_text(new, language))
+    # Calls that take enums are too long to show twice.
+    changes = [
+        text(
+            "gettiling.edit.argument",
+            old=value_text(parameter, was, language),
+            new=value_text(parameter, now, language),
+        )
+        for parameter, was, now in zip(SETTERS[old.name].parameters, old.args, new.args, strict=True)
+        if was != now
+    ]
+    return text("gettiling.edit.arguments", setter=setter_name(old.name, language), changes=changes)

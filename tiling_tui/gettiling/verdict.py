@@ -1,7 +1,8 @@
 """What GetTiling will return for a list of calls, and everything that there is to say about them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from tiling_tui.base.chips import Chip
@@ -28,7 +29,8 @@ class Verdict(NamedTuple):
     """With a code of 0, the result fields that CANN will likely fill in, as far as they can be predicted."""
 
 
-class Assessment(NamedTuple):
+@dataclass(frozen=True)
+class Assessment:
     """A verdict before it is put into findings, which a search for repairs has no need of."""
 
     tiler: TilingObject
@@ -37,11 +39,11 @@ class Assessment(NamedTuple):
     flaws: tuple[Flaw, ...]
     """The gravest first. The cause of a failure leads."""
 
-    @property
+    @cached_property
     def errors(self) -> list[Flaw]:
         return [flaw for flaw in self.flaws if severity_of(flaw) == "error"]
 
-    @property
+    @cached_property
     def certain(self) -> bool:
         return is_certain(self.tiler, self.prediction)
 
@@ -64,15 +66,15 @@ def assess(chip: Chip, api: str, calls: Sequence[Call], written: Mapping[str, in
 
 
 def verdict_of(assessment: Assessment, fixes_for: Callable[[Flaw], Iterable[Fix]]) -> Verdict:
-    tiler, returns, prediction, flaws = assessment
+    tiler, prediction = assessment.tiler, assessment.prediction
     code, certain = prediction.code, assessment.certain
-    findings = [_finding(tiler, flaw, tuple(fixes_for(flaw))) for flaw in flaws]
+    findings = [_finding(tiler, flaw, tuple(fixes_for(flaw))) for flaw in assessment.flaws]
     if prediction.failure:
         cause = findings[0]
         message = text("gettiling.verdict.because", verdict=verdict_text(code, certain), reason=cause.message)
         findings[0] = replace(cause, message=message, facts={**cause.facts, "certain": certain})
     tiling = {} if prediction.failure else likely_tiling(tiler, prediction)
-    return Verdict(code, certain, returns, tuple(findings), tiler, tiling)
+    return Verdict(code, certain, assessment.setter_returns, tuple(findings), tiler, tiling)
 
 
 def severity_of(flaw: Flaw) -> Severity:

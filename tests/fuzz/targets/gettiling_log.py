@@ -1,0 +1,17 @@
+"""CANN's log of a GetTiling."""
+
+from pathlib import Path
+
+from tiling_tui.base.source import decode
+from tiling_tui.gettiling.log_reader import findings_from_log
+from tiling_tui.wording.plain_text import findings_text
+
+SEEDS = [
+    (Path(__file__).parents[3] / "examples" / "gettiling.log").read_bytes(),
+    b"l1Size = 1048576\nMatmulTiling: baseM = 128\nMatmulTiling: baseN = 256\nMatmulTiling: baseK = 64\n"
+    b"Set Single M: 16\nSet Single N: 32\nSet Single K: 64\nml0/nl0/kl0 is zero\nCannot deduce tiling params\n",
+]
+
+
+def feed(data: bytes) -> None:
+    findings_text(findings_from_log(enumerate(decode(data).split("\n"), 1)))

@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tiling_tui.base.chips import find_chip
+from tiling_tui.base.patches import apply_patch
+from tiling_tui.base.source import source_from
+from tiling_tui.jobs.check_calls import check_calls
+
+EXAMPLE = source_from("calls.json", (Path(__file__).parents[2] / "examples" / "calls.json").read_bytes())
+
+
+def test_the_example_fails_on_its_line_and_its_repair_passes():
+    report = check_calls(EXAMPLE)
+    assert (report.status, report.fields["get_tiling"], report.fields["setter_returns"]) == ("illegal", -1, [0] * 7)
+    assert report.findings[0].evidence[0].line == 11
+    repaired = check_calls(apply_patch(json.loads(EXAMPLE.text), report.repair.patch))
+    assert (repaired.status, repaired.findings, repaired.fields["certain"]) == ("ok", (), True)
+
+
+def test_a_repair_keeps_the_users_spelling_of_the_rest():
+    calls = [["SetDim", "1"], ["SetShape", "1,024", 40, {"k": 64}], ["SetFixSplit", 128, 128]]
+    report = check_calls({"id": "a", "Calls": calls})
+    assert report.fields["id"] == "a"
+    assert report.repair.patch == {"Calls": [*calls[:2], ["set_fix_split", 128, 48, -1]]}
+
+
+def test_a_crash_has_no_return_value():
+    report = check_calls({"calls": [["set_dim", -1], ["set_shape", 64, 64, 64]]})
+    assert (report.status, report.fields["get_tiling"], report.findings[0].cause) == (
+        "illegal",
+        None,
+        "get-tiling-crash",
+    )
+
+
+def test_the_chosen_chip_overrides_the_documents():
+    report = check_calls(EXAMPLE, chip=find_chip("310P3"))
+    assert report.fields["soc"] == "Ascend310P3"
+    assert "chip-assumed" in [finding.cause for finding in report.findings]
+
+
+@pytest.mark.parametrize(
+    ("document", "causes"),
+    [
+        ({}, ["field-missing"]),
+        ({"calls": [], "soc": "911", "api": "Matmul"}, ["soc-unknown", "value-invalid"]),
+        ({"calls": [["set_dim"], "set_dim", ["set_dim", 1.5]]}, ["setter-call-invalid"] * 3),
+        ({"calls": [["set_dim", 1]] * 501}, ["setter-call-invalid"]),
+    ],
+)
+def test_every_fault_of_a_document_is_reported_at_once(document, causes):
+    report = check_calls(document)
+    assert (report.exit_status, [finding.cause for finding in report.findings]) == (2, causes)
