@@ -17,3 +17,7 @@ def own_home(tmp_path_factory, monkeypatch):
     set_language("en")
     use_rule_folders(())
     return home
+
+
+def pytest_addoption(parser):
+    parser.addoption("--key-seed", default="0", help="another seed for the random keys that drive the app")

@@ -6,6 +6,7 @@ import time
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual.keys import _character_to_key, key_to_character
 
 from tiling_tui.app.app import TilingApp
 
@@ -29,9 +30,16 @@ class User:
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
     async def press(self, *keys):
+        """All at once, as over a slow link."""
         for key in keys:
-            await self.pilot.press(key)
-            await self.pilot.pause()
+            name = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(name, key_to_character(name)))
+        await self._settled()
+
+    async def _settled(self):
+        await self.pilot.pause()
+        await self.until(lambda: self.app.type_ahead.is_idle or self.app.return_code is not None)
+        await self.pilot.pause()
 
     async def type(self, typed):
         """Replaces what the focused input holds."""
@@ -40,12 +48,12 @@ class User:
 
     async def paste(self, pasted):
         self.app.post_message(events.Paste(pasted))
-        await self.pilot.pause()
+        await self._settled()
 
     async def until(self, condition):
         deadline = time.monotonic() + PATIENCE_S
         while not condition():
-            assert time.monotonic() < deadline, f"it never happened:\n{self.screen_text}"
+            assert self.app.fault is None and time.monotonic() < deadline, f"it never happened:\n{self.screen_text}"
             await self.pilot.pause(0.02)
 
     async def sees(self, wanted):

@@ -14,6 +14,7 @@ from tiling_tui.app.child.background_probe import probe_this_host
 from tiling_tui.app.child.job import ChildJob
 from tiling_tui.app.home.screen import HomeScreen
 from tiling_tui.app.parts.page import Answer, Dialog, Frame, Page
+from tiling_tui.app.parts.type_ahead import TypeAhead
 from tiling_tui.app.parts.words import BAD, Wording
 from tiling_tui.app.theme import THEME, theme_name
 from tiling_tui.app.workspace import Workspace
@@ -38,14 +39,16 @@ class TilingApp(App[None]):
     def __init__(
         self, workspace: Workspace | None = None, first: Path | Source | None = None, *, probes: bool = True
     ) -> None:
-        super().__init__()
+        # Unless Textual knows of the ANSI theme from the start, NO_COLOR turns it black on black.
+        super().__init__(ansi_color=theme_name() != THEME.name)
         self.workspace = workspace or Workspace()
         self.fault: Exception | None = None
+        self.type_ahead = TypeAhead(self)
         self.animation_level = "none"
         self._first, self._probes = first, probes
         self._probing: ChildJob | None = None
         self.register_theme(THEME)
-        self.theme = theme_name()  # Chosen any later, the ANSI theme is black on black under NO_COLOR.
+        self.theme = theme_name()
 
     def get_default_screen(self) -> Screen[None]:
         return HomeScreen(probes=self._probes)
@@ -120,9 +123,12 @@ class TilingApp(App[None]):
                 screen.follow_workspace()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded and self.screen_stack:
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded or not self.screen_stack:
+            await super().on_event(event)
+        elif not self.type_ahead.holds_back(event):
             self.say("")
-        await super().on_event(event)
+            await super().on_event(event)
+            self.type_ahead.delivered(event)
 
     def action_switch_language(self) -> None:
         set_language(LANGUAGES[(LANGUAGES.index(language()) + 1) % len(LANGUAGES)])

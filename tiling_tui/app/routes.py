@@ -50,9 +50,8 @@ ERRANDS = (
 
 def screen_for_path(path: Path) -> Page:
     """Raises OSError or UnusableFile. Logs and batches have no size limit, so they stay on disk."""
-    from tiling_tui.jobs.check import CODE_LIMIT_BYTES
     from tiling_tui.jobs.sniff import kind_of
-    from tiling_tui.reading.files import read_file
+    from tiling_tui.reading.files import HOST_CODE_LIMIT, read_file
 
     if path.is_dir():
         return diagnose_screen((path,))
@@ -64,7 +63,7 @@ def screen_for_path(path: Path) -> Page:
             return diagnose_screen((path,))
         if kind == "batch":
             return batch_screen(path)
-    return screen_for_source(read_file(path, CODE_LIMIT_BYTES))
+    return screen_for_source(read_file(path, HOST_CODE_LIMIT))
 
 
 def screen_for_source(source: Source) -> Page:

@@ -68,7 +68,7 @@ class Report:
             return 130
         if self.status == "error":
             return 2
-        return int(self.status != "ok")
+        return int(self.status != "ok" or bool(errors(self.findings)))
 
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:

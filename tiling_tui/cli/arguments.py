@@ -14,7 +14,7 @@ class UsageError(Exception):
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def add_usage(self, usage: str | None, actions: Iterable[Any], groups: Iterable[Any], prefix: Any = None) -> None:
-        super().add_usage(usage, actions, groups, t("cli.usage") if prefix is None else prefix)
+        super().add_usage(usage, actions, groups, t("cli.usage") + " " if prefix is None else prefix)
 
 
 class Parser(argparse.ArgumentParser):

@@ -92,7 +92,7 @@ class LineInput(Input):
         self.placeholder = styled(self._placeholder_wording).plain
 
     def _on_paste(self, event: events.Paste) -> None:
-        event.text = printable(event.text[:MAX_TYPED]).strip()  # Input's own handler runs next.
+        event.text = printable(event.text[:MAX_TYPED].replace("\r", "\n")).strip()  # Input's own handler runs next.
 
 
 class TextField(Field):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from textual import events
 from textual.binding import Binding
 from textual.content import Content
 from textual.screen import Screen
@@ -11,7 +12,15 @@ from textual.style import Style
 from tiling_tui.app.parts.words import ACCENT, Drawing, joined, stacked, styled
 from tiling_tui.wording.catalogue import has_text, t
 
-_KEY_NAMES = {"escape": "Esc", "enter": "Enter", "space": "Space", "delete": "Del", "plus": "+", "minus": "-"}
+_KEY_NAMES = {
+    "escape": "Esc",
+    "enter": "Enter",
+    "space": "Space",
+    "tab": "Tab",
+    "delete": "Del",
+    "plus": "+",
+    "minus": "-",
+}
 _GAP = "  "
 _EVERYWHERE = ("quit", "switch_language", "palette")
 
@@ -27,14 +36,14 @@ def worded_bindings(screen: Screen[Any]) -> list[Binding]:
     for active in screen.active_bindings.values():
         if active.enabled and has_text(active.binding.description):
             by_action.setdefault(active.binding.action, active.binding)
-    last = ("help", *_EVERYWHERE)
+    last = ("back", "close", "help", *_EVERYWHERE)
     return sorted(by_action.values(), key=lambda binding: last.index(binding.action) if binding.action in last else -1)
 
 
 class KeyBar(Drawing):
     ALLOW_SELECT = False
     DEFAULT_CSS = """
-    KeyBar { padding: 0 1; background: $panel; link-style: none; link-style-hover: reverse; }
+    KeyBar { padding: 0 1; background: $panel; }
     """
 
     def __init__(self) -> None:
@@ -43,15 +52,16 @@ class KeyBar(Drawing):
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.reword())
 
-    def action_press(self, key: str) -> None:
-        self.app.simulate_key(key)
+    def on_click(self, event: events.Click) -> None:
+        if key := event.style.meta.get("key"):
+            self.app.simulate_key(key)
 
     def _lines_of_keys(self, width: int) -> Iterator[Content]:
         """The keys that work everywhere only fill spare room, since the help lists them."""
         line = Content("")
         for binding in worded_bindings(self.screen):
             entry = joined(styled(key_name(binding), f"bold {ACCENT}"), " ", t(binding.description))
-            entry = entry.stylize(Style.from_meta({"@click": f"press({binding.key!r})"}))
+            entry = entry.stylize(Style.from_meta({"key": binding.key}))
             fits = line.cell_length + len(_GAP) + entry.cell_length <= width
             if not binding.show or (binding.action in _EVERYWHERE and (self.screen.is_modal or not fits)):
                 continue

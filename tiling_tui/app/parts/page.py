@@ -143,7 +143,8 @@ class Dialog(Frame[Answer | None], ModalScreen[Answer | None]):
     DEFAULT_CSS = """
     Dialog {
         align: center middle;
-        & > #box { width: 96%; max-width: 100; height: auto; border: round $accent; background: $background; }
+        background: $background 70%;
+        & > #box { width: 100%; max-width: 100; height: auto; border: round $accent; background: $background; }
         & #title { padding: 0 1; text-style: bold; }
         & Body { height: auto; }
     }

@@ -40,7 +40,7 @@ def padded(line: Line, width: int) -> Content:
 def bar(share: float, width: int, style: str = ACCENT) -> Content:
     """Anything above nothing shows at least one cell."""
     filled = min(max(round(share * width), share > 0), width)
-    return joined(styled("█" * filled, style), styled("░" * (width - filled), MUTED))
+    return joined(styled("▆" * filled, style), styled("▁" * (width - filled), MUTED))
 
 
 class Drawing(Widget):
@@ -82,8 +82,9 @@ class Words(Drawing):
         self._wording, self._text_style = wording, style
 
     def show(self, wording: Wording, style: str = "") -> None:
-        self._wording, self._text_style = wording, style
-        self.reword()
+        if wording or self._wording:
+            self._wording, self._text_style = wording, style
+            self.reword()
 
 
 class Heading(Words):

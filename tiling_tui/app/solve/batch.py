@@ -80,7 +80,7 @@ def _answer(report: Report) -> str:
 class BatchScreen(SolvingPage):
     DEFAULT_CSS = """
     BatchScreen #tally { padding: 0 2; }
-    BatchScreen LiveView { margin: 0 2; height: 6; }
+    BatchScreen LiveView { padding: 0 2; height: 6; }
     """
     AUTO_FOCUS = "BatchTable"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("e", "export", "app.key.export")]

@@ -23,7 +23,7 @@ _TIMED_PHASES = ("searching", "proving", "original")
 
 class LiveView(ProgressView):
     DEFAULT_CSS = """
-    LiveView { margin: 1 2; }
+    LiveView { padding: 1 2; }
     """
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ def _line(name: str, value: Line) -> Content:
 class SolvingPage(Page):
     """A page whose job is a search that can be stopped, or given more or less time."""
 
-    AUTO_FOCUS = ""
+    AUTO_FOCUS: ClassVar[str | None] = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "cancel", "app.key.cancel"),
         Binding("escape", "back", "app.key.back"),

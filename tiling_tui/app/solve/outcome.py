@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from textual.content import Content
 from textual.widget import Widget
 
 from tiling_tui.app.parts.findings import FindingsView, finding_line
@@ -56,6 +55,7 @@ def _headline(report: Report, explained: Explained | None, width: int) -> Iterat
         styled(joined("✓ ", HANG, text(f"solving.status.{kind}")), f"bold {GOOD}"),
         "  ",
         text("solving.estimate", time=estimate.time_us, bound=estimate.bound),
+        " ",
         styled(text("solving.unmeasured") if error is None else text("solving.error", error=error), MUTED),
     )
     if isinstance(report.detail, Checked) and (best := report.detail.best):

@@ -11,7 +11,7 @@ from tiling_tui.base.text import text
 from tiling_tui.operators.interface import Candidate, Estimate, MemoryUse
 from tiling_tui.wording.catalogue import has_text, size, word
 
-CORE_PICTURE_HEIGHT = 4
+CORE_PICTURE_HEIGHT = 6
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
@@ -34,7 +34,7 @@ def memory_lines(uses: Sequence[MemoryUse], width: int) -> Iterator[Line]:
         figures = f" {share:>4.0%}  {size(use.used)} / {size(use.available)}"
         fill = bar(share, min(width - 38, 50), BAD if is_over else ACCENT)
         yield joined(padded(styled(use.memory, "bold"), 5), fill, styled(figures, BAD if is_over else ""))
-        parts = [f"{part.name} {part.copies} × {size(part.bytes)}" for part in use.allocations]
+        parts = [f"{part.name}: {part.copies} × {size(part.bytes)}" for part in use.allocations]
         yield styled(joined("     ", " + ".join(parts) or text("result.memory.unused")), MUTED)
 
 
@@ -44,7 +44,7 @@ def core_lines(loads: Sequence[int], width: int) -> Iterator[Line]:
     if not working:
         return
     most = max(working)
-    yield text("result.cores.working", working=len(working), cores=len(loads))
+    yield from (text("result.cores.working", working=len(working), cores=len(loads)), "")
     step = 3 if len(loads) * 3 <= width else 2 if len(loads) * 2 <= width else 1
     per_band = width // step
     for first in range(0, len(loads), per_band):
@@ -52,7 +52,7 @@ def core_lines(loads: Sequence[int], width: int) -> Iterator[Line]:
         for level in reversed(range(CORE_PICTURE_HEIGHT)):
             yield joined(*(padded(_column(load, most, level, max(step - 1, 1)), step) for load in band))
         ticks = "".join(f"{core:<{4 * step}}" for core in range(first, first + len(band), 4))
-        yield styled(ticks.rstrip()[:width], MUTED)
+        yield from (styled(ticks.rstrip()[:width], MUTED), "")
     if min(working) == most:
         yield styled(text("result.cores.even", most=most), MUTED)
     else:
@@ -78,11 +78,11 @@ def pipe_lines(estimate: Estimate, width: int) -> Iterator[Line]:
             padded(joined(" ", text("solving.time", time=time_us)), 12),
             styled(text("result.time.limits") if limits else "", f"bold {WARN}"),
         )
-    yield styled(text("result.time.overlap", time=estimate.time_us), MUTED)
+    yield from ("", styled(text("result.time.overlap", time=estimate.time_us), MUTED))
     yield from (styled(caveat, WARN) for caveat in estimate.caveats)
 
 
-def other_lines(
+def other_line(
     candidate: Candidate, fields: Mapping[str, Any], own: Candidate, own_fields: Mapping[str, Any]
 ) -> Content:
     """Another tiling, by its time and the fields in which it differs."""

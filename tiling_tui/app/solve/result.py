@@ -34,7 +34,7 @@ class Explained(NamedTuple):
 class ResultView(Vertical):
     DEFAULT_CSS = """
     ResultView {
-        & #tabs { margin: 0 1; link-style: none; link-style-hover: reverse; }
+        & #tabs { padding: 0 2 1 2; }
         & .column { width: 1fr; }
         & .section { display: none; padding: 0 1; }
         & .section.chosen { display: block; }
@@ -74,6 +74,10 @@ class ResultView(Vertical):
         self.set_class(event.size.width >= WIDE, "wide")
         self.screen.refresh_bindings()
 
+    def on_click(self, event: events.Click) -> None:
+        if name := event.style.meta.get("tab"):
+            self.choose(name)
+
     def turn(self, step: int) -> None:
         self.choose(self._names[(self._names.index(self._chosen) + step) % len(self._names)])
 
@@ -112,13 +116,13 @@ class ResultView(Vertical):
             if candidates:
                 yield text(f"result.others.{kind}")
             for other in candidates:
-                yield pictures.other_lines(other, fields_of(other.tiling), own, fields_of(own.tiling))
+                yield pictures.other_line(other, fields_of(other.tiling), own, fields_of(own.tiling))
 
     def _tabs_line(self) -> Content:
         def tab(name: str) -> Content:
             count = f" ({len(self._findings)})" if name == "findings" else ""
             style = f"bold reverse {ACCENT}" if name == self._chosen else MUTED
             label = styled(joined(" ", text(f"result.tab.{name}"), count, " "), style)
-            return label.stylize(Style.from_meta({"@click": f"screen.show_tab({name!r})"}))
+            return label.stylize(Style.from_meta({"tab": name}))
 
         return Content(" ").join(map(tab, self._names))

@@ -50,7 +50,7 @@ class Earlier(NamedTuple):
 
 class ProblemScreen(SolvingPage):
     DEFAULT_CSS = """
-    ProblemScreen #headline { margin: 0 1 1 1; }
+    ProblemScreen #headline { padding: 1 2; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "turn(1)", "solving.key.tabs", key_display="←→"),
@@ -96,9 +96,6 @@ class ProblemScreen(SolvingPage):
 
     def action_turn(self, step: int) -> None:
         self.query_one(ResultView).turn(step)
-
-    def action_show_tab(self, name: str) -> None:
-        self.query_one(ResultView).choose(name)
 
     def action_repair(self) -> None:
         if self._report and (repair := self._report.repair):

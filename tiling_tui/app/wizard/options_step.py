@@ -80,7 +80,7 @@ class OptionsStep(Step):
 
     def _offer(self, name: str, act: Callable[[], None]) -> Row:
         title, about = text(f"wizard.add.{name}"), text(f"wizard.add.{name}_about")
-        return Row(lambda: joined(styled("+ ", ACCENT), padded(title, 25), styled(about, MUTED)), act)
+        return Row(lambda: joined(styled("+ ", ACCENT), padded(title, 27), styled(about, MUTED)), act)
 
     def _pick_pin(self) -> None:
         choices = {name: partial(_pin_line, name) for name in PROBLEM_TYPES[self.answers.type].result_fields}

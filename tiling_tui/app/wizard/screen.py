@@ -37,7 +37,7 @@ _NAMES = list(STEPS)
 
 class WizardScreen(Page):
     DEFAULT_CSS = """
-    WizardScreen #steps { margin: 1 2; }
+    WizardScreen #steps { padding: 1 2; }
     """
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -1,0 +1,18 @@
+import pytest
+
+from tiling_tui.app.terminal_input import PASTE_END, PASTE_START, TerminalDecoder
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_paste_arrives_whole_wherever_a_read_ends(encoding):
+    log = "\x1b[31m错误 507035\x1b[0m\r"
+    sent = b"a" + PASTE_START + log.encode(encoding) + PASTE_END + "中".encode()
+    for cut in range(4, len(sent)):
+        pastes = []
+        decoder = TerminalDecoder(pastes.append)
+        assert (decoder.decode(sent[:cut]) + decoder.decode(sent[cut:]), pastes) == ("a中", [log])
+
+
+def test_escape_and_bad_bytes_pass_at_once():
+    decoder = TerminalDecoder(pytest.fail)
+    assert [decoder.decode(b"\x1b"), decoder.decode(b"\xb4q")] == ["\x1b", "\ufffdq"]
