@@ -16,6 +16,7 @@ from tiling_tui.logic.demands import Demand, Path
 from tiling_tui.logic.judging import Judgement, judge, judged_outcome
 from tiling_tui.logic.repairs import Remedy, fixes_about, repair_from
 from tiling_tui.logic.retiling import tiling_remedies
+from tiling_tui.logic.searching import run_search
 from tiling_tui.logic.trials import Case, Outcome, outcome_of
 from tiling_tui.operators.interface import Candidate, Estimate, operator_for
 from tiling_tui.problem.problems import MatmulProblem, Problem, Tiling
@@ -79,8 +80,7 @@ def _check_case(case: Case, control: Control) -> Report:
 
 def _best(problem: Problem, to_beat: Estimate | None, control: Control) -> Candidate | None:
     """A legal tiling may use what only the extended search tries, and "our best" should not lose to it."""
-    control.start(problem.timeout_ms)
-    best = operator_for(problem).search(control).best
+    best = run_search(problem, operator_for(problem), control).outcome.best
     is_beaten = to_beat and (best is None or to_beat.time_us < best.estimate.time_us)
     if is_beaten and isinstance(problem, MatmulProblem) and not problem.extended:
         wider = operator_for(replace(problem, extended=True)).search(control).best

@@ -16,7 +16,7 @@ from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.reading.problem import read_problem
 
 LIMIT_MS = 5000
-MOST_SPELT_OUT = 10
+MOST_SPELT_OUT = 12
 
 
 class LegalValues(NamedTuple):

@@ -80,7 +80,7 @@ def _answer(case: Case, operator: Operator, searched: Searched, best: Candidate,
     if searched.was_cut_short:
         from tiling_tui.logic.timeouts import timeout_finding
 
-        findings.insert(0, timeout_finding(case, searched, control, best.tiling))
+        findings.insert(0, timeout_finding(case, searched, control))
     detail = Solved(case.reading, best, outcome.complete, outcome.bound_us, outcome.runners_up, outcome.tail_free)
     return Report("ok", tuple(findings), fields, detail=detail)
 

@@ -52,14 +52,17 @@ def _by_blamed_rule(model: Model, clauses: Sequence[Clause], whole: Sequence[Cla
         if not (core := _minimal_core(model, remaining)):
             return
         blamed = max(core, key=lambda clause: _blame_rank(clause.demand, core, set(model.shape)))
-        yield _with_figures(model, core, blamed, whole)
-        # A range only repeats what the rules say, so it would report the same conflict again.
-        fields = {field for clause in core for field in clause.demand.constraint.fields}
-        remaining = [c for c in remaining if c is not blamed and not _is_range_of(c.demand, fields)]
+        conflict = _with_figures(model, core, blamed, whole)
+        yield conflict
+        remaining = [c for c in remaining if c is not blamed and not _would_repeat(c.demand, conflict)]
 
 
-def _is_range_of(demand: Demand, fields: set[str]) -> bool:
-    return demand.origin == "range" and demand.constraint.fields[0] in fields
+def _would_repeat(demand: Demand, conflict: Conflict) -> bool:
+    """Whether a conflict with this demand in it would only be the same one in other words."""
+    fields = demand.constraint.fields
+    if demand.origin == "range":
+        return any(fields[0] in member.constraint.fields for member in conflict.demands)
+    return not conflict.users and len(fields) > 1 and demand in conflict.demands
 
 
 def _minimal_core(model: Model, clauses: Sequence[Clause]) -> list[Clause]:

@@ -1,12 +1,14 @@
 """A broken constraint as a finding, with the lines of the document that take part."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from tiling_tui.base.findings import Evidence, Finding, Fix
 from tiling_tui.logic.demands import Demand, Path
 from tiling_tui.logic.edits import as_written, assignment
 from tiling_tui.logic.trials import Case
-from tiling_tui.operators.interface import Constraint
+from tiling_tui.operators.interface import Constraint, operator_for
+from tiling_tui.problem.problems import Problem
 from tiling_tui.rulebook.engine import FixFunctions, cause_of_constraint, finding
 
 
@@ -38,4 +40,13 @@ def evidence_for(case: Case, demands: Sequence[Demand], first: Iterable[Path] = 
         paths += [(field,) for field in constraint.fields if field in problem.shape]
         if "UB_SIZE" in constraint.hardware_fields:
             paths += [("ub_buffers", index) for index in range(len(problem.ub_buffers))]
+    if _rests_on_no_tails(problem, demands):
+        paths.append(("handles_tails",))
     return tuple(dict.fromkeys(line for path in paths for line in case.reading.evidence(*path)))
+
+
+def _rests_on_no_tails(problem: Problem, demands: Sequence[Demand]) -> bool:
+    if problem.handles_tails is not False:
+        return False
+    regardless = {rule.name for rule in operator_for(replace(problem, handles_tails=True)).rules()}
+    return any(demand.origin == "rule" and demand.constraint.name not in regardless for demand in demands)

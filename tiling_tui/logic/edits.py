@@ -54,7 +54,7 @@ def patch_of(reading: Reading, edits: Sequence[Edit]) -> Patch:
             del holder[last]
         else:
             holder[last] = edit.new
-    if document.get("require") == [] != reading.canonical.get("require"):
+    if reading.canonical.get("require") and not document["require"]:
         del document["require"]
     return reading.user_patch(patch_between(reading.canonical, document))
 

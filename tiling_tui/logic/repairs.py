@@ -147,9 +147,7 @@ def fixes_about(remedies: Sequence[Remedy], paths: Collection[Path] | None) -> l
     """
     by_effect: dict[tuple[Edit, ...], Fix] = {}
     for remedy in remedies:
-        effect = tuple(
-            e for e in remedy.edits if paths is None or e.path in paths or e.kind not in ("value", "condition")
-        )
+        effect = tuple(edit for edit in remedy.edits if paths is None or edit.path in paths)
         by_effect.setdefault(effect, remedy.fix)
     return list(by_effect.values())
 

@@ -4,11 +4,11 @@ import time
 from typing import NamedTuple
 
 from tiling_tui.base.control import Control, Progress
-from tiling_tui.operators.interface import Operator, SearchOutcome
-from tiling_tui.problem.problems import Problem
+from tiling_tui.operators.interface import Candidate, Operator, SearchOutcome
+from tiling_tui.problem.problems import Problem, Tiling
 
 PATIENCE_S = 0.4
-"""Of CPU time without any tiling. It decides only how soon `unsat` is proved, never what the answer is."""
+"""Of CPU time without any tiling. Unless time runs out, it decides only how soon `unsat` is proved."""
 
 
 class Searched(NamedTuple):
@@ -23,9 +23,13 @@ def run_search(problem: Problem, operator: Operator, control: Control) -> Search
     control.report(Progress("searching", 0.0))
     watch = _Watch(problem, control)
     outcome = operator.search(watch)
+    settled = watch.progress.settled
+    if not (outcome.best or outcome.complete) and watch.tiling and (estimate := operator.estimate(watch.tiling)):
+        # Z3 found it within the limit, so it is the best so far.
+        return Searched(SearchOutcome(Candidate(watch.tiling, estimate), False, outcome.bound_us), False, True, settled)
     is_unsat = outcome.best is None and (outcome.complete or watch.is_refuted)
     is_done = is_unsat or outcome.complete or (outcome.best is not None and not problem.optimize)
-    return Searched(outcome, is_unsat, not is_done, watch.progress.settled)
+    return Searched(outcome, is_unsat, not is_done, settled)
 
 
 class _Watch(Control):
@@ -36,6 +40,7 @@ class _Watch(Control):
         self._problem, self._job = problem, job
         self._asks_z3_at: float | None = time.thread_time() + PATIENCE_S
         self.progress = Progress("searching")
+        self.tiling: Tiling | None = None
         self.is_refuted = False
 
     def report(self, progress: Progress) -> None:
@@ -53,5 +58,5 @@ class _Watch(Control):
 
             self._asks_z3_at = None
             self._job.report(Progress("proving", self.progress.settled))
-            self.is_refuted = feasibility(self._problem, self._job).is_refuted
+            self.tiling, self.is_refuted = feasibility(self._problem, self._job)
         return self._job.should_stop() or self.is_refuted

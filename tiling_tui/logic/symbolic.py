@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import partial, reduce
+from math import prod
 from typing import Any
 
-from tiling_tui.base.terms import Number, Truth, choose, negate
+from tiling_tui.base.terms import Number, Truth, ceil_div, choose, negate
 
 MAX_BITS = 192
 MAX_DEPTH = 200
@@ -50,7 +52,7 @@ class Node:
         raise TypeError("a rule must use the functions of base.terms, not `if`, `and`, `or`, `min` or `max`")
 
     def at(self, point: Mapping[str, Number], known: dict[int, Any]) -> Any:
-        """Its value, on integers or on spans of them. `known` keeps the values of shared parts, and belongs to this point."""
+        """Its value on integers, or on spans of them. `known` keeps the values of shared parts at this point."""
         if not self.operands:
             return point[self.operation]
         if self.key not in known:
@@ -106,7 +108,7 @@ class Term(Node):
         return _arithmetic("-", other, self)
 
     def __mul__(self, other: Number) -> Number:
-        return self if bounds(other) == (1, 1) else _arithmetic("*", self, other)
+        return _product(self, other)
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -176,7 +178,31 @@ def _arithmetic(operation: str, a: Number, b: Number) -> Number:
     return _term(operation, (a, b), tuple(MEANINGS[operation](x, y) for x in bounds(a) for y in bounds(b)))
 
 
+def _product(a: Number, b: Number) -> Number:
+    """In one standard order, since Z3 takes very long to see that `2 * base_n * base_m` is `base_m * base_n * 2`."""
+    factors = [*_factors(a), *_factors(b)]
+    terms = sorted((factor for factor in factors if isinstance(factor, Term)), key=lambda term: term.key)
+    scale = prod(factor for factor in factors if not isinstance(factor, Term))
+    return reduce(partial(_arithmetic, "*"), terms if scale == 1 else [*terms, scale])
+
+
+def _factors(number: Number) -> list[Number]:
+    if isinstance(number, Term) and number.operation == "*":
+        return [*_factors(number.operands[0]), number.operands[1]]
+    return [number]
+
+
+def _scale_of(number: Number) -> int:
+    """The positive constant that a product ends in, or 1."""
+    last = _factors(number)[-1]
+    return last if isinstance(number, Term) and isinstance(last, int) and last > 0 else 1
+
+
 def _at_most(a: Number, b: Number) -> Truth:
+    if isinstance(b, int) and (scale := _scale_of(a)) > 1:
+        a, b = a.operands[0], b // scale
+    elif isinstance(a, int) and (scale := _scale_of(b)) > 1:
+        a, b = ceil_div(a, scale), b.operands[0]
     (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
     return a_high <= b_low if a_high <= b_low or a_low > b_high else _claim("<=", a, b)
 

@@ -19,15 +19,15 @@ TRIAL_LIMIT_MS = 500
 """For trying one fix. The user has just said how long they care to wait."""
 
 
-def timeout_finding(case: Case, searched: Searched, control: Control, known: Tiling | None) -> Finding:
-    """`known` is a legal tiling: the best so far, or else one that Z3 found."""
+def timeout_finding(case: Case, searched: Searched, control: Control, z3s: Tiling | None = None) -> Finding:
+    """`z3s` is a tiling that Z3 found once the search had ended with none."""
     best, bound_us = searched.outcome.best, searched.outcome.bound_us
     facts: dict[str, Any] = {"limit_ms": control.limit_ms, "settled": searched.settled or 0.0}
     if best:
         facts["best_us"] = round(best.estimate.time_us, 3)
     if best and bound_us:
         facts |= {"bound_us": round(bound_us, 3), "gap": round(max(best.estimate.time_us / bound_us - 1, 0.0), 4)}
-    reached = "gap" if "gap" in facts else "best" if best else "exists" if known else "nothing"
+    reached = "gap" if "gap" in facts else "best" if best else "exists" if z3s else "nothing"
     return finding(
         cause_of_status("timeout"),
         facts,
@@ -35,17 +35,18 @@ def timeout_finding(case: Case, searched: Searched, control: Control, known: Til
         severity="warning" if best else "error",
         evidence=() if control.stopped else case.reading.evidence("timeout_ms"),
         functions={
-            "keep_tiling": partial(_keep_tiling, case, control, known),
+            "keep_tiling": partial(_pin, case, control, text("logic.timeout.keep"), best.tiling if best else None),
             "longer_limit": partial(_longer_limit, case, control),
             "first_fit": partial(_first_fit, case, control),
+            "keep_z3_tiling": partial(_pin, case, control, text("logic.timeout.keep_z3"), z3s),
         },
     )
 
 
-def _keep_tiling(case: Case, control: Control, known: Tiling | None, _: Finding) -> Iterator[Fix]:
-    if known:
-        pins = {field: as_written(field, known[field]) for field in case.problem.result_fields}
-        fix = _tried(case, control, text("logic.timeout.keep"), {"fixed": pins}, "confirm")
+def _pin(case: Case, control: Control, title: Text, tiling: Tiling | None, _: Finding) -> Iterator[Fix]:
+    if tiling:
+        pins = {field: as_written(field, tiling[field]) for field in case.problem.result_fields}
+        fix = _tried(case, control, title, {"fixed": pins}, "confirm")
         yield fix._replace(kernel_change=text("logic.timeout.keep_kernel"))
 
 

@@ -34,25 +34,16 @@ class Explanation(NamedTuple):
 
 def explain_unsat(case: Case, budget: Budget) -> Explanation:
     """The problem is already proved to have no tiling. Where Z3 cannot say why, the exact search is asked instead."""
-    conflicts: list[Conflict] = []
-    remedies: list[Remedy] = []
-    notes: list[Finding] = []
     budget.announce("explaining")
-    try:
-        goal = Goal(_demands, problem_knobs(case, Resort.FIRST), partial(solved_outcome, budget=budget))
-        search = RepairSearch(case, goal, budget)
-        try:
-            conflicts += independent_conflicts(search.model, search.relaxer.clauses)
-        except Undecided:
-            notes += [finding("explanation-incomplete")] if conflicts else []
-        budget.announce("repairing")
-        remedies = search.remedies([demand for conflict in conflicts for demand in conflict.demands])
-    except Undecided:
-        pass
-    except Z3Unavailable as error:
-        notes.append(finding("z3-unavailable", {"reason": str(error)}))
-    conflicts = conflicts or [conflict_by_search(case.problem, budget)]
-    remedies = _with_faster_ones(case, remedies, budget) or _remedies_by_search(case, budget)
+    search, conflicts, notes = _ask_z3(case, budget)
+    remedies: list[Remedy] = []
+    if not conflicts:
+        conflicts = [conflict_by_search(case.problem, budget)]
+        # Z3 finds this problem hard, so a rough repair is secured before it can use up the budget.
+        remedies = _remedies_by_search(case, conflicts, budget)
+    budget.announce("repairing")
+    nearest = search.remedies([demand for conflict in conflicts for demand in conflict.demands]) if search else []
+    remedies = _with_faster_ones(case, nearest, budget) or remedies or _remedies_by_search(case, conflicts, budget)
     if budget.should_stop():
         notes = [finding("explanation-incomplete", variant="stopped")]
     findings = [
@@ -60,6 +51,22 @@ def explain_unsat(case: Case, budget: Budget) -> Explanation:
         for place, conflict in enumerate(conflicts)
     ]
     return Explanation((*findings, *notes), repair_from(remedies), tuple(conflicts))
+
+
+def _ask_z3(case: Case, budget: Budget) -> tuple[RepairSearch | None, list[Conflict], list[Finding]]:
+    """The conflicts that Z3 found before it gave up, if it did, and what to tell the user about that."""
+    goal = Goal(_demands, problem_knobs(case, Resort.FIRST), partial(solved_outcome, budget=budget))
+    search: RepairSearch | None = None
+    conflicts: list[Conflict] = []
+    try:
+        search = RepairSearch(case, goal, budget)
+        for conflict in independent_conflicts(search.model, search.relaxer.clauses):
+            conflicts.append(conflict)
+    except Undecided:
+        return search, conflicts, [finding("explanation-incomplete")] if conflicts else []
+    except Z3Unavailable as error:
+        return None, [], [finding("z3-unavailable", {"reason": str(error)})]
+    return search, conflicts, []
 
 
 def _demands(problem: Problem) -> list[Demand]:
@@ -90,13 +97,15 @@ def _padded_further(edit: Edit) -> Edit:
     return edit._replace(new=max(size for size in sizes if size <= edit.new * MOST_PADDING_FOR_SPEED))
 
 
-def _remedies_by_search(case: Case, budget: Budget) -> list[Remedy]:
+def _remedies_by_search(case: Case, conflicts: Sequence[Conflict], budget: Budget) -> list[Remedy]:
     """Keeps each pin and condition that still leaves a tiling, and drops the others."""
     kept: list[Demand] = []
     edits: list[Edit] = []
     try:
         for demand in user_demands(case.problem):
-            if has_tiling(with_only(case.problem, [*kept, demand]), budget):
+            paths = {wanted.path for wanted in (*kept, demand)}
+            is_known_to_fail = any(all(user.path in paths for user in conflict.users) for conflict in conflicts)
+            if not is_known_to_fail and has_tiling(with_only(case.problem, [*kept, demand]), budget):
                 kept.append(demand)
             else:
                 edits.append(_dropped(case.problem, demand))

@@ -15,7 +15,8 @@ from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.problem.problems import Problem
 
-MOST_LISTED = 24
+MOST_TRIED_IN_TURN = 130
+MOST_LISTED = 16
 
 
 class ValueSet(NamedTuple):
@@ -48,6 +49,9 @@ def legal_set(problem: Problem, field: str, budget: Control) -> ValueSet | None:
         while (step := _step(seen)) > 1 and finds_another(unknown % step != lowest % step):
             pass
         proved_step = step
+        if len(candidates := range(lowest, highest + 1, step)) <= MOST_TRIED_IN_TURN:
+            legal = tuple(value for value in candidates if value in seen or finds_another(unknown == value))
+            return ValueSet(lowest, highest, step, legal)
         while len(seen) <= MOST_LISTED:
             if not finds_another(all_of(unknown != value for value in seen)):
                 return ValueSet(lowest, highest, step, tuple(sorted(seen)))

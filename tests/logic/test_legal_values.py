@@ -1,0 +1,35 @@
+import pytest
+
+from tiling_tui.base.control import Control
+from tiling_tui.jobs.legal_values import legal_values
+from tiling_tui.operators.interface import operator_for
+from tiling_tui.reading.problem import read_problem
+from tiling_tui.wording.catalogue import word
+
+MATMUL = {"type": "matmul", "M": 512, "N": 384, "K": 128}
+
+
+@pytest.mark.parametrize(
+    ("document", "field", "summary"),
+    [
+        (MATMUL | {"fixed": {"base_m": 256, "base_n": 999}}, "base_n", "Legal: 16 to 128 in steps of 16"),
+        (MATMUL | {"fixed": {"base_m": 128, "base_n": 256}}, "db_l0c", "Legal: 1"),
+        (MATMUL | {"require": ["N % base_n == 0"]}, "base_n", "Legal: 16, 32, 48, 64, 96, 128, 192, 384"),
+        (MATMUL, "schedule", "Legal: static"),
+        ({"type": "reduce", "rows": 8, "cols": 64}, "tile_rows", "perhaps with gaps"),
+        (MATMUL | {"fixed": {"base_m": 100}}, "base_n", "No value is legal"),
+        ({"type": "matmul", "M": 512}, "base_n", "Mend the other fields"),
+    ],
+)
+def test_the_summary(document, field, summary):
+    assert summary in word(legal_values(document, field).detail.summary)
+
+
+def test_the_values_are_exactly_those_that_solve():
+    document = {"type": "vector", "total_length": 16 * 360, "handles_tails": False, "optimize": False}
+    solving = [n for n in range(1, 42) if has_tiling(document | {"fixed": {"block_dim": n}})]
+    assert list(legal_values(document, "block_dim").detail.found.values) == solving
+
+
+def has_tiling(document):
+    return operator_for(read_problem(document).problem).search(Control()).best is not None
