@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from tiling_tui.base.terms import Number, Truth, round_up
 from tiling_tui.operators.interface import Constraint
 from tiling_tui.operators.intervals import span
-from tiling_tui.operators.matmul.constraints import hardware_rules, kernel_rules, tail_rules
+from tiling_tui.operators.matmul.constraints import AXES, hardware_rules, kernel_rules, no_tail, tail_rules
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.operators.matmul.space import field_ranges, space_rules
 from tiling_tui.operators.user_constraints import user_constraints
@@ -29,7 +29,7 @@ class Domain:
         self.allowed = _ranges(layout)
         self.held = _held_fields(layout)
         """The fields for which a smaller value may break a condition that a larger one meets."""
-        self.rules = [*user_constraints(problem), *kernel_rules(layout)]
+        self.rules = [*user_constraints(problem), *kernel_rules(layout), *_implied_rules(layout)]
         self._layout = layout
 
     def narrow(self) -> "Conditions | None":
@@ -114,8 +114,13 @@ class Conditions:
     def read(self, *fields: str) -> bool:
         return any(field in self._domain.rules[index].fields for index in self.undecided for field in fields)
 
+    def largest(self, field: str) -> int:
+        """The largest value that is not ruled out, or 0."""
+        falling = self._domain.allowed[field][::-1]
+        return next((run[0] for run, _ in self.runs(field, falling)), 0) if self.read(field) else falling[0]
+
     def runs(self, field: str, values: range) -> Iterator[tuple[range, "Conditions"]]:
-        """In rising order, the values not ruled out: singly, or in runs that no open condition can tell apart."""
+        """In their order, the values not ruled out: singly, or in runs that no open condition can tell apart."""
         pending = [values] if values else []
         while pending:
             run = pending.pop()
@@ -140,10 +145,17 @@ def _ranges(layout: Layout) -> dict[str, range]:
         if (pinned := layout.problem.fixed.get(field)) is not None:
             low, high = max(low, pinned), min(high, pinned)
         ranges[field] = range(round_up(low, unit), high + 1, unit)
+    if layout.core_limit < 1:
+        ranges["used_core_num"] = range(0)
     if not layout.problem.extended:
         for field, value in (("step_m", 1), ("step_n", 1), ("schedule", 0), ("single_core_k", layout.problem.K)):
             ranges[field] = range(value, value + (value in ranges[field]))
     return ranges
+
+
+def _implied_rules(layout: Layout) -> list[Constraint]:
+    """With no tails a block divides the matrix. Saying so drops most blocks before any share is tried."""
+    return [no_tail(axis.length, axis.base) for axis in AXES] if tail_rules(layout) else []
 
 
 def _held_fields(layout: Layout) -> frozenset[str]:

@@ -71,7 +71,7 @@ def kernel_rules(layout: Layout) -> list[Constraint]:
 def tail_rules(layout: Layout) -> list[Constraint]:
     if layout.problem.handles_tails is not False:
         return []
-    return [_no_tail(*pair) for axis in AXES for pair in ((axis.length, axis.share), (axis.share, axis.base))]
+    return [no_tail(*pair) for axis in AXES for pair in ((axis.length, axis.share), (axis.share, axis.base))]
 
 
 def rule(
@@ -284,7 +284,7 @@ def k_not_split(name: str, **facts: Any) -> Constraint:
     return rule(name, ("K", "single_core_k"), lambda v: v["single_core_k"] >= v["K"], lambda v: facts)
 
 
-def _no_tail(whole: str, part: str) -> Constraint:
+def no_tail(whole: str, part: str) -> Constraint:
     return rule(
         "matmul-tail",
         (whole, part),

@@ -1,17 +1,27 @@
 """The exact search: branch and bound over the base block, then the shares, then the staging through L1 and L0."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tiling_tui.base.control import Control, Progress
-from tiling_tui.base.terms import round_up
 from tiling_tui.operators.interface import Candidate, SearchOutcome
 from tiling_tui.operators.matmul.conditions import Conditions, Domain
-from tiling_tui.operators.matmul.constraints import M_AXIS, N_AXIS, Axis
+from tiling_tui.operators.matmul.constraints import M_AXIS, N_AXIS
+from tiling_tui.operators.matmul.context import Context
+from tiling_tui.operators.matmul.cost import Reach
 from tiling_tui.operators.matmul.estimates import Estimator
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.operators.matmul.podium import Podium, Stop
-from tiling_tui.operators.matmul.share_search import ShareSearch
-from tiling_tui.operators.matmul.staging_search import Context, StagingSearch, reach_of
+from tiling_tui.operators.matmul.reach import reach_of, reach_under
+from tiling_tui.operators.matmul.share_search import ShareSearch, Side, block_bound, sides
+
+
+class _Block(NamedTuple):
+    bound_us: float
+    m: Side
+    n: Side
+    reach: Reach
+    conditions: Conditions
 
 
 def search(layout: Layout, control: Control) -> SearchOutcome:
@@ -37,27 +47,22 @@ def _search_blocks(context: Context) -> None:
         return
     blocks = sorted(_blocks(context, conditions), key=lambda block: block.bound_us)
     podium.expect_blocks([block.bound_us for block in blocks])
-    for block in blocks:
-        if block.bound_us >= podium.cutoff_us:
+    for bound_us, m, n, loose_reach, narrowed in blocks:
+        if bound_us >= podium.cutoff_us:
             return
-        block.run()
+        reach = reach_under(context, loose_reach, narrowed)
+        if reach and block_bound(context, m, n, reach) < podium.cutoff_us:
+            ShareSearch(context, m, n, reach, narrowed).run()
         podium.finish_block()
 
 
-def _blocks(context: Context, conditions: Conditions) -> Iterator[ShareSearch]:
-    for base_m in _sides(context, M_AXIS):
-        for base_n in _sides(context, N_AXIS):
+def _blocks(context: Context, conditions: Conditions) -> Iterator[_Block]:
+    widths = list(sides(context, N_AXIS, context.model.workloads.b))
+    for m in sides(context, M_AXIS, context.model.workloads.a):
+        for n in widths:
             context.podium.keep_going()
-            reach = reach_of(context, base_m, base_n)
+            reach = reach_of(context, m.base, n.base)
             if reach is None:
                 break
-            if narrowed := conditions.given({"base_m": base_m, "base_n": base_n}):
-                yield ShareSearch(context, StagingSearch(context, base_m, base_n, reach), narrowed)
-
-
-def _sides(context: Context, axis: Axis) -> range:
-    """A block beyond the matrix does nothing that a trimmed one does not, unless a condition asks for it."""
-    if context.holds(axis.base, axis.share):
-        return context.domain.allowed[axis.base]
-    length = context.layout.problem.shape[axis.length]
-    return context.domain.between(axis.base, 1, round_up(length, context.layout.block_unit))
+            if narrowed := conditions.given({"base_m": m.base, "base_n": n.base}):
+                yield _Block(block_bound(context, m, n, reach), m, n, reach, narrowed)

@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from tiling_tui.base.terms import ceil_div, round_up
 from tiling_tui.operators.matmul.conditions import Conditions
-from tiling_tui.operators.matmul.constraints import M_AXIS, N_AXIS, Axis
+from tiling_tui.operators.matmul.constraints import Axis
+from tiling_tui.operators.matmul.context import Context
+from tiling_tui.operators.matmul.cost import Reach
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, STATIC
 from tiling_tui.operators.matmul.space import k_shares
-from tiling_tui.operators.matmul.staging_search import Context, StagingSearch
+from tiling_tui.operators.matmul.staging_search import StagingSearch
 from tiling_tui.operators.matmul.workload import Cut, Matrix, Work
 
 SHARING_FIELDS = ("single_core_m", "single_core_n", "used_core_num", "launch_blocks", "schedule")
 
 
-class _Side(NamedTuple):
+class Side(NamedTuple):
     """M or N, with the base block's side along it."""
 
     axis: Axis
@@ -28,50 +30,54 @@ class _Side(NamedTuple):
     """Whether every share holds at least one whole tile."""
 
 
+def sides(context: Context, axis: Axis, matrix: Matrix) -> Iterator[Side]:
+    """A block beyond its share does nothing that a trimmed one does not, unless a condition asks for it."""
+    may_overhang = context.holds(axis.base, axis.share)
+    for base in context.domain.allowed[axis.base]:
+        least = 1 if may_overhang else base - context.layout.block_unit + 1
+        if least > matrix.length:
+            return
+        if shares := context.domain.between(axis.share, least, round_up(matrix.length, base)):
+            uncut = matrix.uncut(base, shares.start)
+            yield Side(axis, matrix, base, shares, uncut, uncut.first == min(base, uncut.extent))
+
+
+def block_bound(context: Context, m: Side, n: Side, reach: Reach) -> float:
+    """As if the tiles could be spread perfectly over the cores."""
+    layout, allowed = context.layout, context.domain.allowed
+    whole_k, cores = layout.problem.K, allowed["used_core_num"][-1]
+    least_k = max(allowed["single_core_k"].start, ceil_div(whole_k, cores))
+    blocks = layout.launch_blocks(cores)
+    if m.fills_block and n.fills_block and least_k == whole_k:
+        blocks = min(blocks, m.uncut.tiles * n.uncut.tiles)
+    work = context.model.workloads.spread(m.uncut, n.uncut, whole_k, 1 / blocks, blocks)
+    return context.model.bound_us(work, reach, least_k, 1)
+
+
 class ShareSearch:
-    def __init__(self, context: Context, staging: StagingSearch, conditions: Conditions) -> None:
-        self._context, self._staging, self._conditions = context, staging, conditions
+    def __init__(self, context: Context, m: Side, n: Side, reach: Reach, conditions: Conditions) -> None:
+        self._context, self._m, self._n, self._reach, self._conditions = context, m, n, reach, conditions
         self._workloads, self._podium, self._layout = context.model.workloads, context.podium, context.layout
-        self._m = self._side(M_AXIS, self._workloads.a, staging.base_m)
-        self._n = self._side(N_AXIS, self._workloads.b, staging.base_n)
+        self._staging = StagingSearch(context, m.base, n.base, reach)
         self._cores = context.domain.allowed["used_core_num"]
         self._unstageable: set[int] = set()
         """The shares of K for which no staging meets the conditions, however M and N are shared."""
-        self.bound_us = self._block_bound()
 
     def run(self) -> None:
-        schedules, whole_k = self._context.domain.allowed["schedule"], self._layout.problem.K
-        if not (self._m.shares and self._n.shares):
-            return
-        if ROUND_ROBIN in schedules and whole_k in self._context.domain.allowed["single_core_k"]:
-            self._round_robin()
-        if STATIC in schedules:
-            for k in k_shares(self._layout, self._cores[-1]):
-                if k in self._context.domain.allowed["single_core_k"]:
-                    self._static(k)
-
-    def _side(self, axis: Axis, matrix: Matrix, base: int) -> _Side:
-        # A share that is narrower than the block does as well with a trimmed block.
-        least = 1 if self._context.holds(axis.base, axis.share) else base - self._layout.block_unit + 1
-        shares = self._context.domain.between(axis.share, least, round_up(matrix.length, base))
-        uncut = matrix.uncut(base, shares.start)
-        return _Side(axis, matrix, base, shares, uncut, uncut.first == min(base, uncut.extent))
-
-    def _block_bound(self) -> float:
-        m, n, whole_k = self._m, self._n, self._layout.problem.K
-        least_k = max(self._context.domain.allowed["single_core_k"].start, ceil_div(whole_k, self._cores[-1]))
-        spread = self._layout.launch_blocks(self._cores[-1])
-        if m.fills_block and n.fills_block and least_k == whole_k:
-            spread = min(spread, m.uncut.tiles * n.uncut.tiles)
-        work = self._workloads.spread(m.uncut, n.uncut, whole_k, 1 / spread, spread)
-        return self._context.model.bound_us(work, self._staging.reach, least_k, 1)
+        """What asks least of the kernel comes first, so that it wins a tie."""
+        allowed = self._context.domain.allowed
+        for k in k_shares(self._layout, self._cores[-1]):
+            if k in allowed["single_core_k"] and STATIC in allowed["schedule"]:
+                self._static(k)
+            if k in allowed["single_core_k"] and ROUND_ROBIN in allowed["schedule"] and k == self._layout.problem.K:
+                self._round_robin()
 
     def _static(self, k: int) -> None:
         conditions = self._conditions.given({"schedule": STATIC, "single_core_k": k})
         layers = ceil_div(self._layout.problem.K, k)
-        if conditions is None or self._bound(self._m.uncut, k, layers, self._m) >= self._podium.cutoff_us:
+        if conditions is None or self._open_bound(None, k, layers) >= self._podium.cutoff_us:
             return
-        bound_of_rows = partial(self._bound, k=k, shares=layers)
+        bound_of_rows = partial(self._open_bound, k=k, layers=layers)
         for share_m, m, given_m in self._cuts(self._m, self._cores[-1] // layers, conditions, bound_of_rows):
             bound = partial(self._whole_bound, m, k=k, layers=layers)
             for share_n, n, given_n in self._cuts(self._n, self._cores[-1] // (layers * m.shares), given_m, bound):
@@ -82,16 +88,16 @@ class ShareSearch:
                 if k in self._unstageable:
                     return
 
-    def _bound(self, m: Cut, k: int, shares: int, also_open: _Side | None = None) -> float:
-        """With N not yet cut. `shares` counts those of K; `also_open` is M's side when that is not cut either."""
-        shares *= m.shares
+    def _open_bound(self, m: Cut | None, k: int, layers: int) -> float:
+        """While N is not yet cut, nor M if it is None. `layers` counts the shares of K."""
+        shares = layers * m.shares if m else layers
         ways: float = self._cores[-1] // shares / self._layout.cores_per_block
-        if self._n.fills_block and (also_open is None or also_open.fills_block):
-            ways = min(ways, self._n.uncut.tiles * (m.tiles if also_open else 1))
+        if self._n.fills_block and (m or self._m.fills_block):
+            ways = min(ways, self._n.uncut.tiles * (1 if m else self._m.uncut.tiles))
         if shares == 1:
             ways = max(ways, 1)
-        work = self._workloads.spread(m, self._n.uncut, k, 1 / ways, shares * ways)
-        return self._context.model.bound_us(work, self._staging.reach, k, shares / self._layout.cores_per_block)
+        work = self._workloads.spread(m or self._m.uncut, self._n.uncut, k, 1 / ways, shares * ways)
+        return self._context.model.bound_us(work, self._reach, k, shares / self._layout.cores_per_block)
 
     def _whole_bound(self, m: Cut, n: Cut, k: int, layers: int) -> float:
         cores = layers * m.shares * n.shares
@@ -99,10 +105,10 @@ class ShareSearch:
             return float("inf")
         blocks = self._layout.launch_blocks(cores)
         work = self._workloads.spread(m, n, k, self._workloads.turns(cores, cores), blocks)
-        return self._context.model.bound_us(work, self._staging.reach, k, blocks)
+        return self._context.model.bound_us(work, self._reach, k, blocks)
 
     def _cuts(
-        self, side: _Side, most: int, conditions: Conditions, bound: Callable[[Cut], float]
+        self, side: Side, most: int, conditions: Conditions, bound: Callable[[Cut], float]
     ) -> Iterator[tuple[int, Cut, Conditions]]:
         """The promising shares of one side, the most promising number of them first."""
         ranked = []
@@ -116,7 +122,7 @@ class ShareSearch:
             yield from self._cuts_of_one_count(side, shares, conditions, bound)
 
     def _cuts_of_one_count(
-        self, side: _Side, shares: range, conditions: Conditions, bound: Callable[[Cut], float]
+        self, side: Side, shares: range, conditions: Conditions, bound: Callable[[Cut], float]
     ) -> Iterator[tuple[int, Cut, Conditions]]:
         """A larger share only helps by being better aligned, or by meeting a condition that the smaller one fails."""
         unconditional: list[Cut] = []
@@ -136,7 +142,7 @@ class ShareSearch:
                     yield share, cut, narrowed
 
     def _round_robin(self) -> None:
-        whole_k, staging = self._layout.problem.K, self._staging
+        whole_k = self._layout.problem.K
         fewest_tiles: dict[int, int] = {}
         for share_m, share_n, conditions in self._whole_block_shares():
             m, n = self._m.matrix.cut(share_m, self._m.base), self._n.matrix.cut(share_n, self._n.base)
@@ -145,10 +151,8 @@ class ShareSearch:
                 self._podium.keep_going()
                 tiles = self._workloads.turns(shares, cores) * m.tiles * n.tiles
                 if tiles < fewest_tiles.get(cores, tiles + 1):
-                    work = self._workloads.dealt(staging.base_m, staging.base_n, whole_k, tiles, cores)
-                    ranked.append(
-                        (self._context.model.bound_us(work, staging.reach, whole_k, work.blocks), cores, work)
-                    )
+                    work = self._workloads.dealt(self._m.base, self._n.base, whole_k, tiles, cores)
+                    ranked.append((self._context.model.bound_us(work, self._reach, whole_k, work.blocks), cores, work))
                     if not conditions.read("single_core_m", "single_core_n"):
                         fewest_tiles[cores] = tiles
             for least_us, cores, work in sorted(ranked):
@@ -179,7 +183,7 @@ class ShareSearch:
                 self._unstageable.add(fields["single_core_k"])
 
 
-def _by_count(side: _Side, most: int) -> Iterator[range]:
+def _by_count(side: Side, most: int) -> Iterator[range]:
     """The values of a share, in runs that cut the length into the same number of pieces, `most` at most."""
     length = side.matrix.length
     share = max(side.shares.start, ceil_div(length, most))
@@ -190,7 +194,7 @@ def _by_count(side: _Side, most: int) -> Iterator[range]:
         share = stop
 
 
-def _well_aligned(side: _Side, run: range) -> list[int]:
+def _well_aligned(side: Side, run: range) -> list[int]:
     """Every other share of the run costs at least as much as one of these."""
     if run[0] >= side.matrix.length:
         return [run[0]]
@@ -204,7 +208,7 @@ def _is_dominated(cut: Cut, smaller: list[Cut]) -> bool:
     return any(other.requests <= cut.requests and other.is_unusual <= cut.is_unusual for other in smaller)
 
 
-def _multiples(side: _Side, conditions: Conditions) -> Iterator[tuple[int, Conditions]]:
+def _multiples(side: Side, conditions: Conditions) -> Iterator[tuple[int, Conditions]]:
     shares = range(round_up(side.shares.start, side.base), side.shares.stop, side.base)
     for run, narrowed in conditions.runs(side.axis.share, shares):
         for share in run:

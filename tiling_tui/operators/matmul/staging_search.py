@@ -5,26 +5,14 @@ from itertools import product
 from typing import NamedTuple
 
 from tiling_tui.base.terms import ceil_div, round_up
-from tiling_tui.operators.matmul.conditions import Conditions, Domain
+from tiling_tui.operators.matmul.conditions import Conditions
 from tiling_tui.operators.matmul.constraints import OPERANDS, Operand, k_loads_nest
-from tiling_tui.operators.matmul.cost import Compute, CostModel, Load, Reach, passes, unusual_staging
-from tiling_tui.operators.matmul.layout import Layout
-from tiling_tui.operators.matmul.podium import Podium
+from tiling_tui.operators.matmul.context import Context
+from tiling_tui.operators.matmul.cost import Compute, Load, Reach, passes, unusual_staging
+from tiling_tui.operators.matmul.reach import deepest_in_l0
 from tiling_tui.operators.matmul.workload import Work
 
 L0_FLAGS = ((2, 2), (1, 1), (2, 1), (1, 2))
-
-
-class Context(NamedTuple):
-    """What every level of the search shares."""
-
-    layout: Layout
-    model: CostModel
-    domain: Domain
-    podium: Podium
-
-    def holds(self, *fields: str) -> bool:
-        return not self.domain.held.isdisjoint(fields)
 
 
 class _Plan(NamedTuple):
@@ -53,41 +41,6 @@ class _Panel(NamedTuple):
     l1_bytes: int
     total: float
     exposed: float
-
-
-def reach_of(context: Context, base_m: int, base_n: int) -> Reach | None:
-    """None when the block does not fit, and then no larger one does."""
-    layout, allowed, hardware = context.layout, context.domain.allowed, context.layout.problem.hardware
-    c_buffers = hardware.L0C_SIZE // layout.l0c_block(base_m, base_n)
-    if c_buffers < allowed["db_l0c"].start or layout.bias_table(base_n) > hardware.BT_SIZE:
-        return None
-    base_ks, unit = allowed["base_k"], layout.k_unit
-    room = hardware.L1_SIZE - layout.l1_extras(base_n, allowed["step_n"].start)
-    a_unit, b_unit = layout.l1_a_block(base_m, unit), layout.l1_b_block(base_n, unit)
-    a_least, b_least = a_unit * allowed["depth_a1"].start, b_unit * allowed["depth_b1"].start
-    deepest = min(room // (a_least + b_least) * unit, base_ks[-1])
-    single = min(deepest, _deepest_in_l0(layout, base_m, base_n, allowed["db_l0a"].start, allowed["db_l0b"].start))
-    if single < base_ks.start:
-        return None
-    double = min(deepest, _deepest_in_l0(layout, base_m, base_n, 2, 2))
-    if double < base_ks.start or 2 not in allowed["db_l0a"] or 2 not in allowed["db_l0b"]:
-        double = 0
-    least_units = base_ks.start // unit
-    panels = (
-        min((room - b_least * least_units) // a_unit * unit, allowed["step_ka"][-1] * single),
-        min((room - a_least * least_units) // b_unit * unit, allowed["step_kb"][-1] * single),
-    )
-    doubles_l1 = (
-        allowed["depth_a1"][-1] >= 2 * allowed["step_ka"].start,
-        allowed["depth_b1"][-1] >= 2 * allowed["step_kb"].start,
-    )
-    return Reach(base_ks.start, double, single, c_buffers >= 2 and 2 in allowed["db_l0c"], panels, doubles_l1)
-
-
-def _deepest_in_l0(layout: Layout, base_m: int, base_n: int, db_l0a: int, db_l0b: int) -> int:
-    hardware, unit = layout.problem.hardware, layout.k_unit
-    in_a = hardware.L0A_SIZE // (layout.l0a_block(base_m, unit) * db_l0a)
-    return int(min(in_a, hardware.L0B_SIZE // (layout.l0b_block(base_n, unit) * db_l0b)) * unit)
 
 
 class StagingSearch:
@@ -120,12 +73,12 @@ class StagingSearch:
         deepest = self.reach.single_base_k
         if not self._context.holds("base_k"):
             deepest = min(deepest, round_up(work.k, layout.k_unit))
-        c_flags = [flag for flag in (2, 1)[not self.reach.doubles_l0c :] if flag in self._allowed["db_l0c"]]
+        c_flags = [flag for flag in ((2, 1) if self.reach.doubles_l0c else (1,)) if flag in self._allowed["db_l0c"]]
         covered = 0
         for db_a, db_b in L0_FLAGS:
             if db_a not in self._allowed["db_l0a"] or db_b not in self._allowed["db_l0b"]:
                 continue
-            fits = min(deepest, _deepest_in_l0(layout, self.base_m, self.base_n, db_a, db_b))
+            fits = min(deepest, deepest_in_l0(layout, self.base_m, self.base_n, db_a, db_b))
             for db_c in c_flags if conditions.read("db_l0c") else c_flags[:1]:
                 for base_k in reversed(self._context.domain.between("base_k", covered + 1, fits)):
                     k_blocks = ceil_div(work.k, base_k)
@@ -151,10 +104,13 @@ class StagingSearch:
 
     def _steps(self, side: int, stays: bool) -> Sequence[int]:
         """step_m or step_n: for each number of times that the other input is read, the smallest that gives it."""
-        operand, tiles = OPERANDS[side], self._work[side].tiles  # type: ignore[union-attr]
-        steps = self._context.domain.between(operand.step, 1, max(self.reach.panels[side] // self._work.k, 1))
+        layout, work, operand = self._context.layout, self._work, OPERANDS[side]
+        tiles, whole_k = work.n.tiles if side else work.m.tiles, round_up(work.k, layout.k_unit)
+        strip = layout.l1_b_block(self.base_n, whole_k) if side else layout.l1_a_block(self.base_m, whole_k)
+        most = layout.problem.hardware.L1_SIZE // strip if work.k <= self.reach.panels[side] else 1
+        steps = self._context.domain.between(operand.step, 1, max(most, 1))
         if self._context.holds(operand.step, operand.depth):
-            return self._allowed[operand.step] if self._work.k <= self.reach.panels[side] else steps
+            return steps
         if stays:
             return [s for s in steps if s == 1 or ceil_div(tiles, s) < ceil_div(tiles, s - 1)]
         return [step for step in dict.fromkeys((1, tiles)) if step in steps]
@@ -163,6 +119,8 @@ class StagingSearch:
         layout, work, podium = self._context.layout, self._work, self._podium
         k_blocks = ceil_div(work.k, plan.base_k)
         unusual = unusual_staging(plan.base_k, k_blocks, *sweep.steps)
+        if self._model.time_us(work, plan.compute, *self._least[2], unusual) >= podium.cutoff_us:
+            return
         room = layout.problem.hardware.L1_SIZE - layout.l1_extras(self.base_n, sweep.steps[1])
         a_panels = list(self._panels(0, plan, sweep, self._least[1], conditions))
         if not a_panels:
@@ -187,9 +145,8 @@ class StagingSearch:
         k_blocks = ceil_div(work.k, plan.base_k)
         unusual = unusual_staging(plan.base_k, k_blocks, *sweep.steps)
         blocks = layout.l1_a_block(self.base_m, plan.base_k), layout.l1_b_block(self.base_n, plan.base_k)
-        deepest = min(
-            (layout.problem.hardware.L1_SIZE - blocks[1 - side]) // blocks[side], self._allowed[operand.depth][-1]
-        )
+        room = layout.problem.hardware.L1_SIZE - blocks[1 - side]
+        deepest = min(room // blocks[side], conditions.largest(operand.depth))
         own, across = (work.n, work.m) if side else (work.m, work.n)
         reads = passes(own, across, step, sweep.steps[1 - side], stays=sweep.order != side)
         longest = min(deepest // step, self._longest_useful_step(operand, OPERANDS[1 - side], k_blocks))
