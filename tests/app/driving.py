@@ -26,8 +26,12 @@ class User:
         self.pilot, self.app = pilot, pilot.app
 
     @property
+    def drawn_strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
     def screen_text(self):
-        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+        return "\n".join(strip.text.rstrip() for strip in self.drawn_strips)
 
     async def press(self, *keys):
         """All at once, as over a slow link."""

@@ -80,8 +80,8 @@ async def test_the_palette_finds_a_job_by_its_words():
 
 KEYS = [
     *["enter"] * 8, *["down"] * 5, *["escape"] * 3, "up", "left", "right", "tab", "shift+tab", "pagedown", "backspace",
-    "f1", "f2", "ctrl+p", "ctrl+n", "ctrl+s", "ctrl+g", "ctrl+o", "ctrl+r", "ctrl+t", "ctrl+y", "space", "plus", "minus",
-    "left_square_bracket", "中", *"0168aceruwxy",
+    "f1", "f2", "ctrl+p", "ctrl+n", "ctrl+s", "ctrl+g", "ctrl+o", "ctrl+r", "ctrl+t", "ctrl+y", "space", "plus",
+    "minus", "left_square_bracket", "中", *"0168aceruwxy",
 ]  # fmt: skip
 
 
