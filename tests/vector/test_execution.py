@@ -161,14 +161,14 @@ def run_matmul(a, b, tiling):
         {},
         {"kernel": "mix"},
         {"extended": True},
-        {"extended": True, "fixed": {"single_core_k": 32}},
+        {"extended": True, "fixed": {"single_core_k": 128}},
         {"extended": True, "fixed": {"schedule": "round_robin"}},
     ],
 )
 def test_matmul(options):
     rng = random.Random(str(options))
     for _ in range(3):
-        m, n, k = rng.randint(70, 200), rng.randint(70, 200), rng.randint(40, 120)
+        m, n, k = rng.randint(70, 200), rng.randint(70, 200), rng.randint(130, 250)
         chip = {"aic_core_num": 4, "aiv_core_num": 8, "L0C_SIZE": 8192, "L0A_SIZE": 4096, "L0B_SIZE": 4096}
         tiling = searched(problem_of({"type": "matmul", "M": m, "N": n, "K": k} | chip | options)).best.tiling
         a, b = data(float, m, k), data(float, k, n)

@@ -8,6 +8,7 @@ from tests.vector.cases import problem_of, searched, small_document, with_demand
 from tiling_tui.base.control import Cancelled, Control
 from tiling_tui.base.dtypes import BYTES
 from tiling_tui.base.terms import ceil_div
+from tiling_tui.logic.feasibility import feasibility
 from tiling_tui.operators import box_search
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.user_constraints import user_constraints
@@ -87,6 +88,14 @@ def test_search_agrees_with_enumeration(kind):
             best_exact = next((time_us for time_us, t in everything if t["exact"]), None)
             assert (outcome.tail_free and outcome.tail_free.estimate.time_us) == best_exact
     assert len(problems) // 2 < solved < len(problems)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_z3_agrees_on_whether_there_is_a_tiling(kind):
+    for problem in small_problems(kind, 15):
+        answer, best = feasibility(problem, Control()), searched(problem).best
+        assert answer.is_refuted == (best is None), problem
+        assert answer.is_refuted or is_allowed(problem, all_constraints(problem), answer.tiling)
 
 
 @pytest.mark.parametrize("kind", KINDS)

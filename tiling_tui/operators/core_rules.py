@@ -45,6 +45,12 @@ def tile_alignment(problem: Problem, field: str, element_bytes: int) -> Constrai
     )
 
 
+def indivisible_facts(problem: Problem, values: Mapping[str, int], field: str, element_bytes: int) -> dict[str, Any]:
+    """When no aligned tile can divide a length, that is the thing to say. Empty otherwise."""
+    facts = alignment_facts(values, field, element_bytes, tile_step_bytes(problem.hardware))
+    return {**facts, "variant": "indivisible"} if facts["value"] % facts["multiple"] else {}
+
+
 def alignment_facts(values: Mapping[str, int], field: str, element_bytes: int, step: int) -> dict[str, Any]:
     return {
         "field": field,

@@ -1,5 +1,8 @@
 """When a tiling of rows is legal."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from tiling_tui.base.terms import Number, Truth, larger
 from tiling_tui.operators import core_rules
 from tiling_tui.operators.interface import Constraint
@@ -29,7 +32,7 @@ def row_ub(kernel: RowKernel) -> Constraint:
 
 
 def no_tails(kernel: RowKernel) -> list[Constraint]:
-    return [*kernel.no_row_tails(), _NO_COLUMN_TAIL]
+    return [*kernel.no_row_tails(), _no_column_tail(kernel)]
 
 
 def tail_rules(kernel: RowKernel) -> list[Constraint]:
@@ -74,9 +77,9 @@ def _copy_limits(element_bytes: int) -> list[Constraint]:
     return [rows, cols]
 
 
-_NO_COLUMN_TAIL = Constraint(
-    "rows-no-tails",
-    ("tile_cols", "cols"),
-    lambda v: divides(v["tile_cols"], v["cols"]),
-    lambda v: {"variant": "cols", "cols": v["cols"], "tile_cols": v["tile_cols"]},
-)
+def _no_column_tail(kernel: RowKernel) -> Constraint:
+    def facts(values: Mapping[str, int]) -> dict[str, Any]:
+        sizes = {"variant": "cols", "cols": values["cols"], "tile_cols": values["tile_cols"]}
+        return sizes | core_rules.indivisible_facts(kernel.problem, values, "cols", kernel.element_bytes)
+
+    return Constraint("rows-no-tails", ("tile_cols", "cols"), lambda v: divides(v["tile_cols"], v["cols"]), facts)

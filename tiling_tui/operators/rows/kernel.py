@@ -53,7 +53,7 @@ class RowKernel(ABC):
 
     @abstractmethod
     def row_tiles(self, share: int, tile_rows: int) -> int:
-        """The most tiles that one chunk of a core's share can take. It never rises with `tile_rows`."""
+        """How many tiles the busiest core's share takes, for each chunk. It never rises with `tile_rows`."""
 
     @abstractmethod
     def no_row_tails(self) -> Sequence[Constraint]:

@@ -47,7 +47,7 @@ def vector_rules(problem: VectorProblem) -> list[Constraint]:
         vector_ub(problem),
         core_rules.tile_alignment(problem, "tile_length", BYTES[problem.dtype]),
         _core_alignment(problem),
-        *([NO_TAILS] if must_be_exact(problem) else []),
+        *([_no_tails(problem)] if must_be_exact(problem) else []),
         *_COVERAGE,
     ]
 
@@ -64,6 +64,15 @@ def _core_alignment(problem: VectorProblem) -> Constraint:
         lambda v: (v["block_dim"] == 1) | (v["block_length"] % elements_in_step(step, element_bytes) == 0),
         lambda v: core_rules.alignment_facts(v, "block_length", element_bytes, step),
         ("DATABLOCK_SIZE",),
+    )
+
+
+def _no_tails(problem: VectorProblem) -> Constraint:
+    return Constraint(
+        "vector-no-tails",
+        PRODUCT_FIELDS,
+        is_exact,
+        lambda v: _product_facts(v) | core_rules.indivisible_facts(problem, v, "total_length", BYTES[problem.dtype]),
     )
 
 
@@ -91,8 +100,6 @@ def _tile_count_facts(values: Mapping[str, int]) -> dict[str, Any]:
     facts = {field: values[field] for field in (*LOOP_FIELDS, "block_length")}
     return facts | {"expected": ceil_div(values["block_length"], max(round_length(values), 1))}
 
-
-NO_TAILS = Constraint("vector-no-tails", PRODUCT_FIELDS, is_exact, _product_facts)
 
 NO_EMPTY_ROUND = Constraint(
     "vector-no-empty-round",
