@@ -3,7 +3,7 @@
     python scripts/fit_vector.py MEASUREMENTS.csv [--write]
 
 The file needs the columns group, soc, op, dtype, total_length, num_inputs, num_outputs, block_dim, tile_length,
-buf_num, time_us and note. A row is used when it comes from an A2 or A3 part and gives its cores and tile length. Errors
+buf_num, kernel_style, time_us and note. A row is used when it comes from an A2 or A3 part and gives its cores and tile length. Errors
 are cross-validated: each group (one operator, dtype and length) is predicted by a model fitted to the other folds.
 `--write` regenerates the model's data file.
 """
@@ -21,6 +21,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from tiling_tui.base.chips import find_chip
+from tiling_tui.base.control import Control
 from tiling_tui.base.dtypes import canonical_dtype
 from tiling_tui.operators.stream_cost import CALIBRATION_FILE, Constants
 from tiling_tui.operators.vector.cost import VectorCost
@@ -67,11 +68,25 @@ def read_measurements(path: Path) -> Iterator[Measurement]:
                 yield _measurement(row)
 
 
-def _measurement(row: Mapping[str, str]) -> Measurement:
+def library_ratios(path: Path) -> Iterator[float]:
+    """Our best estimate against the time of the vendor's library, whose tiling is unknown and is never fitted to."""
+    with path.open(encoding="utf-8", newline="") as table:
+        for row in csv.DictReader(table):
+            if row["kernel_style"] == "vendor_default" and row["soc"] in CHIPS:
+                best = VectorOperator(_problem(row)).search(Control()).best
+                assert best
+                yield best.estimate.time_us / float(row["time_us"])
+
+
+def _problem(row: Mapping[str, str]) -> VectorProblem:
     chip, dtype = find_chip(CHIPS[row["soc"]]), canonical_dtype(row["dtype"])
     assert chip and dtype
     sizes = {field: int(row[field]) for field in ("total_length", "num_inputs", "num_outputs")}
-    problem = VectorProblem(chip=chip, hardware=chip.hardware, dtype=dtype, ops=OPS.get(row["op"], ()), **sizes)
+    return VectorProblem(chip=chip, hardware=chip.hardware, dtype=dtype, ops=OPS.get(row["op"], ()), **sizes)
+
+
+def _measurement(row: Mapping[str, str]) -> Measurement:
+    problem = _problem(row)
     given = {field: int(row[field] or 1) for field in ("block_dim", "tile_length", "buf_num")}
     return Measurement(row["group"], problem, VectorOperator(problem).complete(given), float(row["time_us"]))
 
@@ -140,6 +155,9 @@ def main() -> None:
     print(f"\n{content}")
     if args.write:
         CALIBRATION_FILE.write_text(content, encoding="utf-8")
+    if ratios := sorted(library_ratios(args.measurements)):
+        spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}, median {statistics.median(ratios):.2f}"
+        print(f"With the data file's constants, the optimum against {len(ratios)} library times: {spread}")
 
 
 if __name__ == "__main__":
