@@ -26,6 +26,15 @@ def test_a_repair_keeps_the_users_spelling_of_the_rest():
     assert report.repair.patch == {"Calls": [*calls[:2], ["set_fix_split", 128, 48, -1]]}
 
 
+def test_the_first_get_tiling_that_fails_decides_and_the_repair_mends_the_later_ones_too():
+    first = [["set_dim", 1], ["set_shape", 512, 512, 64], ["set_fix_split", 256, 256], ["get_tiling"]]
+    document = {"calls": [*first, ["set_shape", 32, 32, 64], ["set_fix_split", 64, 32], ["get_tiling"]]}
+    report = check_calls(document)
+    assert report.findings[0].cause == "fix-split-exceeds-l0c"
+    assert report.fields["setter_returns"] == [0, 0, 0, -1, 0, 0, -1]
+    assert check_calls(apply_patch(document, report.repair.patch)).status == "ok"
+
+
 def test_a_crash_has_no_return_value():
     report = check_calls({"calls": [["set_dim", -1], ["set_shape", 64, 64, 64]]})
     assert (report.status, report.fields["get_tiling"], report.findings[0].cause) == (
@@ -47,7 +56,7 @@ def test_the_chosen_chip_overrides_the_documents():
         ({}, ["field-missing"]),
         ({"calls": [], "soc": "911", "api": "Matmul"}, ["soc-unknown", "value-invalid"]),
         ({"calls": [["set_dim"], "set_dim", ["set_dim", 1.5]]}, ["setter-call-invalid"] * 3),
-        ({"calls": [["set_dim", 1]] * 501}, ["setter-call-invalid"]),
+        ({"calls": [["set_dim", 1]] * 201}, ["setter-call-invalid"]),
     ],
 )
 def test_every_fault_of_a_document_is_reported_at_once(document, causes):

@@ -8,14 +8,14 @@ from tiling_tui.base.chips import Chip, default_chip
 from tiling_tui.base.findings import Evidence, Finding, Patch
 from tiling_tui.base.source import Source
 from tiling_tui.gettiling.calls import APIS, MULTI_CORE_API, Call, CallError, make_call
-from tiling_tui.gettiling.edits import Edit
+from tiling_tui.gettiling.edits import Edit, edited
 from tiling_tui.reading.chips import named_chip, unknown_chip
 from tiling_tui.reading.spelling import closest, plain_name
 from tiling_tui.reading.syntax import parse_document
 from tiling_tui.reading.values import ValueFault, whole_number
 from tiling_tui.rulebook.engine import finding
 
-MOST_CALLS = 500
+MOST_CALLS = 200
 MOST_FAULTS = 20
 _FIELDS = ("id", "soc", "api", "calls")
 _RECORDED_RESULTS = ("setter_returns", "get_tiling", "cause", "tiling", "flags", "violations")
@@ -33,15 +33,8 @@ class CallsReading(NamedTuple):
 
     def patch(self, edits: Sequence[Edit]) -> Patch:
         """The calls that are not edited stay as the user wrote them."""
-        written: list[Any] = list(self.document[self.keys["calls"]])
-        added = []
-        for edit in edits:
-            entry = edit.call and [edit.call.name, *edit.call.args]
-            if edit.inserts:
-                added.append(entry)
-            else:
-                written[edit.index] = entry
-        return {self.keys["calls"]: [entry for entry in (*written, *added) if entry]}
+        written = self.document[self.keys["calls"]]
+        return {self.keys["calls"]: edited(written, edits, lambda call: [call.name, *call.args])}
 
 
 Locate = Callable[..., list[Evidence]]

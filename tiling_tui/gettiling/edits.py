@@ -1,10 +1,12 @@
 """Changes to a list of calls."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 from tiling_tui.gettiling.calls import SETTERS, Call, Value, make_call
 from tiling_tui.gettiling.tiling_object import TilingObject
+
+T = TypeVar("T")
 
 
 class Edit(NamedTuple):
@@ -34,12 +36,17 @@ def setting(tiler: TilingObject, name: str, arguments: Mapping[int, Value]) -> M
 
 
 def apply_edits(calls: Sequence[Call], edits: Iterable[Edit]) -> tuple[Call, ...]:
-    """Every index counts in `calls` as given."""
-    kept: list[Call | None] = [*calls, None]
-    before: list[list[Call | None]] = [[] for _ in kept]
+    return tuple(edited(calls, edits, lambda call: call))
+
+
+def edited(entries: Sequence[T], edits: Iterable[Edit], entry_of: Callable[[Call], T]) -> list[T]:
+    """For calls in any form, one entry each. Every index counts in `entries` as given."""
+    kept = [*([entry] for entry in entries), []]
+    before: list[list[T]] = [[] for _ in kept]
     for edit in edits:
+        new = [entry_of(edit.call)] if edit.call else []
         if edit.inserts:
-            before[edit.index].append(edit.call)
+            before[edit.index] += new
         else:
-            kept[edit.index] = edit.call
-    return tuple(call for inserted, own in zip(before, kept, strict=True) for call in (*inserted, own) if call)
+            kept[edit.index] = new
+    return [entry for inserted, own in zip(before, kept, strict=True) for entry in (*inserted, *own)]

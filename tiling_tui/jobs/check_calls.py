@@ -1,13 +1,15 @@
 """Predicts GetTiling from a list of setter calls."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tiling_tui.base.chips import Chip
-from tiling_tui.base.findings import Repair, Report, by_severity, errors
+from tiling_tui.base.findings import Repair, Report, by_severity, errors, riskiest
+from tiling_tui.base.patches import apply_patch
 from tiling_tui.base.source import Source
-from tiling_tui.gettiling.calls import Call
-from tiling_tui.gettiling.document import read_calls
+from tiling_tui.gettiling.calls import GET_TILING, Call
+from tiling_tui.gettiling.document import CallsReading, read_calls
+from tiling_tui.gettiling.prediction import replay
 from tiling_tui.gettiling.repair import Review, review
 
 
@@ -26,24 +28,42 @@ def check_calls(given: Source | Mapping[str, Any], *, chip: Chip | None = None) 
         return Report(
             "error", by_severity(f for f in reading.findings if f in faults or f.severity == "warning"), fields
         )
+    _, returns = replay(reading.chip, reading.api, reading.calls)
+    calls = reading.calls[: _deciding_call(reading.calls, returns)]
     reviewed = review(
-        reading.chip,
-        reading.api,
-        reading.calls,
-        patch_of=lambda repair: reading.patch(repair.edits),
-        may_use_new_object=True,
+        reading.chip, reading.api, calls, patch_of=lambda repair: reading.patch(repair.edits), may_use_new_object=True
     )
-    verdict, repair = reviewed.verdict, reviewed.repair
+    verdict = reviewed.verdict
     fields |= {
         "soc": reading.chip.soc,
         "get_tiling": verdict.code,
         "certain": verdict.certain,
-        "setter_returns": list(verdict.setter_returns),
+        "setter_returns": list(returns),
     }
     return Report(
         "illegal" if errors(verdict.findings) else "ok",
         by_severity((*verdict.findings, *reading.findings)),
         fields,
-        Repair(reading.patch(repair.edits), repair.applicability) if repair else None,
+        _whole_repair(reading, reviewed),
         CheckedCalls(reading.document, reading.chip, reading.api, reading.calls, reviewed),
     )
+
+
+def _deciding_call(calls: Sequence[Call], returns: Sequence[int | None]) -> int:
+    """The first GetTiling that fails, or else the last one, which may be left unwritten."""
+    for index, call in enumerate(calls):
+        if call.name == GET_TILING.name and (returns[index] != 0 or index == len(calls) - 1):
+            return index
+    return len(calls)
+
+
+def _whole_repair(reading: CallsReading, reviewed: Review) -> Repair | None:
+    if reviewed.repair is None:
+        return None
+    first = Repair(reading.patch(reviewed.repair.edits), reviewed.repair.applicability)
+    if len(reviewed.verdict.setter_returns) == len(reading.calls):
+        return first
+    rest = check_calls(apply_patch(reading.document, first.patch), chip=reading.chip)
+    if rest.status == "ok":
+        return first
+    return rest.repair and Repair(rest.repair.patch, riskiest((first.applicability, rest.repair.applicability)))
