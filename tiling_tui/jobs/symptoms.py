@@ -23,6 +23,11 @@ def all_symptoms() -> dict[str, Rule]:
     return {rule.cause.removeprefix(_PREFIX): rule for rule, _ in matches(Observation(status="symptom"))}
 
 
+def checks_for(name: str) -> list[str]:
+    """Empty for a symptom that no tiling can cause."""
+    return [fix.function for fix in all_symptoms()[name].fixes if fix.function and fix.function in _CHECKS]
+
+
 def follow_symptom(
     name: str,
     *,
@@ -31,9 +36,7 @@ def follow_symptom(
     control: Control | None = None,
 ) -> Report:
     """What to check for a symptom in `all_symptoms`, after whatever the tiling in `given` shows of it."""
-    rule = all_symptoms()[name]
-    guide = finding(rule.cause)
-    checks = [fix.function for fix in rule.fixes if fix.function in _CHECKS]
+    guide, checks = finding(all_symptoms()[name].cause), checks_for(name)
     if given is None or not checks:
         return Report("ok", (guide,))
     examined = examine(given, chip, control)
@@ -65,7 +68,7 @@ def _check_speed(examined: Examined) -> list[Finding]:
     return [found for found in _signs(examined) if found.cause not in _ABOUT_RESULTS]
 
 
-_CHECKS: dict[str | None, Callable[[Examined], list[Finding]]] = {
+_CHECKS: dict[str, Callable[[Examined], list[Finding]]] = {
     "check_results": _check_results,
     "check_speed": _check_speed,
     "check_accesses": bad_accesses,

@@ -24,7 +24,7 @@ _TERMINAL_WIDTHS = range(60, 260)
 
 class Block(NamedTuple):
     data: bytes
-    """Ends with a line break. A carriage return parts lines that share one line number."""
+    """Begins and ends with a line break. A carriage return parts lines that share one line number."""
     first_line: int
 
 
@@ -33,10 +33,10 @@ def blocks_of(chunks: Iterable[bytes]) -> Iterator[Block]:
     for chunk in _as_narrow_text(iter(chunks)):
         data, rest = _cut(rest + chunk)
         if data:
-            yield Block(_cleaned(data), line)
+            yield Block(b"\r" + _cleaned(data), line)
             line += data.count(b"\n")
     if rest:
-        yield Block(_cleaned(rest) + b"\r", line)
+        yield Block(b"\r" + _cleaned(rest) + b"\r", line)
 
 
 def _as_narrow_text(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -8,6 +8,8 @@ from typing import Any
 from tiling_tui.base.findings import Evidence
 from tiling_tui.logs.line_finder import Line
 
+MOST_COUNTED = 1000
+"""Past this many repeats in one file, the scan looks only for what it has not seen yet."""
 MOST_LISTED = 256
 MOST_QUOTED = 4
 

@@ -1,19 +1,22 @@
 """Picks out the few lines of a block that hold certain literals, without visiting the others."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from tiling_tui.base.findings import Evidence
 from tiling_tui.base.source import EVIDENCE_WIDTH, decode
 from tiling_tui.logs.blocks import Block
+from tiling_tui.logs.search import Literal, searcher
 
 REACH = 2048
 """How much of a very long line is read on each side of a literal. It also bounds the work of any pattern."""
 EVERY_LINE = (" ", "\r", "\n")
 
-Hit = tuple[int, int, int]
-"""A literal's index, start and end."""
+_NOISE = re.compile(r", dump info: pc start(?!.*errorStr)| fixp_error0 info|, fault kernel info ext|\[FUNC:")
+_QUOTED_WHOLE = 140
+_LEAD = 64
+
 T = TypeVar("T")
 
 
@@ -23,28 +26,32 @@ class Line(NamedTuple):
     text: str
 
     def evidence(self, position: int = 0) -> Evidence:
-        """The line, or the part of a long one that begins shortly before `position`."""
-        start = max(0, min(position - 60, len(self.text) - EVIDENCE_WIDTH)) if position > EVIDENCE_WIDTH // 3 else 0
-        end = start + EVIDENCE_WIDTH
-        quoted = ("..." if start else "") + self.text[start:end].strip() + ("..." if self.text[end:].strip() else "")
-        return Evidence(self.file, self.number, quoted)
+        """The line without its registers and source location. Of a long one, the part from just before `position`."""
+        noise = _NOISE.search(self.text, position)
+        end = noise.start() if noise else len(self.text)
+        start = 0
+        if end > _QUOTED_WHOLE and position > _LEAD:
+            start = self.text.find(" ", position - _LEAD, position) + 1 or position - _LEAD
+        return Evidence(self.file, self.number, self.text[start : min(end, start + EVIDENCE_WIDTH)].strip())
 
 
 class Interest(NamedTuple):
     literals: Iterable[str]
     confirm: re.Pattern[bytes] | None = None
     """Must match where the literal starts. It makes a short, common literal cheap to turn down."""
+    only_after: bytes = b""
+    """The bytes that may stand before the literal, which is cheaper still."""
 
 
 class LineFinder(Generic[T]):
     def __init__(self, interests: Iterable[tuple[T, Interest]]) -> None:
-        literals: list[bytes] = []
-        self._owners: list[tuple[T, re.Pattern[bytes] | None]] = []
+        literals, askers = [], []
         for owner, interest in interests:
-            for literal in sorted({spelling for text in interest.literals for spelling in _encoded(text)}):
-                literals.append(literal)
-                self._owners.append((owner, interest.confirm))
-        self._search = _searcher(literals)
+            for spelling in sorted({spelling for text in interest.literals for spelling in _encoded(text)}):
+                literals.append(Literal(spelling, interest.only_after))
+                askers.append((len(spelling), owner, interest.confirm))
+        self._search, places = searcher(literals)
+        self._askers = [askers[place] for place in places]
 
     def lines(self, block: Block, file: str) -> Iterator[tuple[Line, set[T]]]:
         """Each line that holds a literal, in any letter case, with those who asked for it."""
@@ -58,8 +65,9 @@ class LineFinder(Generic[T]):
     def _spans(self, data: bytes) -> Iterator[tuple[int, int, set[T]]]:
         start = end = covered = 0
         owners: set[T] = set()
-        for index, position, _ in self._search(data.lower()):
-            owner, confirm = self._owners[index]
+        for index, _, literal_end in self._search(data.lower()):
+            length, owner, confirm = self._askers[index]
+            position = literal_end - length
             if confirm and not confirm.match(data, position):
                 continue
             if position >= covered:
@@ -94,23 +102,3 @@ def _lenient_text(raw: bytes) -> str:
 
 def _encoded(literal: str) -> set[bytes]:
     return {literal.encode(encoding, errors="replace").lower() for encoding in ("utf-8", "gb18030")}
-
-
-def _searcher(literals: Sequence[bytes]) -> Callable[[bytes], list[Hit]]:
-    try:
-        from ahocorasick_rs import BytesAhoCorasick, Implementation
-    except ImportError:  # It has no wheel for the newest Pythons.
-        return lambda data: search_one_by_one(literals, data)
-    automaton = BytesAhoCorasick(literals, implementation=Implementation.DFA)
-    return lambda data: automaton.find_matches_as_indexes(data, overlapping=True)
-
-
-def search_one_by_one(literals: Sequence[bytes], data: bytes) -> list[Hit]:
-    """The same hits as the automaton's, about ten times slower."""
-    hits = []
-    for index, literal in enumerate(literals):
-        start = data.find(literal)
-        while start >= 0:
-            hits.append((index, start, start + len(literal)))
-            start = data.find(literal, start + 1)
-    return sorted(hits, key=lambda hit: hit[2])

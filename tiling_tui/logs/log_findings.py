@@ -9,7 +9,9 @@ from typing import Any
 from tiling_tui.base.findings import Evidence, Finding
 from tiling_tui.base.text import Text, Wordable, text
 from tiling_tui.logs.codes import describe
-from tiling_tui.logs.scan import GET_TILING_FAILED, Sightings
+from tiling_tui.logs.faults import MOST_COUNTED
+from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED
+from tiling_tui.logs.scan import Sightings
 from tiling_tui.logs.weighing import CORE_CODES, CORE_DUMP, UNKNOWN_CODE, Suspect
 from tiling_tui.rulebook.engine import FixFunctions, finding
 
@@ -100,6 +102,8 @@ def _where(facts: Mapping[str, Any]) -> Iterator[Text]:
 def _remarks(suspect: Suspect, seen: Sightings) -> Iterator[Text]:
     if suspect.fault.facts.get("cut_off"):
         yield text("logs.remark.cut_off")
+    if suspect.fault.count >= MOST_COUNTED:
+        yield text("logs.remark.flood", count=suspect.fault.count)
     if suspect.rank >= CORE_DUMP and (
         outer := [code for code in seen.codes if code not in (*CORE_CODES, *suspect.rule.trigger.code)]
     ):

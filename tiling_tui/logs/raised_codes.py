@@ -7,26 +7,33 @@ from typing import NamedTuple
 from tiling_tui.logs.codes import RANGES, codes_by_ret_code
 from tiling_tui.logs.line_finder import Interest
 
-# The guards turn down, at little cost, the PID and thread id that a plog or a worker puts on every line.
-_SIX_DIGITS = re.compile(rb"(?<![\d.\]])(?<!pid=)(?!(?<=\()\d{6},)\d{6}(?!\d)")
+# A plog has its PID after "(" and its thread after "]" on every line, so those places are not even searched.
+_BEFORE_A_CODE = b" \t\r\n=:[{<>\"'`*,;|" + bytes(range(0x80, 0x100))
+_SIX_DIGITS = re.compile(rb"(?<!id=)(?<!size=)\d{6}(?!\d)")
 _ANNOUNCEMENTS = ("error code is", "error code:", "errcode=", "runtime result", "retcode", "errorcode", "innercode")
 
 # \w would count a Chinese character as part of the number.
-_NUMBER = re.compile(r"[0-9](?<![0-9A-Za-z_./][0-9])[0-9]{0,8}(?![0-9A-Za-z_/%]|[.:-][0-9])")
+_NUMBER = re.compile(r"[1-9](?<![0-9A-Za-z_./][0-9])[0-9]{3,8}(?![0-9A-Za-z_/%]|[.:-][0-9])")
+
+# The next three read the text before a number, in lower case.
 _LINK = r"(?:[\W_]|is|was|with|of|为|是){0,8}$"
-_ANNOUNCED = re.compile(rf"(?i)(?:err(?:or)?[ _]?code|ret[ _]?code|runtime result|错误码){_LINK}")
+_ANNOUNCED = re.compile(rf"(?:err(?:or)?[ _]?code|ret[ _]?code|runtime result|错误码){_LINK}")
 _CUED = re.compile(
-    r"(?i)(?:code|err|errno|error|(?<![a-z])(?:ret|rc|res)|result|status|return(?:s|ed)?|fail(?:s|ed|ure)?|exception"
-    rf"|错误|报错|失败|异常|返回值?|报){_LINK}"
+    r"(?:code|err|errno|error|r(?<![a-z]r)(?:et|c|es)|result|status|return(?:s|ed)?|fail(?:s|ed|ure)?|exception"
+    rf"|错误码?|报错|失败|异常|返回值?|报){_LINK}"
 )
 _ANOTHER_FIELD = re.compile(
-    r"(?i)(?:\w\s*=|(?:id|size|len|length|count|num|addr|offset|time|step|iter|line|port|hash|seed|rank|process|thread"
+    r"(?:\w\s*=|(?:id|size|len|length|count|num|addr|offset|time|step|iter|line|port|hash|seed|rank|process|thread"
     r"|job|number|total|shape|tokens|bytes|allocate|进程号?)\s*[:：#]?|[#\]-])\s*[\[(]?$"
 )
-_A_QUANTITY = re.compile(r"(?i)\s*(?:[kmg]i?b|b|bytes?|bits?|[mun]?s|tokens|elements|samples|rows|steps|times)\b|,\w")
+_SOMETHING_ELSE = re.compile(r"(?i) ?(?:[kmg]i?b|b|bytes?|bits?|[mun]?s|tokens|elements|samples|rows|steps|times)\b")
+_PLOG_PREFIX = re.compile(r"(?<=[A-Z]\()\d+,")
 _FAILURE = re.compile(r"(?i)err|fail|exception|abnormal|crash|abort|acl|synchroniz|错|失败|异常|崩")
-_MENTION = re.compile(r"#\s*define\b|\bconst(?:expr)?\s|[=!]=\s*\d{6}|\bcase\s+\d+:|\bgrep\s|tiling-tui |\bPASSED\b")
-_RET_CODE = re.compile(r"(?i)(?:retcode|errorcode)\s*[=:]\s*(0x[0-9a-f]+)\b")
+_MENTION = re.compile(r"# *define |const(?:expr)? |== *\d{6}|!= *\d{6}|case \d{6}:|grep |tiling-tui |PASSED")
+_CONTEXT = 160
+"""How far from a number the line is read, since one line can hold a whole log."""
+
+_RET_CODE = re.compile(r"(?:retCode|retcode|errorCode) ?[=:] ?(0x[0-9a-fA-F]{1,8})\b")
 _INNER_CODES = {"0x715005e": 507035}
 
 
@@ -37,9 +44,14 @@ class Raised(NamedTuple):
     """The line gives only the task scheduler's number for it."""
 
 
-def code_interests(known: Collection[int]) -> list[Interest]:
+def code_interests(known: Collection[int], flooding: Collection[int]) -> list[Interest]:
+    """Once a code floods the log, only the other known ones are looked for."""
+    if flooding:
+        return [Interest([str(code) for code in known if code not in flooding], only_after=_BEFORE_A_CODE)]
+    in_brackets = [f"({code})" for code in known]
     outside_ranges = [str(code) for code in known if code // 1000 not in RANGES]
-    return [Interest(list(map(str, RANGES)), _SIX_DIGITS), Interest([*_ANNOUNCEMENTS, *outside_ranges])]
+    in_range = Interest(list(map(str, RANGES)), _SIX_DIGITS, _BEFORE_A_CODE)
+    return [in_range, Interest([*_ANNOUNCEMENTS, *in_brackets, *outside_ranges])]
 
 
 def raised_codes(line: str, known: Collection[int]) -> Iterator[Raised]:
@@ -54,16 +66,16 @@ def raised_codes(line: str, known: Collection[int]) -> Iterator[Raised]:
 
 def _is_raised(number: re.Match[str], known: Collection[int]) -> bool:
     """The less is known of a number, the more plainly the line must call it a code."""
-    line, code = number.string, int(number[0])
-    before = line[max(0, number.start() - 32) : number.start()]
-    if number[0].startswith("0") or _MENTION.search(line):
-        return False
+    line, code, start = number.string, int(number[0]), number.start()
+    before, around = line[max(0, start - 32) : start].lower(), line[max(0, start - _CONTEXT) : start + _CONTEXT]
     if _ANNOUNCED.search(before):
-        return True
-    if (code not in known and code // 1000 not in RANGES) or _A_QUANTITY.match(line, number.end()):
+        return not _MENTION.search(around)
+    if code not in known and code // 1000 not in RANGES:
+        return False
+    if _SOMETHING_ELSE.match(line, number.end()) or _PLOG_PREFIX.match(line, start):
         return False
     if _CUED.search(before):
-        return True
-    if code not in known or len(number[0]) < 6 or _ANOTHER_FIELD.search(before):
+        return not _MENTION.search(around)
+    if code not in known or _ANOTHER_FIELD.search(before):
         return False
-    return bool(_FAILURE.search(line)) or line.strip() == number[0]
+    return line.strip() == number[0] or bool(_FAILURE.search(around) and not _MENTION.search(around))

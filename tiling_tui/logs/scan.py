@@ -1,24 +1,22 @@
 """One pass over a log: the literals of all rules pick out lines, and only those lines are read."""
 
 import re
-from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
 from tiling_tui.base.chips import Chip
 from tiling_tui.base.findings import Finding
-from tiling_tui.gettiling.log_reader import MARKERS, LogReader
 from tiling_tui.logs import core_dump
 from tiling_tui.logs.blocks import Block, blocks_of
-from tiling_tui.logs.faults import MOST_LISTED, Fault, folded, time_of
+from tiling_tui.logs.faults import MOST_COUNTED, MOST_LISTED, Fault, folded, time_of
 from tiling_tui.logs.files import LogFile
+from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED, GetTilingLines
 from tiling_tui.logs.line_finder import Interest, Line, LineFinder
 from tiling_tui.logs.raised_codes import code_interests, raised_codes
-from tiling_tui.logs.signatures import Signatures, is_core_fault, matching
+from tiling_tui.logs.signatures import Signatures, matching
 from tiling_tui.rulebook.book import rule_book
-
-GET_TILING_FAILED = "get-tiling-failed"
 
 Key = TypeVar("Key")
 
@@ -27,8 +25,6 @@ _CODES, _RECORDS, _LAUNCHES, _CALLER = range(-4, 0)
 _CALLER_INTEREST = Interest(["(pid:", "[pid:", "call aclnn", "getworkspacesize failed"])
 _PID = re.compile(r"[\[(]PID: ?(\d{1,9})")
 _API = re.compile(r"(aclnn[A-Z]\w{0,100})(?:\(\))? (?:call )?failed")
-_LOOK_BACK_BLOCKS = 4
-"""How much log before a failed GetTiling is read for its reason."""
 
 
 @dataclass
@@ -58,21 +54,20 @@ class Sightings:
         self.get_tiling = max(self.get_tiling, other.get_tiling, key=len)
 
 
+class _Enough(NamedTuple):
+    """What has repeated so often that it is no longer looked for, which keeps a flood of faults quick to read."""
+
+    causes: frozenset[str]
+    codes: frozenset[int]
+    records: bool
+
+
 class Scanner:
     def __init__(self, chip: Chip | None = None) -> None:
         self.chip = chip
         self.signatures = Signatures(rule_book())
-        self.finder = LineFinder(
-            [
-                *self.signatures.interests(),
-                *((_CODES, interest) for interest in code_interests(self.signatures.codes)),
-                (_RECORDS, core_dump.RECORD),
-                (_LAUNCHES, core_dump.LAUNCH),
-                (_CALLER, _CALLER_INTEREST),
-            ]
-        )
-        # A healthy INFO log is full of these lines, so they are looked for only near a failure.
-        self.tiling_finder = LineFinder([(0, Interest(marker.decode() for marker in MARKERS))])
+        self._rule_interests = list(self.signatures.interests())
+        self.finder = lru_cache(maxsize=4)(self._finder)
 
     def scan(self, files: Iterable[LogFile], on_block: Callable[[int], None]) -> Sightings:
         """`on_block` is told how many bytes have been read in all."""
@@ -86,24 +81,29 @@ class Scanner:
             sightings.fold_in(reader.finish())
         return sightings
 
+    def _finder(self, had_enough: _Enough) -> LineFinder[int]:
+        rules = self.signatures.rules
+        interests = [pair for pair in self._rule_interests if rules[pair[0]].cause not in had_enough.causes]
+        interests += [(_CODES, interest) for interest in code_interests(self.signatures.codes, had_enough.codes)]
+        if not had_enough.records:
+            interests += [(_RECORDS, core_dump.RECORD), (_LAUNCHES, core_dump.LAUNCH)]
+        if not any(had_enough):
+            interests.append((_CALLER, _CALLER_INTEREST))
+        return LineFinder(interests)
+
 
 class _FileReader:
     def __init__(self, scanner: Scanner, name: str) -> None:
         self._scanner, self._name = scanner, name
         self._seen = Sightings()
         self._dumps = core_dump.CoreDumps(scanner.signatures)
-        self._get_tiling = LogReader(name, scanner.chip)
-        self._recent: deque[Block] = deque(maxlen=_LOOK_BACK_BLOCKS)
-        self._get_tiling_failed = False
+        self._get_tiling = GetTilingLines(name, scanner.chip)
 
     def read_block(self, block: Block) -> None:
-        self._recent.append(block)
-        for line, askers in self._scanner.finder.lines(block, self._name):
+        failures_before = self._failed_get_tilings()
+        for line, askers in self._scanner.finder(self._had_enough()).lines(block, self._name):
             self._read_line(line, askers)
-        while self._get_tiling_failed and self._recent:
-            for line, _ in self._scanner.tiling_finder.lines(self._recent.popleft(), self._name):
-                self._get_tiling.feed(line.number, line.text)
-        self._get_tiling_failed = False
+        self._get_tiling.pass_by(block, shows_failure=self._failed_get_tilings() > failures_before)
 
     def finish(self) -> Sightings:
         self._dumps.finish()
@@ -111,16 +111,22 @@ class _FileReader:
         self._seen.get_tiling = self._get_tiling.findings()
         return self._seen
 
+    def _had_enough(self) -> _Enough:
+        seen, records = self._seen, _flooding(self._dumps.faults)
+        codes = _flooding(seen.codes) | _flooding(seen.implied_codes)
+        return _Enough(_flooding(seen.messages) | records, codes, bool(records))
+
+    def _failed_get_tilings(self) -> int:
+        failed = self._seen.messages.get(GET_TILING_FAILED)
+        return failed.count if failed else 0
+
     def _read_line(self, line: Line, askers: set[int]) -> None:
-        rules = [self._scanner.signatures.rules[place] for place in sorted(askers) if place >= 0]
-        core_rules = [rule for rule in rules if is_core_fault(rule)]
+        core_rules, other_rules = self._scanner.signatures.rules_at(frozenset(askers))
         if core_rules or _RECORDS in askers:
             self._dumps.read_record(line, core_rules)
-        if len(rules) > len(core_rules):
-            for match in matching((rule for rule in rules if not is_core_fault(rule)), line.text):
-                fault = self._count(self._seen.messages, match.rule.cause, line, match.position)
-                fault.facts = fault.facts or match.facts
-                self._get_tiling_failed |= match.rule.cause == GET_TILING_FAILED
+        for match in matching(other_rules, line.text) if other_rules else ():
+            fault = self._count(self._seen.messages, match.rule.cause, line, match.position)
+            fault.facts = fault.facts or match.facts
         if _LAUNCHES in askers:
             self._dumps.read_launch(line)
         if _CODES in askers:
@@ -152,3 +158,7 @@ class _FileReader:
         if process := core_dump.process_of(line):
             fault.add(*process)
         return fault
+
+
+def _flooding(faults: dict[Key, Fault]) -> frozenset[Key]:
+    return frozenset(key for key, fault in faults.items() if fault.count >= MOST_COUNTED)

@@ -22,8 +22,9 @@ class Signatures:
         self.book = book
         self.rules = book.triggered_by("pattern", "code", "bits", "indexes")
         self.codes = {entry.code for entry in all_codes()} | {code for r in self.rules for code in r.trigger.code}
-        # A failing job prints the same words for every core, so they are decoded once.
+        # A failing job prints the same lines for every core, so each kind is looked up once.
         self.decode = lru_cache(maxsize=256)(self._decode)
+        self.rules_at = lru_cache(maxsize=256)(self._rules_at)
 
     def interests(self) -> Iterator[tuple[int, Interest]]:
         """For each pattern, its rule's place in `rules` and the literals that lead to it."""
@@ -33,6 +34,11 @@ class Signatures:
 
     def rules_for_code(self, code: int) -> list[Rule]:
         return [rule for rule in self.rules if code in rule.trigger.code]
+
+    def _rules_at(self, places: frozenset[int]) -> tuple[list[Rule], list[Rule]]:
+        """The core faults and the other rules at these places. A negative place is not a rule's."""
+        rules = [self.rules[place] for place in sorted(places) if place >= 0]
+        return [rule for rule in rules if is_core_fault(rule)], [rule for rule in rules if not is_core_fault(rule)]
 
     def _decode(self, words: tuple[str, ...]) -> tuple[Rule, ...]:
         """The rules for a record's error words, in the order in which the runtime prints their sentences."""

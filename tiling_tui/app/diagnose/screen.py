@@ -1,0 +1,82 @@
+"""From a pasted or opened log to its fault."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from tiling_tui.app.child.worker import Job
+from tiling_tui.app.diagnose.diagnosis_page import DiagnosisPage
+from tiling_tui.app.parts.opening import OpenDialog, PasteArea, pasted_source
+from tiling_tui.app.parts.rows import Body, Row
+from tiling_tui.app.parts.words import MUTED, Heading, Words
+from tiling_tui.base.source import Source
+from tiling_tui.base.text import text
+from tiling_tui.jobs.diagnose import diagnose
+from tiling_tui.jobs.sniff import kind_of
+from tiling_tui.logs.next_steps import read_plog
+from tiling_tui.logs.plogs import newest_plogs, plogs_of
+
+_SNIFFED_CHARACTERS = 64 * 1024
+
+
+class DiagnoseScreen(DiagnosisPage):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+o", "open", "diagnose.key.open"),
+        Binding("n", "another", "diagnose.key.another"),
+    ]
+
+    def __init__(self, logs: Sequence[Path | Source] = ()) -> None:
+        super().__init__(text("diagnose.title"), text("diagnose.about"))
+        self._logs = logs
+
+    def compose_start(self) -> ComposeResult:
+        plogs = newest_plogs()
+        offers = [Row(read_plog(plog).title, partial(self._read_process, plog.pid)) for plog in plogs]
+        heading = Heading(text("diagnose.plogs")) if plogs else Words(text("diagnose.no_plogs"), MUTED)
+        yield Body(Words(text("diagnose.intro")), PasteArea(text("diagnose.paste_here")), heading, *offers, id="start")
+
+    def diagnosis_job(self, **options: Any) -> Job:
+        return partial(diagnose, self._logs, **options)
+
+    def begin(self) -> None:
+        if self._logs:
+            self.run_diagnosis()
+        else:
+            self.show_start()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("open", "another"):
+            return self.job is None and (action == "open") == (self.report is None)
+        return super().check_action(action, parameters)
+
+    def action_open(self) -> None:
+        self.shell.ask(OpenDialog(text("diagnose.open"), folders=True), lambda path: self._read([path]))
+
+    def action_another(self) -> None:
+        self.show_start()
+
+    def on_paste_area_given(self, event: PasteArea.Given) -> None:
+        self._read([event.source])
+
+    def on_paste(self, event: events.Paste) -> None:
+        """Over a result, a pasted problem is the tiling for this log, and anything else is a new log."""
+        if self.job or not event.text.strip():
+            return
+        source = pasted_source(event.text)
+        if self.report and kind_of(source.name, source.text[:_SNIFFED_CHARACTERS]) in ("problem", "tiling"):
+            self.given = source
+            self.run_diagnosis()
+        else:
+            self._read([source])
+
+    def _read_process(self, pid: int) -> None:
+        self._read([plog.path for plog in plogs_of([pid])])
+
+    def _read(self, logs: Sequence[Path | Source]) -> None:
+        self._logs = logs
+        self.run_diagnosis()
