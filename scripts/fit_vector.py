@@ -3,9 +3,9 @@
     python scripts/fit_vector.py MEASUREMENTS.csv [--write]
 
 The file needs the columns group, soc, op, dtype, total_length, num_inputs, num_outputs, block_dim, tile_length,
-buf_num, kernel_style, time_us and note. A row is used when it comes from an A2 or A3 part and gives its cores and tile length. Errors
-are cross-validated: each group (one operator, dtype and length) is predicted by a model fitted to the other folds.
-`--write` regenerates the model's data file.
+buf_num, kernel_style, time_us and note. A row is used when it comes from an A2 or A3 part and gives its cores and
+tile length. Errors are cross-validated: each shape (one operator and length) is predicted by a model fitted to the
+other folds. `--write` regenerates the model's data file.
 """
 
 import argparse
