@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from tiling_tui.base.findings import Finding, Fix, Patch, Repair
+from tiling_tui.base.text import text
 from tiling_tui.gettiling.calls import SETTERS, Call
 from tiling_tui.gettiling.edits import apply_edits
 from tiling_tui.gettiling.repair import CallRepair, review
@@ -39,7 +40,7 @@ def call_findings(case: CodeCase, position: int) -> tuple[list[Finding], Repair 
     for found in reviewed.verdict.findings[: 1 if judged.has_stand_ins else None]:
         pairs = zip_longest(found.fixes, reviewed.repairs_of(found))
         fixes = (_in_code(case, position, found, fix, repair) if repair else fix for fix, repair in pairs)
-        findings.append(replace(with_blame(found, judged), fixes=tuple(fixes)))
+        findings.append(replace(_if_tested(with_blame(found, judged), judged), fixes=tuple(fixes)))
     whole = None if judged.has_stand_ins else reviewed.repair
     return findings, Repair(patch_of(whole), whole.applicability) if whole else None
 
@@ -49,6 +50,13 @@ def with_blame(found: Finding, judged: Judged) -> Finding:
     steps = [judged.steps[index] for index in found.facts.get("calls", ())] or [judged.attempt.call]
     places = [*(step.place for step in steps), *steps[0].callers[:MAX_CALLERS_SHOWN]]
     return replace(found, evidence=tuple(dict.fromkeys(place.evidence() for place in places)))
+
+
+def _if_tested(found: Finding, judged: Judged) -> Finding:
+    """The model takes a setter's -1 to be ignored, but the code may give up on it."""
+    if found.cause != "setter-failed-ignored" or not judged.steps[found.facts["calls"][0]].is_tested:
+        return found
+    return replace(found, severity="error", message=text("check.tested", reason=found.message))
 
 
 def _in_code(case: CodeCase, position: int, found: Finding, fix: Fix, repair: CallRepair) -> Fix:

@@ -56,6 +56,8 @@ def _values_needed(needs: Sequence[Origin], file: str) -> Finding:
 def assumptions(decision: Decision, trace: Trace, settings: Mapping[str, Any]) -> Iterator[Finding]:
     if unused := [name for name in settings if name not in trace.used_settings]:
         yield finding("value-not-used", {"names": unused})
+    if decision.main.fails and (used := [name for name in settings if name in trace.used_settings]):
+        yield finding("code-assumption", {"names": used}, variant="values")
     attempt = decision.main.attempt
     if not attempt.has_platform and attempt.made_at:
         yield finding("tiling-object-without-platform", evidence=[attempt.made_at.evidence()])

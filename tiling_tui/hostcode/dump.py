@@ -51,9 +51,14 @@ def read_dump(source: Source, chip: Chip | None, settings: Mapping[str, Any]) ->
     buffering = {field: value for field, value in _CANN_BUFFERING.items() if field not in tiling}
     document = {"type": "matmul", **({"soc": chip.soc} if chip else {}), **stated, **options}
     fields = RESULT_FIELDS | _SHAPE
-    evidence = {fields[name]: place.evidence() for name, (_, place) in printed.items() if name in fields}
+    evidence = {fields[name]: _quoted(place) for name, (_, place) in printed.items() if name in fields}
     unused = [name for name in settings if plain_field(name) not in _KNOWN]
     return Dump(document | {"tiling": tiling | buffering}, evidence, options | buffering, count, unused)
+
+
+def _quoted(pair: Place) -> Evidence:
+    """Without the prefix of its line, which in a log is longer than the screen."""
+    return Evidence(pair.file.name, pair.line, pair.excerpt)
 
 
 def _last_tiling(source: Source) -> tuple[dict[str, tuple[Any, Place]], int]:
@@ -67,7 +72,7 @@ def _last_tiling(source: Source) -> tuple[dict[str, tuple[Any, Place]], int]:
             continue
         if is_log and name not in _CHIP_SIZES and not source.text.endswith("MatmulTiling: ", 0, pair.start()):
             continue
-        found[name] = int(value) if is_number else value, Place(file, pair.start(), pair.end())
+        found[name] = int(value) if is_number else value, Place(file, pair.start(), pair.end(2))
         count += name == "basem"
     return found, count
 

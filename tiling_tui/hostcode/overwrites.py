@@ -59,7 +59,7 @@ def overwritten(judged: Judged) -> Overwritten | None:
 
 def with_evidence(found: Finding, evidence: Mapping[str, Evidence]) -> Finding:
     """Points at the lines of the fields that the finding's figures are made of."""
-    fields = {*found.facts, found.facts.get("field")}
+    fields = {*found.facts, found.facts.get("field")} if found.severity != "note" else set()
     return replace(found, evidence=tuple(dict.fromkeys(line for field, line in evidence.items() if field in fields)))
 
 

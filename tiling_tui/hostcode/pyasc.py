@@ -16,7 +16,8 @@ from tiling_tui.hostcode.syntax import Assign, Binary, Block, Constant, Entry, E
 
 MAX_OPERATORS_IN_A_STATEMENT = 10_000
 """Python 3.10's `ast` overflows the C stack on a much longer chain."""
-MAX_TOKENS = 800_000
+MAX_TOKENS = 400_000
+"""`ast` takes nearly a kilobyte for each."""
 
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",

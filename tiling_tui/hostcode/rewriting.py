@@ -131,7 +131,7 @@ def changed_lines(changes: Iterable[Change]) -> list[dict[str, Any]]:
     groups: list[list[Change]] = []
     for change in sorted(changes, key=lambda c: (c.place.file.name, c.place.start, c.place.end)):
         last = groups[-1][-1].place if groups else None
-        if last and last.file is change.place.file and _lines_of(change).start < _lines_of(groups[-1][-1]).end:
+        if last and last.file is change.place.file and _lines_of(change).start <= _lines_of(groups[-1][-1]).end:
             if change.place.start < last.end:
                 raise CannotRewrite  # A helper that is called twice would have to read two ways.
             groups[-1].append(change)
@@ -147,7 +147,7 @@ def _lines_of(change: Change) -> Place:
 
 
 def _line_change(group: Sequence[Change]) -> dict[str, Any]:
-    lines = _lines_of(group[0])._replace(end=_lines_of(group[-1]).end)
+    lines = _lines_of(group[0])._replace(end=max(_lines_of(change).end for change in group))
     new = lines.text
     for change in reversed(group):
         new = new[: change.place.start - lines.start] + change.text + new[change.place.end - lines.start :]

@@ -47,6 +47,8 @@ class Step(NamedTuple):
     conditions: tuple[Condition, ...]
     callers: tuple[Place, ...]
     """The calls of the user's own functions that led here, innermost first."""
+    is_tested: bool = False
+    """It stands in the condition of an `if`."""
 
 
 class Gap(NamedTuple):

@@ -14,8 +14,6 @@ from tiling_tui.rulebook.engine import finding
 
 Given = Source | Mapping[str, Any]
 
-CODE_LIMIT_BYTES = 4 << 20
-
 
 def check(
     given: Given,

@@ -35,14 +35,19 @@ def _changed_lines(fix: Fix) -> Sequence[Mapping[str, Any]]:
 
 def headline(report: Report) -> str:
     fields = report.fields
+    if report.status == "error":
+        return t("check.unusable")
     if "get_tiling" not in fields:
         return t("check.tiling.ok") if report.status == "ok" else t("check.tiling.illegal")
     if fields["get_tiling"] is not None:
         key = "check.verdict.certain" if fields.get("certain") else "check.verdict.likely"
-        return t(key, code=fields["get_tiling"], soc=fields.get("soc"))
+        verdict = t(key, code=fields["get_tiling"], soc=fields.get("soc"))
+        return (
+            t("check.verdict.but", verdict=verdict) if fields["get_tiling"] == 0 and report.status != "ok" else verdict
+        )
     if fields.get("unknown"):
         return t("check.verdict.unknown", unknown=fields["unknown"])
-    if report.status in ("unknown", "error"):
+    if report.status == "unknown":
         return t("check.verdict.open")
     return t("check.verdict.crash", soc=fields.get("soc"))
 

@@ -8,7 +8,10 @@ from tree_sitter import Node as Branch
 
 from tiling_tui.hostcode import syntax
 from tiling_tui.hostcode.cpp.tree import Malformed, Tree, field, first_part, part
+from tiling_tui.hostcode.places import TooComplex
 from tiling_tui.hostcode.syntax import Constant, Entry, Instantiate, Invoke, Listing, Member, Name, Node
+
+MAX_NODES = 200_000
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _MAKERS = ("make_unique", "make_shared")
@@ -23,10 +26,13 @@ _INTEGER = re.compile(r"(-?)(0x[0-9a-f]{1,32}|0b[01]{1,64}|[0-9]{1,38})[ulz]*")
 class ExpressionLowering(ABC):
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self._depth = 0
+        self._depth = self._nodes = 0
 
     def lower(self, branch: Branch) -> Node:
         """Each kind of branch has a method `_lower_<kind>`. Any other kind is not understood."""
+        self._nodes += 1
+        if self._nodes > MAX_NODES:
+            raise TooComplex
         kind = "name" if branch.type in _NAMES else branch.type
         method: Callable[[Branch], Node] | None = getattr(self, f"_lower_{kind}", None)
         if method is None or self._depth > syntax.MAX_DEPTH or branch.is_missing:

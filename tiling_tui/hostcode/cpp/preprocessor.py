@@ -14,6 +14,8 @@ HeaderFinder = Callable[[str, str], Source | None]
 
 MAX_INCLUDE_DEPTH = 8
 
+_TOKENS_PER_CONDITION = 200
+"""What starting the parser for one `#if` costs."""
 _SETTER = re.compile(r"Set[A-Z]\w*|Enable[A-Z]\w*|GetTiling|set_\w+|define|constexpr|const")
 _DEFINED_BY_THE_COMPILER = {"__cplusplus": "201703", "__linux__": "1", "__GNUC__": "9"}
 # CANN's macros that declare a tiling struct. The struct is then of unknown type, which lets it have any field.
@@ -105,6 +107,7 @@ class Preprocessor:
         resolved = self._macros.expand(self._with_defined_resolved(words, undefined))
         unknown = [token for token in resolved if token.is_word and token.text not in ("true", "false")]
         undefined += unknown
+        self._allowance.spend(_TOKENS_PER_CONDITION)
         names = {token.text for token in unknown} - {"and", "or", "not"}
         return self._holds([token.reading("0") if token.text in names else token for token in resolved])
 

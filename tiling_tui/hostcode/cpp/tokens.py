@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tiling_tui.hostcode.places import CodeFile, Place, TooComplex
 
-MAX_TOKENS = 1_600_000
+MAX_TOKENS = 1_000_000
 
 # Every alternative succeeds once it has begun, even when its end is missing, so the scan is linear.
 _TOKEN = re.compile(

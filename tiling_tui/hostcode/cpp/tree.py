@@ -15,7 +15,7 @@ from tiling_tui.hostcode.cpp.tokens import Token
 from tiling_tui.hostcode.places import Place, TooComplex
 from tiling_tui.hostcode.syntax import Unreadable
 
-MAX_PARSE_CPU_S = 8.0
+MAX_PARSE_CPU_S = 4.0
 
 _CHUNK = 4096
 _CALLED = re.compile(r"\b(\w+) (?:\(|< [^;(){}]{0,200}> \()")

@@ -70,7 +70,7 @@ class CannCalls(Expressions):
             self.add_gap(tiler, "method" if find_setter(name) is None else "spread", call.place)
             return self.unknown(call.place)
         operands = () if name in GET_TILING_NAMES else self._operands(name, arguments, call.place)
-        step = Step(name, operands, call.place, self.conditions, self.frame.callers)
+        step = Step(name, operands, call.place, self.conditions, self.frame.callers, self.frame.is_testing)
         if name in GET_TILING_NAMES:
             self._fill(self.add_attempt(tiler, step), tiler, arguments)
         self._record(tiler, step)

@@ -52,6 +52,8 @@ class Frame:
     this: Value = None
     function: syntax.Function | None = None
     callers: tuple[Place, ...] = ()
+    is_testing: bool = False
+    """The condition of an `if` is being followed."""
     parked: list[Parked] = field(default_factory=list)
 
 
@@ -111,9 +113,10 @@ class Machine:
         value = argument.value
         if not is_scalar(value) and not isinstance(value, Unknown):
             value = self.unknown(argument.place or place)
+        keyword = None if argument.keyword is None else str(argument.keyword)
         if isinstance(value, Unknown):
-            return Operand(None, value.origins, argument.place, argument.keyword)
-        return Operand(value, (), argument.place, argument.keyword)
+            return Operand(None, value.origins, argument.place, keyword)
+        return Operand(value, (), argument.place, keyword)
 
     def store(self, cell: Cell, argument: Argument, place: Place) -> None:
         self.memory.write(cell, argument.value)

@@ -60,7 +60,9 @@ class Statements(Definitions):
         return self.unknown(node.place)
 
     def _run_If(self, node: syntax.If) -> Leave | None:
+        self.frame.is_testing = True
         truth = self.truth(self.run(node.condition))
+        self.frame.is_testing = False
         if not isinstance(truth, Unknown):
             return self.execute(node.if_true if truth else node.if_false)
         is_null_test = bool(_NULL_TEST.search(node.condition.place.excerpt)) and self.language == "cpp"
