@@ -51,8 +51,7 @@ def recorded(path: Path) -> Iterator[Document]:
         record = json.loads(line)
         chip, calls = find_chip(record["soc"]), [make_call(name, arguments) for name, *arguments in record["calls"]]
         assert chip, record["soc"]
-        described = problem_document(judge(chip, record["api"], calls).settings)
-        document = {field: value for field, value in described.items() if field not in ("fixed", "require")}
+        document = problem_document(judge(chip, record["api"], calls).settings)
         yield document | ({"tiling": record["tiling"]} if "tiling" in record else {})
 
 

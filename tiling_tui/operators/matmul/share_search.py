@@ -143,6 +143,7 @@ class ShareSearch:
 
     def _round_robin(self) -> None:
         whole_k = self._layout.problem.K
+        # By core count, the busiest core's tiles under shares that met every condition. More tiles cannot win.
         fewest_tiles: dict[int, int] = {}
         for share_m, share_n, conditions in self._whole_block_shares():
             m, n = self._m.matrix.cut(share_m, self._m.base), self._n.matrix.cut(share_n, self._n.base)
@@ -158,8 +159,7 @@ class ShareSearch:
             for least_us, cores, work in sorted(ranked):
                 if least_us < self._podium.cutoff_us:
                     self._stage(work, self._fields(share_m, share_n, whole_k, cores, ROUND_ROBIN), conditions)
-            is_finest = m.tiles * n.tiles == 1 and not conditions.read("single_core_m", "single_core_n")
-            if is_finest or whole_k in self._unstageable:
+            if whole_k in self._unstageable:
                 return
 
     def _whole_block_shares(self) -> Iterator[tuple[int, int, Conditions]]:
@@ -209,7 +209,10 @@ def _is_dominated(cut: Cut, smaller: list[Cut]) -> bool:
 
 
 def _multiples(side: Side, conditions: Conditions) -> Iterator[tuple[int, Conditions]]:
+    """Whole blocks for a round-robin share. One block balances best, so more are tried only for a condition."""
     shares = range(round_up(side.shares.start, side.base), side.shares.stop, side.base)
     for run, narrowed in conditions.runs(side.axis.share, shares):
         for share in run:
             yield share, narrowed
+            if share == side.base and not narrowed.read(side.axis.share):
+                return
