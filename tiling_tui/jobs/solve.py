@@ -110,7 +110,7 @@ def _out_of_time(case: Case, searched: Searched, control: Control) -> Report:
     from tiling_tui.logic.timeouts import timeout_finding
 
     budget = Budget(control)
-    budget.announce("proving")
+    budget.begin("proving")
     answer = Feasibility() if control.stopped else feasibility(case.problem, budget)
     if answer.is_refuted:
         return _unsat(case, control)

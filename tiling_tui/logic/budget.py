@@ -2,8 +2,8 @@
 
 from tiling_tui.base.control import Control, Progress
 
-EXPLAIN_LIMIT_MS = 20000
-"""A backstop. Z3's work is limited in its own units, so that answers do not depend on the machine's speed."""
+EXPLAIN_LIMIT_MS = 15000
+"""For each phase, as a backstop. Z3's work is limited in its own units, so that answers do not depend on speed."""
 
 
 class Budget(Control):
@@ -14,8 +14,10 @@ class Budget(Control):
         self._job = job
         self.set_limit(limit_ms)
 
-    def announce(self, phase: str, settled: float | None = None) -> None:
-        self._job.report(Progress(phase, settled))
+    def begin(self, phase: str) -> None:
+        """With the clock set back, so that a hard conflict cannot use up the time for finding a repair."""
+        self.start(self.limit_ms)
+        self._job.report(Progress(phase))
 
     @property
     def stopped(self) -> bool:

@@ -109,21 +109,27 @@ def _with_figures(model: Model, core: Sequence[Clause], blamed: Clause, whole: S
     kept = [clause for clause in core if clause is not blamed]
     conflict = Conflict(tuple(clause.demand for clause in core), blamed.demand, model.ask(kept).values)
     others = [clause for clause in whole if all(clause is not member for member in core)]
+    users = [clause for clause in others if clause.demand.path]
+    basic = [clause for clause in others if _is_basic(clause.demand)]
+    rest = [clause for clause in others if not clause.demand.path and not _is_basic(clause.demand)]
     with suppress(Undecided):
-        for are_users in (True, False):
-            kept += _as_many_as_hold(model, kept, [c for c in others if bool(c.demand.path) == are_users])
+        for wanted in (basic, users if conflict.users else [], rest):
+            kept += _as_many_as_hold(model, kept, wanted)
             conflict = conflict._replace(closest=model.ask(kept).values)
         if conflict.closest and (needed := blamed.demand.constraint.needed):
             return conflict._replace(closest=least(model, kept, needed, conflict.closest, 0), is_least=True)
     return conflict
 
 
+def _is_basic(demand: Demand) -> bool:
+    """A rule such as an alignment, without which the figures would not be those of a real block."""
+    return demand.origin == "rule" and len(demand.constraint.fields) == 1 and not demand.constraint.needed
+
+
 def _as_many_as_hold(model: Model, kept: Sequence[Clause], wanted: Sequence[Clause]) -> list[Clause]:
     wanted = list(wanted)
     while (answer := model.ask([*kept, *wanted])).values is None:
-        in_core = [clause for clause in wanted if clause.key in answer.core]
-        # An alignment rule is worth more than another capacity: it keeps the figures those of a real block.
-        dropped = max(reversed(in_core), key=lambda clause: clause.demand.constraint.needed is not None)
+        dropped = next(clause for clause in reversed(wanted) if clause.key in answer.core)
         wanted = [clause for clause in wanted if clause is not dropped]
     return wanted
 

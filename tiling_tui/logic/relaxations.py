@@ -10,6 +10,7 @@ from tiling_tui.logic.model import Clause, Model
 from tiling_tui.logic.nearest import nearest_points
 from tiling_tui.logic.session import NEVER, Point
 from tiling_tui.logic.trials import Case
+from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.problem.problems import Problem
 
 Turned = tuple[Knob, ...]
@@ -33,6 +34,7 @@ class Relaxer:
         self._variants: dict[tuple[Edit, ...], list[Clause]] = {(): model.clauses(demands(case.problem))}
         self._cores: list[frozenset[int]] = []
         self._points: dict[Turned, Point] = {}
+        self._undecided: set[Turned] = set()
 
     @property
     def clauses(self) -> list[Clause]:
@@ -61,12 +63,19 @@ class Relaxer:
             yield Relaxation(turned, tuple(edit for edit in edits if edit.new != edit.old), nearest)
 
     def _reason_against(self, turned: Turned) -> frozenset[int] | None:
+        """None when the set works. Empty when Z3 cannot tell, which ends this branch but not the others."""
         clauses = self._clauses(turned)
         keys = {clause.key for clause in clauses}
         if known := [core for core in self._cores if core <= keys]:
             return min(known, key=len)
+        if turned in self._undecided:
+            return frozenset()
         if turned not in self._points:
-            answer = self._model.ask(clauses)
+            try:
+                answer = self._model.ask(clauses)
+            except Undecided:
+                self._undecided.add(turned)
+                return frozenset()
             if answer.values is None:
                 self._cores.append(answer.core)
                 return answer.core

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import replace
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tiling_tui.base.findings import Fix, Repair
 from tiling_tui.logic.budget import Budget
@@ -75,9 +75,8 @@ class RepairSearch:
     def _try_sets(self, relaxer: Relaxer, knobs: Sequence[Knob], resort: Resort, most: int) -> Iterator[Remedy]:
         sets = relaxer.smallest_sets(knobs, self._working, most)
         self._working += sets
-        for turned in sorted(sets, key=lambda t: max((_preference(k.kind) for k in t), default=0))[
-            : SETS_TRIED[resort]
-        ]:
+        sets.sort(key=lambda turned: _least_welcome(knob.kind for knob in turned))
+        for turned in sets[: SETS_TRIED[resort]]:
             for relaxation in relaxer.nearest(turned):
                 if remedy := self._verified(relaxation):
                     yield remedy
@@ -107,8 +106,8 @@ class RepairSearch:
     def _try_shapes(self, shape: Mapping[str, int], sizes: Domains) -> Iterator[Remedy]:
         """With a model of its own, since unknown shapes would slow down every other question."""
         case = self._case
-        largest = replace(case.problem, **{field: high for field, (_, high) in sizes.items()})  # type: ignore[arg-type]
-        model = Model(case.problem, self._domains(largest) | sizes, self._budget)
+        largest: dict[str, Any] = {field: high for field, (_, high) in sizes.items()}
+        model = Model(case.problem, self._domains(replace(case.problem, **largest)) | sizes, self._budget)
 
         def demands(problem: Problem) -> list[Demand]:
             return [*pin_demands(shape), *(d for d in self._goal.demands(problem) if d.origin != "range")]
@@ -153,8 +152,8 @@ def fixes_about(remedies: Sequence[Remedy], paths: Collection[Path] | None) -> l
 
 
 def _rank(remedy: Remedy) -> tuple[float, ...]:
-    return remedy.resort, len(remedy.edits), max(_preference(edit.wording) for edit in remedy.edits), remedy.time_us
+    return remedy.resort, len(remedy.edits), _least_welcome(edit.wording for edit in remedy.edits), remedy.time_us
 
 
-def _preference(kind: str) -> int:
-    return _PREFERENCE.index(kind) if kind in _PREFERENCE else len(_PREFERENCE)
+def _least_welcome(kinds: Iterable[str]) -> int:
+    return max((_PREFERENCE.index(kind) if kind in _PREFERENCE else len(_PREFERENCE) for kind in kinds), default=0)

@@ -21,7 +21,7 @@ from tiling_tui.problem.problems import Problem, Tiling
 
 def tiling_remedies(case: Case, judgement: Judgement, best: Candidate | None, budget: Budget) -> list[Remedy]:
     """Best first. The solver's own tiling is among them when it is clearly faster, or when no nearer one is found."""
-    budget.announce("repairing")
+    budget.begin("repairing")
     chosen = _chosen_fields(case.problem, judgement)
     remedies: list[Remedy] = []
     with suppress(Undecided, Z3Unavailable):

@@ -34,18 +34,20 @@ class Explanation(NamedTuple):
 
 def explain_unsat(case: Case, budget: Budget) -> Explanation:
     """The problem is already proved to have no tiling. Where Z3 cannot say why, the exact search is asked instead."""
-    budget.announce("explaining")
+    budget.begin("explaining")
     search, conflicts, notes = _ask_z3(case, budget)
     remedies: list[Remedy] = []
     if not conflicts:
+        budget.begin("explaining")
         conflicts = [conflict_by_search(case.problem, budget)]
-        # Z3 finds this problem hard, so a rough repair is secured before it can use up the budget.
+        # Z3 finds this problem hard, so a rough repair is secured before it is asked for a better one.
         remedies = _remedies_by_search(case, conflicts, budget)
-    budget.announce("repairing")
+    budget.begin("repairing")
     nearest = search.remedies([demand for conflict in conflicts for demand in conflict.demands]) if search else []
-    remedies = _with_faster_ones(case, nearest, budget) or remedies or _remedies_by_search(case, conflicts, budget)
+    remedies = _with_faster_ones(case, nearest, budget) or remedies
     if budget.should_stop():
         notes = [finding("explanation-incomplete", variant="stopped")]
+    remedies = remedies or _remedies_by_search(case, conflicts, budget)
     findings = [
         _conflict_finding(case, conflict, fixes_about(remedies, [d.path for d in conflict.users] if place else None))
         for place, conflict in enumerate(conflicts)
@@ -99,6 +101,7 @@ def _padded_further(edit: Edit) -> Edit:
 
 def _remedies_by_search(case: Case, conflicts: Sequence[Conflict], budget: Budget) -> list[Remedy]:
     """Keeps each pin and condition that still leaves a tiling, and drops the others."""
+    budget.begin("repairing")
     kept: list[Demand] = []
     edits: list[Edit] = []
     try:
