@@ -5,7 +5,7 @@
 set -euo pipefail
 archive=$(realpath "$1")
 project=$(cd "$(dirname "$0")/.." && pwd)
-root=${AARCH64_ROOT:-$project/build/aarch64-root}
+root=$project/build/aarch64-root
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -29,4 +29,3 @@ chmod +x "$python"
 tar -xzf "$archive" -C "$scratch"
 PYTHON=$python sh "$scratch"/tiling-tui-aarch64/install.sh "$scratch/venv"
 EXPECTED_ARCH=aarch64 bash "$project/scripts/run_every_command.sh" "$scratch/venv/bin/python" -m tiling_tui
-(cd "$scratch" && "$scratch/venv/bin/python" "$project/scripts/open_app.py")

@@ -14,7 +14,7 @@ check() {
     "$python" "$project/scripts/make_venv.py" "$venv"
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary z3-solver "$2"
     bash "$project/scripts/run_every_command.sh" "$venv/bin/tiling-tui"
-    (cd "$scratch" && "$venv/bin/python" -m tiling_tui --version && "$venv/bin/python" "$project/scripts/open_app.py")
+    (cd "$scratch" && "$venv/bin/python" -m tiling_tui --version)
 }
 
 "$python" -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir "$scratch" "$project"

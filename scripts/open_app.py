@@ -1,4 +1,7 @@
-"""Opens the installed app on a problem in a pseudo-terminal, waits for the answer, and quits with Ctrl+Q."""
+"""Opens the installed app on a problem in a pseudo-terminal, waits for the answer, and quits with Ctrl+Q.
+
+Usage: open_app.py COMMAND...
+"""
 
 import os
 import pty
@@ -16,8 +19,8 @@ PATIENCE_S = 300
 
 def main() -> None:
     ours, theirs = pty.openpty()
-    environ = os.environ | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24"}
-    command = [sys.executable, "-m", "tiling_tui", "--lang", "en", str(PROBLEM)]
+    environ = {**os.environ, "TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24"}
+    command = [*sys.argv[1:], "--lang", "en", str(PROBLEM)]
     app = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environ)
     shown, deadline = b"", time.monotonic() + PATIENCE_S
     try:

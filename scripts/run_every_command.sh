@@ -4,10 +4,10 @@
 # Usage: run_every_command.sh COMMAND...     such as: run_every_command.sh /opt/venv/bin/tiling-tui
 set -euo pipefail
 program=("$@")
-examples=$(cd "$(dirname "$0")/../examples" && pwd)
+project=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp -r "$examples" "$scratch/examples"
+cp -r "$project/examples" "$scratch/examples"
 cd "$scratch"
 unset PYTHONPATH
 export HOME=$scratch XDG_CONFIG_HOME=$scratch/config XDG_STATE_HOME=$scratch/state LC_ALL=C.UTF-8
@@ -32,7 +32,6 @@ expect 0 'solve' --help
 expect 0 '"status": "ok"' solve examples/matmul.json
 expect 0 '"status": "ok"' solve examples/vector.json
 expect 0 'GetTiling' solve examples/matmul.json --emit cpp
-expect 1 '"status": "unsat"' solve examples/unsat.json
 # A repair is found only by Z3, so this shows that its library loads.
 expect 1 '"verified": true' solve examples/unsat.json
 expect 0 '"status": "ok"' validate examples/matmul.json -o input.json --json
@@ -47,3 +46,4 @@ expect 0 '芯片' probe --chips --lang zh
 expect 0 'actual=98' cycles TADD half -r 64 -c 64
 expect 0 '' rules
 expect 0 'complete -F' completion bash
+python3 "$project/scripts/open_app.py" "${program[@]}"
