@@ -72,6 +72,12 @@ def test_columns_for_pins_lists_and_units():
     assert (problem.ub_buffers[0].bytes.text, problem.hardware.UB_SIZE) == ("64", 131072)
 
 
+def test_an_id_stays_the_text_that_it_is():
+    ids = ["[/a]", "007", "none", "=1+1"]
+    found = readings("id,total_length\n" + "".join(f"{name},64\n" for name in ids))
+    assert [reading.canonical["id"] for reading in found] == ids
+
+
 def test_a_column_given_twice_and_a_workbook_are_refused():
     assert list(map(causes, readings("M,N,K,K\n1,2,3,4\n"))) == [["field-repeated"]]
     assert list(map(causes, readings(b"PK\x03\x04\n\n"))) == [["input-unreadable"]]

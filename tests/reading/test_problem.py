@@ -119,6 +119,11 @@ def test_an_error_names_its_field_and_is_repaired_only_when_the_meaning_is_clear
     assert (reading.repair and reading.repair.applicability) == repair
 
 
+def test_a_guess_that_cannot_work_is_not_offered():
+    fixes = read_problem(MATMUL | {"type": "conv"}).findings[0].fixes
+    assert [fix.patch for fix in fixes if fix.patch] == [{"type": "matmul"}]
+
+
 def test_the_largest_shapes_are_accepted():
     assert read_problem(MATMUL | {"M": 2**31 - 1}).problem
     assert read_problem(VECTOR | {"total_length": 2**48}).problem

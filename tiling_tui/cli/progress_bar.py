@@ -1,15 +1,14 @@
 """One line of progress on standard error, when that is a terminal."""
 
-import os
 import sys
 import threading
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
 from tiling_tui.base.control import Control, Progress
 from tiling_tui.wording.catalogue import t, word
+from tiling_tui.wording.columns import DEFAULT_COLUMNS, clipped, display_width, terminal_columns
 
 # Most solves end sooner than this, and show no bar at all.
 FIRST_DRAW_S = 0.25
@@ -44,7 +43,7 @@ class ProgressBar(Control):
             delay = REDRAW_S
             with self._drawing:
                 if not self._closed.is_set():
-                    self._write(_cut(self.line(), _columns(self._stream) - 1))
+                    self._write(clipped(self.line(), (terminal_columns(self._stream) or DEFAULT_COLUMNS) - 1))
 
     def close(self) -> None:
         with self.hidden():
@@ -70,9 +69,9 @@ class ProgressBar(Control):
 
     def _write(self, line: str) -> None:
         # Spaces rub out the old line on any terminal, even one without escape codes.
-        self._stream.write(f"\r{line}{' ' * (self._drawn_width - _width(line))}\r")
+        self._stream.write(f"\r{line}{' ' * (self._drawn_width - display_width(line))}\r")
         self._stream.flush()
-        self._drawn_width = _width(line)
+        self._drawn_width = display_width(line)
 
 
 @contextmanager
@@ -85,20 +84,3 @@ def progress_bar(stream: TextIO | None = None) -> Iterator[ProgressBar]:
         yield bar
     finally:
         bar.close()
-
-
-def _columns(stream: TextIO) -> int:
-    try:
-        return os.get_terminal_size(stream.fileno()).columns or 80
-    except OSError:
-        return 80
-
-
-def _width(line: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in line)
-
-
-def _cut(line: str, columns: int) -> str:
-    while line and _width(line) > columns:
-        line = line[:-1]
-    return line

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tiling_tui.base.chips import HARDWARE_FIELDS, Chip, all_chips, default_chip
@@ -62,7 +63,7 @@ def find_topic(written: str) -> Topic | None:
 def search(topics: Sequence[Topic], query: str, words_of: Callable[[Topic], str]) -> list[Topic]:
     """Those that hold every word of the query, matches in the name first. `words_of` gives a topic's text."""
     wanted, words = plain_name(query), tidy(query).lower().split()
-    by_name = sorted((t for t in topics if wanted in plain_name(t.name)), key=lambda t: plain_name(t.name) != wanted)
+    by_name = sorted((t for t in topics if wanted in plain_name(t.name)), key=partial(_name_rank, wanted))
     named = {topic.name for topic in by_name}
     by_text = [t for t in topics if t.name not in named and all(word in words_of(t) for word in words)]
     if found := by_name + by_text:
@@ -84,6 +85,12 @@ def cause_topic(rule: Rule) -> Topic:
     paragraphs = [Template(rule.explanation, {})] if rule.explanation["en"] else []
     codes = [str(code) for code in rule.trigger.code]
     return Topic("cause", rule.cause, Template(rule.title, {}), paragraphs, facts, steps, codes)
+
+
+def _name_rank(wanted: str, topic: Topic) -> int:
+    """The whole name, then its start, then the start of one of its words: `ub` is in `double` too."""
+    name, words = plain_name(topic.name), re.split("[-_]", topic.name.lower())
+    return [name == wanted, name.startswith(wanted), any(word.startswith(wanted) for word in words), True].index(True)
 
 
 def _same_name(written: str, names: Sequence[str]) -> str | None:

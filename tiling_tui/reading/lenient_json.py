@@ -15,7 +15,8 @@ Path = tuple[str | int, ...]
 _COMMENT = r"(?://|／／|[#＃]|--(?=\s)|(?<![^\n,])[ \t]*;)[^\n]*|/\*.*?\*/|<!--.*?-->"
 _GAP = re.compile(rf"{_COMMENT}|\n|[^\S\n]+|[\u200b-\u200f\u2060\ufeff\x00\x1a]+", re.DOTALL)
 _PLAIN_STRING = re.compile(r'"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
-_MEMBER_END = re.compile(r"\s*(?:[:：=,，、;；}｝\]］】)#＃/／]|<!--|--|$)")
+_NAME_END = re.compile(r"\s*[:：=]")
+_VALUE_END = re.compile(r"\s*(?:[,，、;；}｝\]］】)#＃/／]|<!--|--|$)")
 _BARE_KEY = re.compile(r"[\w.$-]+(?: [\w.]+)*")
 _BARE_VALUE = re.compile(r"(?:(?!//|/\*|<!--|--\s|:\s)[^,，、;；{}｛｝\[\]［］【】()\"“”\n#＃／])+")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,，]\d{3}(?!\d))+")
@@ -72,7 +73,7 @@ class Parser:
             self.position += 1
             return self._object(path) if opener in _OBJECT_OPENERS else self._list(path)
         if opener in _DOUBLE_QUOTES + _SINGLE_QUOTES:
-            return self._string()
+            return self._string(_VALUE_END)
         return self._bare_value(in_list)
 
     def item_spans(self) -> list[tuple[int, int]]:
@@ -119,15 +120,15 @@ class Parser:
 
     def _key(self) -> str:
         if self._next() in _DOUBLE_QUOTES + _SINGLE_QUOTES:
-            return self._string()
+            return self._string(_NAME_END)
         if not (bare := _BARE_KEY.match(self._text, self.position)):
             raise self._fault("name")
         self.position = bare.end()
         return bare[0]
 
-    def _string(self) -> str:
+    def _string(self, ending: re.Pattern[str]) -> str:
         plain = _PLAIN_STRING.match(self._text, self.position)
-        quoted = plain if plain and _MEMBER_END.match(self._text, plain.end()) else self._odd_string() or plain
+        quoted = plain if plain and ending.match(self._text, plain.end()) else self._odd_string() or plain
         if not quoted:
             on_last_line = not self._text[self.position :].strip().count("\n")
             raise self._fault("cut-off" if on_last_line and "}" not in self._text[self.position :] else "quote")

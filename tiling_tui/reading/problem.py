@@ -1,6 +1,6 @@
 """From a file, a paste or a mapping to a Problem, with every fault of the input reported at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tiling_tui.base.chips import Chip, default_chip, find_chip
@@ -78,6 +78,7 @@ class Reading(NamedTuple):
 class _Pass(NamedTuple):
     """One pass over a document."""
 
+    document: Mapping[str, Any]
     checker: Checker
     chip: Chip
     faults: list[Fault]
@@ -99,11 +100,11 @@ def read_problem(given: Given, *, chip: Chip | None = None, with_fixes: bool = T
     is_long = source is not None and len(source.text) > LONG_TEXT
     fixable = MAX_FAULTS_WITH_FIXES_WHEN_LONG if is_long else MAX_FAULTS_WITH_FIXES
     findings = tuple(
-        _finding(fault, reading, chip, with_fixes=with_fixes and position < fixable)
+        _finding(fault, reading, _verified_fixes(fault, seen, chip) if with_fixes and position < fixable else ())
         for position, fault in enumerate(seen.faults[:MAX_FINDINGS])
     )
     if seen.errors:
-        return reading._replace(findings=findings, repair=_repair(parsed.document, seen, chip) if with_fixes else None)
+        return reading._replace(findings=findings, repair=_repair(seen, chip) if with_fixes else None)
     return reading._replace(findings=findings, problem=build_problem(reading.canonical, seen.chip))
 
 
@@ -123,15 +124,14 @@ def _read(document: Mapping[str, Any], chosen: Chip | None, repeats: Sequence[Re
         faults.append(Fault("chip-assumed", facts, "overridden", [checker.member("soc").place]))
     if any(map(_is_error, faults)):
         faults = [fault for fault in faults if fault.cause != "chip-assumed"]
-    return _Pass(checker, chip, sorted(faults, key=lambda fault: not _is_error(fault)))
+    return _Pass(document, checker, chip, sorted(faults, key=lambda fault: not _is_error(fault)))
 
 
 def _is_error(fault: Fault) -> bool:
     return rule_book()[fault.cause].severity == "error" or fault.cause in _ALWAYS_ERRORS
 
 
-def _finding(fault: Fault, reading: Reading, chip: Chip | None, *, with_fixes: bool) -> Finding:
-    fixes = tuple(_verified_fixes(fault, reading.document, chip)) if with_fixes else ()
+def _finding(fault: Fault, reading: Reading, fixes: Sequence[Fix]) -> Finding:
     return finding(
         fault.cause,
         fault.facts,
@@ -142,15 +142,21 @@ def _finding(fault: Fault, reading: Reading, chip: Chip | None, *, with_fixes: b
     )
 
 
-def _verified_fixes(fault: Fault, document: Mapping[str, Any], chip: Chip | None) -> Iterator[Fix]:
+def _verified_fixes(fault: Fault, seen: _Pass, chip: Chip | None) -> list[Fix]:
+    """A mere guess is dropped when it brings an error of its own."""
+    known_errors = {error.identity for error in seen.errors}
+    verified = []
     for fix in fault.fixes:
-        after = _read(apply_patch(document, fix.patch or {}), chip)
-        if all(left.identity != fault.identity for left in after.faults):
-            yield fix._replace(verified=True)
+        after = _read(apply_patch(seen.document, fix.patch or {}), chip)
+        is_gone = all(left.identity != fault.identity for left in after.faults)
+        if is_gone and (fault.is_clear or {error.identity for error in after.errors} <= known_errors):
+            verified.append(fix._replace(verified=True))
+    return verified
 
 
-def _repair(document: Mapping[str, Any], seen: _Pass, chip: Chip | None) -> Repair | None:
+def _repair(seen: _Pass, chip: Chip | None) -> Repair | None:
     """Mending one fault can bring another to light, so this goes in rounds."""
+    document = seen.document
     repaired, applied = dict(document), []
     for _ in range(MAX_REPAIR_ROUNDS):
         if not (fixes := [fault.fixes[0] for fault in seen.errors if fault.fixes and fault.is_clear]):

@@ -12,16 +12,19 @@ from tiling_tui.rulebook.engine import finding
 
 # Comments are matched so that a brace inside one is passed over. A brace in a title, such as {v2}, opens nothing.
 _LANDMARK = re.compile(
-    r"""(?:(?<!:)//|\#)[^\n]*|/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)
+    r"""(?:(?<!:)//|\#)[^\n]*|(?<!\S)/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)
     |(?P<object>[{｛](?![\w .,-]{1,80}[}｝]))
     |(?P<list>\[(?=\s*[\[{]))
-    |(?P<member>^[ \t,]*["“][\w ]+["”][ \t]*[:：])""",
+    |(?P<member>^[ \t,]*["“][\w ]+["”][ \t]*[:：](?![ \t]*$))""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
 
 
 class BatchLine(Source):
-    """One problem of a batch, which starts on line `number`. `text` is JSON even for a CSV row, while evidence quotes what the user wrote."""
+    """One problem of a batch, which starts on line `number`.
+
+    `text` is JSON even for a CSV row, while evidence quotes what the user wrote.
+    """
 
     number: int = 1
     written: str = ""

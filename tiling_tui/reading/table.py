@@ -45,12 +45,9 @@ def header_of(line: str) -> Header | None:
     headers = [Header(d, tuple(map(_column, _cells(line.lstrip("#"), d) or ()))) for d in _DELIMITERS]
     best = max(headers, key=_known_columns)
     names = [plain_name(column.name) for column in best.columns if column.name]
-    could_be_prose = best.delimiter == " " or is_comment or _known_columns(best) < 2
-    if _SHAPE_NAMES.isdisjoint(names) or (
-        could_be_prose and _known_columns(best) < len(names) and "totallength" not in names
-    ):
-        return None
-    return best
+    could_be_prose = best.delimiter == " " or is_comment or (_known_columns(best) < 2 and "totallength" not in names)
+    is_title = could_be_prose and _known_columns(best) < len(names)
+    return None if is_title or _SHAPE_NAMES.isdisjoint(names) else best
 
 
 def table_rows(name: str, header: Header, lines: Iterator[NumberedLine]) -> Iterator[Source]:
@@ -133,7 +130,7 @@ def _problem_text(columns: Sequence[Column], cells: Sequence[str]) -> str:
     members: list[tuple[str, Any]] = []
     groups: dict[str, dict[str, Any]] = {}
     for column, cell in zip(columns, cells, strict=False):
-        if not column.name or is_absent(cell) or tidy(cell).lower() in _BLANK_CELLS:
+        if not column.name or _is_blank(cell, column):
             continue
         group, _, inner = column.name.partition(".")
         if plain_name(group) in ("fixed", "tiling") and inner:
@@ -146,8 +143,16 @@ def _problem_text(columns: Sequence[Column], cells: Sequence[str]) -> str:
     return "{" + ", ".join(f"{json.dumps(name)}: {json.dumps(value)}" for name, value in members) + "}"
 
 
+def _is_blank(cell: str, column: Column) -> bool:
+    if plain_name(column.name) == "id":
+        return not cell.strip()
+    return is_absent(cell) or tidy(cell).lower() in _BLANK_CELLS
+
+
 def _cell_value(cell: str, column: Column) -> Any:
     cell = cell.strip()
+    if plain_name(column.name) == "id":
+        return cell
     if cell.startswith(("[", "{")) and (holder := parse_document(Source("", f'{{"cell": {cell}}}')).document):
         return holder["cell"]
     return f"{cell} {column.unit}" if column.unit and cell[-1].isdigit() else cell

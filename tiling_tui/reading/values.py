@@ -29,9 +29,11 @@ _PLAIN_COUNTS = (
     "列",
 )
 
-COUNT_UNITS: Units = {**dict.fromkeys(_PLAIN_COUNTS, 1), **_SCALES, "万": 10**4, "亿": 10**8}
+_C_SUFFIXES = ("u", "l", "ul", "ll", "ull")
+
+COUNT_UNITS: Units = {**dict.fromkeys(_PLAIN_COUNTS + _C_SUFFIXES, 1), **_SCALES, "万": 10**4, "亿": 10**8}
 BYTE_UNITS: Units = {
-    **dict.fromkeys(("", "b", "byte", "bytes", "字节", "b/cycle", "bytes/cycle"), 1),
+    **dict.fromkeys(("", "b", "byte", "bytes", "字节", "b/cycle", "bytes/cycle", *_C_SUFFIXES), 1),
     **{prefix + ending: scale for prefix, scale in _SCALES.items() for ending in ("", "b", "ib", "i", "bytes")},
 }
 MILLISECOND_UNITS: Units = {

@@ -36,6 +36,7 @@ class CyclesScreen(Page):
 
     def compose_body(self) -> ComposeResult:
         with Body():
+            yield Heading(text("cycles.question"))
             yield from (self._instruction, self._option_group, *self._sizes.values(), self._calibration)
             yield Heading(text("cycles.answer"))
             yield self._answer

@@ -25,10 +25,11 @@ class ExplainScreen(Page):
     DEFAULT_CSS = """
     ExplainScreen {
         & #count { padding: 0 2; }
+        & TextField { margin: 1 1 0 1; }
         & TextField .label { width: 9; }
         & OptionList { height: 1fr; max-height: 100%; border: none; padding: 0 1; background: $background; }
         & OptionList { text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
-        & .option-list--option-highlighted { text-style: reverse; background: $background; color: $foreground; }
+        & .option-list--option-highlighted { text-style: none; background: $surface; color: $foreground; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -64,6 +65,7 @@ class ExplainScreen(Page):
         self._count.show(text("explain.count", count=count) if count else text("explain.nothing"), MUTED)
 
     def on_option_list_option_selected(self) -> None:
+        self._list.reword()  # A click has moved the highlight without the bar.
         self.action_open()
 
     def action_open(self) -> None:
@@ -108,12 +110,19 @@ class _TopicList(OptionList, can_focus=False):
         self._fill(self.highlighted or 0)
 
     def move(self, rows: int) -> None:
-        if self.highlighted is not None:
-            self.highlighted = min(max(self.highlighted + rows, 0), len(self.matches) - 1)
+        if (old := self.highlighted) is not None:
+            self.replace_option_prompt_at_index(old, _line(self.matches[old]))
+            self._mark(min(max(old + rows, 0), len(self.matches) - 1))
 
     def _fill(self, highlighted: int) -> None:
         self.set_options(map(_line, self.matches))
-        self.highlighted = highlighted if self.matches else None
+        if self.matches:
+            self._mark(highlighted)
+
+    def _mark(self, index: int) -> None:
+        """With the bar that every focused row has, which shows without colour too."""
+        self.highlighted = index
+        self.replace_option_prompt_at_index(index, _line(self.matches[index], "▌"))
 
     def _text_of(self, topic: Topic) -> str:
         if topic.name not in self._texts:
@@ -121,5 +130,5 @@ class _TopicList(OptionList, can_focus=False):
         return self._texts[topic.name]
 
 
-def _line(topic: Topic) -> Content:
-    return joined(padded(styled(topic.name, ACCENT), NAME_WIDTH), " ", topic.title)
+def _line(topic: Topic, mark: str = " ") -> Content:
+    return joined(styled(mark, ACCENT), padded(styled(topic.name, ACCENT), NAME_WIDTH), " ", topic.title)

@@ -1,6 +1,7 @@
 """`tiling-tui explain`: a cause, an error code, a field or a chip, in full."""
 
 import argparse
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from tiling_tui.cli.arguments import UsageError, add_json_option
 from tiling_tui.cli.output import print_text
 from tiling_tui.jobs.explain import KINDS, Topic, all_topics, find_topic, search
 from tiling_tui.wording.catalogue import t, word
+from tiling_tui.wording.columns import terminal_columns, wrapped
 from tiling_tui.wording.documents import json_text, plain
 from tiling_tui.wording.topics import searchable_text, topic_paragraphs
 
@@ -31,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json_text({"status": "ok", **_summary(topic), "text": "\n\n".join(topic_paragraphs(topic))}))
     else:
-        print_text(*topic_paragraphs(topic))
+        _print_wrapped(*topic_paragraphs(topic))
     return 0
 
 
@@ -39,8 +41,12 @@ def _print_list(topics: Sequence[Topic], *, as_json: bool) -> int:
     if as_json:
         print(json_text({"status": "ok", "topics": [_summary(topic) for topic in topics]}))
     else:
-        print_text(*_groups(topics), t("explain.more") if topics else t("explain.nothing"))
+        _print_wrapped(*_groups(topics), t("explain.more") if topics else t("explain.nothing"))
     return 0
+
+
+def _print_wrapped(*paragraphs: str) -> None:
+    print_text(*(wrapped(paragraph, terminal_columns(sys.stdout)) for paragraph in paragraphs))
 
 
 def _summary(topic: Topic) -> dict[str, Any]:
