@@ -188,7 +188,7 @@ def test_single_writes_are_judged_as_far_as_the_code_decides_them(write, cause, 
     report = checked(host_code("mm.SetShape(1024, 1024, 4096);", "mm.SetFixSplit(128, 256);", after=write))
     found = report.findings[0]
     assert (found.cause, found.severity, found.evidence[0].text) == (cause, severity, write)
-    assert any(fix.verified for fix in found.fixes) == (severity == "error") or severity == "warning"
+    assert any(fix.verified for fix in found.fixes) == (severity != "note")
 
 
 def test_pyasc_is_corrected_in_its_own_spelling():

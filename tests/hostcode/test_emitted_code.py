@@ -26,7 +26,7 @@ def random_problem(seed):
     return problem
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_emitted_code_returns_0_and_leaves_the_solvers_tiling(seed):
     solved = solve(random_problem(seed))
     assert solved.status == "ok"

@@ -15,8 +15,8 @@ from tiling_tui.hostcode.reader import Headers, read_program
 from tiling_tui.hostcode.rewriting import rewritten
 from tiling_tui.hostcode.trace import Trace
 
-REREADING_WORK = 3_000_000
-"""What all the trials for one report may cost together, in characters read and steps followed."""
+REREADING_WORK = 1_000_000
+"""No more trials start for a report once they have cost this much, in characters read and steps followed."""
 _WORK_PER_STEP = 4
 
 
@@ -53,8 +53,10 @@ class CodeCase:
     def _tried(self, trial: "CodeCase") -> "CodeCase | None":
         """None when it cannot be read, or when enough has been tried."""
         characters = sum(len(source.text) for source in (self.source, *self.headers.sources.values()))
+        if self.allowance.left < 0:
+            return None
         self.allowance.left -= characters + self.trace.steps * _WORK_PER_STEP
         try:
-            return trial if self.allowance.left >= 0 and trial.trace.attempts else None
+            return trial if trial.trace.attempts else None
         except (BadSyntax, TooComplex):
             return None

@@ -95,7 +95,7 @@ def _touched_rules(tiling: Overwritten) -> list[Constraint]:
 
 def _is_judged(rule: Constraint, values: Mapping[str, int], smallest: Mapping[str, int]) -> bool:
     """A capacity rule can be judged without some fields, since it only grows with each."""
-    return values.keys() >= set(rule.fields) or (rule.needed is not None and not rule.holds(smallest))
+    return values.keys() >= set(rule.fields) or (rule.needed is not None and not rule.holds({**smallest, **values}))
 
 
 def _holds(rule: Constraint, values: Mapping[str, int], problem: MatmulProblem) -> bool:

@@ -12,11 +12,12 @@ from typing import Any
 from tiling_tui.base.source import Source
 from tiling_tui.hostcode import syntax
 from tiling_tui.hostcode.places import BadSyntax, CodeFile, Place, TooComplex
+from tiling_tui.hostcode.pruning import pruned
 from tiling_tui.hostcode.syntax import Assign, Binary, Block, Constant, Entry, Exit, If, Invoke, Listing, Name, Node
 
 MAX_OPERATORS_IN_A_STATEMENT = 10_000
 """Python 3.10's `ast` overflows the C stack on a much longer chain."""
-MAX_TOKENS = 400_000
+MAX_TOKENS = 250_000
 """`ast` takes nearly a kilobyte for each."""
 
 _OPERATORS: dict[type, str] = {
@@ -28,14 +29,14 @@ _OPERATORS: dict[type, str] = {
 }  # fmt: skip
 _FENCE_OR_ODD_SPACE = re.compile(r"^```.*|[\u00a0\u3000\f]", re.MULTILINE)
 _ROUGH_TOKEN = re.compile(
-    r"#.*|'''(?s:.*?)(?:'''|\Z)|\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'[^'\n]*'?|\"[^\"\n]*\"?|\\\n|[0-9][\w.]*|\w+|[^ \t]"
+    r"#.*|'''(?s:.*?)(?:'''|\Z)|\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'[^'\n]*'?|\"[^\"\n]*\"?|\\\n|\n\s*|[0-9][\w.]*|\w+|[^ \t]"
 )
 _FIRST_CODE_LINE = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
 _RESULT = "(result)"
 
 
 def read_pyasc(source: Source) -> syntax.Program:
-    code = _FENCE_OR_ODD_SPACE.sub(lambda found: " " * len(found[0]), source.text)
+    code = _FENCE_OR_ODD_SPACE.sub(lambda found: " " * len(found[0]), pruned(source.text, "pyasc"))
     _refuse_if_huge(code)
     # A fragment cut from inside a function is indented. Under a heading it parses with its columns unchanged.
     first = _FIRST_CODE_LINE.search(code)
@@ -60,7 +61,7 @@ def _refuse_if_huge(code: str) -> None:
     for count, match in enumerate(_ROUGH_TOKEN.finditer(code)):
         token = match[0]
         nesting = max(nesting + (token in "([{") - (token in ")]}"), 0)
-        operators = 0 if token == "\n" and not nesting else operators + (token in "+-*/%|&^@<>.([")
+        operators = 0 if token[0] == "\n" and not nesting else operators + (token in "+-*/%|&^@<>.([")
         if operators > MAX_OPERATORS_IN_A_STATEMENT or count > MAX_TOKENS:
             raise TooComplex
 

@@ -11,7 +11,7 @@ from tiling_tui.hostcode.cpp.tree import Malformed, Tree, field, first_part, par
 from tiling_tui.hostcode.places import TooComplex
 from tiling_tui.hostcode.syntax import Constant, Entry, Instantiate, Invoke, Listing, Member, Name, Node
 
-MAX_NODES = 200_000
+MAX_NODES = 100_000
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _MAKERS = ("make_unique", "make_shared")

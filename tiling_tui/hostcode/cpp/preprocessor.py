@@ -8,13 +8,14 @@ from tiling_tui.base.source import Source
 from tiling_tui.hostcode.cpp.macros import Macro, Macros
 from tiling_tui.hostcode.cpp.tokens import Allowance, Token, lines_of
 from tiling_tui.hostcode.places import CodeFile, Place
+from tiling_tui.hostcode.pruning import pruned
 
 HeaderFinder = Callable[[str, str], Source | None]
 """Takes the including file's name and the quoted path."""
 
 MAX_INCLUDE_DEPTH = 8
 
-_TOKENS_PER_CONDITION = 200
+_TOKENS_PER_CONDITION = 40
 """What starting the parser for one `#if` costs."""
 _SETTER = re.compile(r"Set[A-Z]\w*|Enable[A-Z]\w*|GetTiling|set_\w+|define|constexpr|const")
 _DEFINED_BY_THE_COMPILER = {"__cplusplus": "201703", "__linux__": "1", "__GNUC__": "9"}
@@ -54,7 +55,8 @@ class Preprocessor:
         done: list[Token] = []
         waiting: list[Token] = []
         nest: list[_Conditional] = []
-        for line in lines_of(CodeFile(source), self._allowance):
+        code = source.text if depth else pruned(source.text, "cpp")  # Any part of a header may be used.
+        for line in lines_of(CodeFile(source), code, self._allowance):
             is_active = not nest or nest[-1].is_active
             if nest and not nest[-1].matters:
                 nest[-1].matters = any(_SETTER.fullmatch(token.text) for token in line)

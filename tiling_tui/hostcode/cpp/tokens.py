@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from tiling_tui.hostcode.places import CodeFile, Place, TooComplex
 
-MAX_TOKENS = 1_000_000
+MAX_TOKENS = 400_000
 
 # Every alternative succeeds once it has begun, even when its end is missing, so the scan is linear.
 _TOKEN = re.compile(
     r"""
-    (?P<newline>\n)
+    (?P<newline>\n\s*)
     | (?P<skip>[^\S\n]+ | \\[ \t]*\n | //(?:[^\n\\]+|\\\n?)* | /\*(?s:.*?)(?:\*/|\Z) | ```[^\n]*)
     | (?P<string>(?:u8|[uUL])?R"(?P<fence>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)
                  | (?:u8|[uUL])?"(?:[^"\\\n]+|\\(?s:.))*"?)
@@ -57,9 +57,10 @@ class Allowance:
             raise TooComplex
 
 
-def lines_of(file: CodeFile, allowance: Allowance) -> Iterator[list[Token]]:
+def lines_of(file: CodeFile, code: str, allowance: Allowance) -> Iterator[list[Token]]:
+    """`code` is the file's text, perhaps with parts blanked out."""
     line: list[Token] = []
-    for match in _TOKEN.finditer(file.text):
+    for match in _TOKEN.finditer(code):
         kind = match.lastgroup
         if kind == "newline" and line:
             yield line

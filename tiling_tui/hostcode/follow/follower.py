@@ -1,14 +1,15 @@
 """Chooses where to start in a program, and follows it from there."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from tiling_tui.base.chips import Chip
 from tiling_tui.base.control import Control
 from tiling_tui.hostcode import syntax
 from tiling_tui.hostcode.follow.cann import GET_TILING_NAMES
 from tiling_tui.hostcode.follow.statements import Statements
-from tiling_tui.hostcode.follow.values import ClassScope, Closure, Record, Scope, Tiler, Value, is_scalar
+from tiling_tui.hostcode.follow.values import ClassScope, Closure, Record, Tiler, Value, is_scalar
 from tiling_tui.hostcode.places import TooComplex
+from tiling_tui.hostcode.reach import spread
 from tiling_tui.hostcode.steps import step_setter
 from tiling_tui.hostcode.syntax import Function, Program
 from tiling_tui.hostcode.trace import Step, Trace
@@ -58,24 +59,28 @@ class _Follower(Statements):
         if isinstance(closure.scope, ClassScope):
             this = self.new_object(closure.scope, None, function.place)
         if function not in self.entered:
-            self._forget_what_others_set(function, closure.scope, this)
+            self._forget_what_others_set(function, this)
             self.call(closure, this, None, function.place)
         self.memory.undo(mark)
 
-    def _forget_what_others_set(self, start: Function, scope: Scope, this: Record | None) -> None:
+    def _forget_what_others_set(self, start: Function, this: Record | None) -> None:
         """Functions that this one does not call may have run before it, and changed globals and members."""
         reached = _reached_from(start, self.defined)
         others = [c.function for c in self.defined if c.function not in reached and c.function not in self.entered]
         members = this.names if this else {}
-        self.memory.spend(len(self.defined) // 4 + len(self.globals.names) // 4)
-        for name, cell in (self.globals.names | scope.names | members).items():
+        scopes = dict.fromkeys([self.globals, *(closure.scope for closure in self.defined), *filter(None, [this])])
+        variables = [variable for scope in scopes for variable in scope.names.items()]
+        self.memory.spend((len(self.defined) + len(variables)) // 4)
+        for name, cell in variables:
             if cell.is_const or not (is_scalar(cell.value) or isinstance(cell.value, Record | Tiler)):
                 continue
             self.memory.spend(len(others) // 32)
             users = [function for function in others if name in function.mentioned]
             if isinstance(cell.value, Tiler):
                 cell.value.made_at = None if users else cell.value.made_at
-            elif (name in members and cell.value == 0) or any(self._assigns(function, name) for function in users):
+            elif (members.get(name) is cell and cell.value == 0) or any(
+                self._assigns(function, name) for function in users
+            ):
                 self.memory.forget(cell, start.place)
 
     def _assigns(self, function: Function, name: str) -> bool:
@@ -100,30 +105,16 @@ class _Follower(Statements):
 
 
 def _leading_to(wanted: frozenset[str], closures: Sequence[Closure]) -> list[Closure]:
-    callers: dict[str, list[Closure]] = {}
+    callers: dict[str, list[Function]] = {}
     for closure in closures:
         for name in closure.function.called:
-            callers.setdefault(name, []).append(closure)
-    found = _spread(wanted, callers, lambda function: [function.name])
+            callers.setdefault(name, []).append(closure.function)
+    found = spread(wanted, callers, lambda function: [function.name])
     return [closure for closure in closures if closure.function in found]
 
 
 def _reached_from(start: Function, closures: Sequence[Closure]) -> set[Function]:
-    named: dict[str, list[Closure]] = {}
+    named: dict[str, list[Function]] = {}
     for closure in closures:
-        named.setdefault(closure.function.name, []).append(closure)
-    return {start} | _spread(start.called, named, lambda function: function.called)
-
-
-def _spread(
-    names: Iterable[str], links: dict[str, list[Closure]], onward: Callable[[Function], Iterable[str]]
-) -> set[Function]:
-    """The functions that `links` gives for these names, and for the names that those lead to."""
-    found: set[Function] = set()
-    pending = list(names)
-    while pending:
-        for closure in links.pop(pending.pop(), ()):
-            if closure.function not in found:
-                found.add(closure.function)
-                pending += onward(closure.function)
-    return found
+        named.setdefault(closure.function.name, []).append(closure.function)
+    return {start} | spread(start.called, named, lambda function: function.called)
