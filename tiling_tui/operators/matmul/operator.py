@@ -10,7 +10,7 @@ from tiling_tui.operators.matmul import constraints, space
 from tiling_tui.operators.matmul.advice import advice
 from tiling_tui.operators.matmul.estimates import Estimator
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout
-from tiling_tui.operators.matmul.search import search
+from tiling_tui.operators.matmul.search.blocks import search
 from tiling_tui.operators.matmul.shares import core_loads
 from tiling_tui.operators.ub_rule import ub_use
 from tiling_tui.problem.problems import SCHEDULES, MatmulProblem, Tiling

@@ -136,8 +136,7 @@ class Workloads:
     def turns(self, shares: int, cores: int) -> int:
         """How many shares the busiest cube core computes. In a MIX kernel it serves two vector cores."""
         per_block, cubes = self._layout.cores_per_block, self._layout.problem.hardware.aic_core_num
-        if cores > per_block * cubes:
-            cores = per_block * cubes
+        cores = min(cores, per_block * cubes)
         return min(-(-shares // cores) * min(cores, per_block), shares)
 
     def spread(self, m: Cut, n: Cut, k: int, turns: float, blocks: float) -> Work:

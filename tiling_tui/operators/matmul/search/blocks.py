@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from tiling_tui.base.control import Control, Progress
 from tiling_tui.operators.interface import Candidate, SearchOutcome
-from tiling_tui.operators.matmul.conditions import Conditions, Domain
 from tiling_tui.operators.matmul.constraints import M_AXIS, N_AXIS
-from tiling_tui.operators.matmul.context import Context
 from tiling_tui.operators.matmul.cost import Reach
 from tiling_tui.operators.matmul.estimates import Estimator
 from tiling_tui.operators.matmul.layout import Layout
-from tiling_tui.operators.matmul.podium import Podium, Stop
-from tiling_tui.operators.matmul.reach import reach_of, reach_under
-from tiling_tui.operators.matmul.share_search import ShareSearch, Side, block_bound, sides
+from tiling_tui.operators.matmul.search.conditions import Conditions, Domain
+from tiling_tui.operators.matmul.search.context import Context
+from tiling_tui.operators.matmul.search.podium import Podium, Stop
+from tiling_tui.operators.matmul.search.reach import reach_of, reach_under
+from tiling_tui.operators.matmul.search.sharing import ShareSearch, Side, block_bound, sides
 
 
 class _Block(NamedTuple):

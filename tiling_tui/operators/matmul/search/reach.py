@@ -1,10 +1,10 @@
 """The most that staging can do for a base block, which the cost model turns into a bound."""
 
-from tiling_tui.operators.matmul.conditions import Conditions
 from tiling_tui.operators.matmul.constraints import OPERANDS
-from tiling_tui.operators.matmul.context import Context
 from tiling_tui.operators.matmul.cost import Reach
 from tiling_tui.operators.matmul.layout import Layout
+from tiling_tui.operators.matmul.search.conditions import Conditions
+from tiling_tui.operators.matmul.search.context import Context
 
 
 def reach_of(context: Context, base_m: int, base_n: int) -> Reach | None:

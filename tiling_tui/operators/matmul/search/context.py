@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from tiling_tui.operators.matmul.conditions import Domain
 from tiling_tui.operators.matmul.cost import CostModel
 from tiling_tui.operators.matmul.layout import Layout
-from tiling_tui.operators.matmul.podium import Podium
+from tiling_tui.operators.matmul.search.conditions import Domain
+from tiling_tui.operators.matmul.search.podium import Podium
 
 
 class Context(NamedTuple):

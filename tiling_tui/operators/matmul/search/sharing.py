@@ -5,13 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 from tiling_tui.base.terms import ceil_div, round_up
-from tiling_tui.operators.matmul.conditions import Conditions
 from tiling_tui.operators.matmul.constraints import Axis
-from tiling_tui.operators.matmul.context import Context
 from tiling_tui.operators.matmul.cost import Reach
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, STATIC
+from tiling_tui.operators.matmul.search.conditions import Conditions
+from tiling_tui.operators.matmul.search.context import Context
+from tiling_tui.operators.matmul.search.staging import StagingSearch
 from tiling_tui.operators.matmul.space import k_shares
-from tiling_tui.operators.matmul.staging_search import StagingSearch
 from tiling_tui.operators.matmul.workload import Cut, Matrix, Work
 
 SHARING_FIELDS = ("single_core_m", "single_core_n", "used_core_num", "launch_blocks", "schedule")
@@ -175,9 +175,9 @@ class ShareSearch:
         return dict(zip(SHARING_FIELDS, values, strict=True), single_core_k=k)
 
     def _stage(self, work: Work, fields: dict[str, int], conditions: Conditions) -> None:
-        if fields["launch_blocks"] in self._context.domain.allowed["launch_blocks"] and (
-            narrowed := conditions.given(fields)
-        ):
+        if fields["launch_blocks"] not in self._context.domain.allowed["launch_blocks"]:
+            return
+        if narrowed := conditions.given(fields):
             self._staging.run(work, fields, narrowed)
             if not self._podium.entries and not narrowed.read(*SHARING_FIELDS):
                 self._unstageable.add(fields["single_core_k"])

@@ -5,11 +5,11 @@ from itertools import product
 from typing import NamedTuple
 
 from tiling_tui.base.terms import ceil_div, round_up
-from tiling_tui.operators.matmul.conditions import Conditions
 from tiling_tui.operators.matmul.constraints import OPERANDS, Operand, k_loads_nest
-from tiling_tui.operators.matmul.context import Context
 from tiling_tui.operators.matmul.cost import Compute, Load, Reach, passes, unusual_staging
-from tiling_tui.operators.matmul.reach import deepest_in_l0
+from tiling_tui.operators.matmul.search.conditions import Conditions
+from tiling_tui.operators.matmul.search.context import Context
+from tiling_tui.operators.matmul.search.reach import deepest_in_l0
 from tiling_tui.operators.matmul.workload import Work
 
 L0_FLAGS = ((2, 2), (1, 1), (2, 1), (1, 2))
@@ -44,20 +44,23 @@ class _Panel(NamedTuple):
 
 
 class StagingSearch:
-    """`run` sets what the other methods share: the work, its fields, and the least loads of A, of B and of both."""
+    """`run` sets what the other methods share: the work, its fields, and the least loads of A, of B and of both.
+
+    As in the cost model, `side` is 0 for A and 1 for B.
+    """
 
     _work: Work
     _fields: dict[str, int]
     _least: tuple[Load, Load, Load]
 
     def __init__(self, context: Context, base_m: int, base_n: int, reach: Reach) -> None:
-        self.base_m, self.base_n, self.reach = base_m, base_n, reach
+        self._base_m, self._base_n, self._reach = base_m, base_n, reach
         self._context, self._model, self._podium = context, context.model, context.podium
         self._allowed = context.domain.allowed
 
     def run(self, work: Work, fields: dict[str, int], conditions: Conditions) -> None:
         self._work, self._fields = work, fields
-        self._least = self._model.least_loads(work, self.reach, work.k)
+        self._least = self._model.least_loads(work, self._reach, work.k)
         for plan in sorted(self._plans(conditions), key=lambda plan: plan.bound_us):
             if plan.bound_us >= self._podium.cutoff_us:
                 return
@@ -70,15 +73,15 @@ class StagingSearch:
 
     def _plans(self, conditions: Conditions) -> Iterator[_Plan]:
         layout, work, load = self._context.layout, self._work, self._least[2]
-        deepest = self.reach.single_base_k
+        deepest = self._reach.single_base_k
         if not self._context.holds("base_k"):
             deepest = min(deepest, round_up(work.k, layout.k_unit))
-        c_flags = [flag for flag in ((2, 1) if self.reach.doubles_l0c else (1,)) if flag in self._allowed["db_l0c"]]
+        c_flags = [flag for flag in ((2, 1) if self._reach.doubles_l0c else (1,)) if flag in self._allowed["db_l0c"]]
         covered = 0
         for db_a, db_b in L0_FLAGS:
             if db_a not in self._allowed["db_l0a"] or db_b not in self._allowed["db_l0b"]:
                 continue
-            fits = min(deepest, deepest_in_l0(layout, self.base_m, self.base_n, db_a, db_b))
+            fits = min(deepest, deepest_in_l0(layout, self._base_m, self._base_n, db_a, db_b))
             for db_c in c_flags if conditions.read("db_l0c") else c_flags[:1]:
                 for base_k in reversed(self._context.domain.between("base_k", covered + 1, fits)):
                     k_blocks = ceil_div(work.k, base_k)
@@ -96,7 +99,7 @@ class StagingSearch:
         for order in orders:
             # N first gains only by keeping A in L1.
             a_must_stay = order == 1 and 0 in orders and not conditions.read("iterate_order")
-            if a_must_stay and (self._work.n.tiles == 1 or self._work.k > self.reach.panels[0]):
+            if a_must_stay and (self._work.n.tiles == 1 or self._work.k > self._reach.panels[0]):
                 continue
             for steps in product(self._steps(0, order == 1), self._steps(1, order == 0)):
                 self._podium.keep_going()
@@ -106,8 +109,8 @@ class StagingSearch:
         """step_m or step_n: for each number of times that the other input is read, the smallest that gives it."""
         layout, work, operand = self._context.layout, self._work, OPERANDS[side]
         tiles, whole_k = work.n.tiles if side else work.m.tiles, round_up(work.k, layout.k_unit)
-        strip = layout.l1_b_block(self.base_n, whole_k) if side else layout.l1_a_block(self.base_m, whole_k)
-        most = layout.problem.hardware.L1_SIZE // strip if work.k <= self.reach.panels[side] else 1
+        strip = layout.l1_b_block(self._base_n, whole_k) if side else layout.l1_a_block(self._base_m, whole_k)
+        most = layout.problem.hardware.L1_SIZE // strip if work.k <= self._reach.panels[side] else 1
         steps = self._context.domain.between(operand.step, 1, max(most, 1))
         if self._context.holds(operand.step, operand.depth):
             return steps
@@ -121,7 +124,7 @@ class StagingSearch:
         unusual = unusual_staging(plan.base_k, k_blocks, *sweep.steps)
         if self._model.time_us(work, plan.compute, *self._least[2], unusual) >= podium.cutoff_us:
             return
-        room = layout.problem.hardware.L1_SIZE - layout.l1_extras(self.base_n, sweep.steps[1])
+        room = layout.problem.hardware.L1_SIZE - layout.l1_extras(self._base_n, sweep.steps[1])
         a_panels = list(self._panels(0, plan, sweep, self._least[1], conditions))
         if not a_panels:
             return
@@ -136,7 +139,7 @@ class StagingSearch:
                 if time_us < podium.cutoff_us and k_loads_nest(k_blocks, a.k_step, b.k_step):
                     panels = {"step_ka": a.k_step, "step_kb": b.k_step, "depth_a1": a.depth, "depth_b1": b.depth}
                     if conditions.given(panels):
-                        block = {"base_m": self.base_m, "base_n": self.base_n}
+                        block = {"base_m": self._base_m, "base_n": self._base_n}
                         podium.offer(time_us, block | self._fields | chosen | panels)
 
     def _panels(self, side: int, plan: _Plan, sweep: _Sweep, other: Load, conditions: Conditions) -> Iterator[_Panel]:
@@ -144,7 +147,7 @@ class StagingSearch:
         layout, work, operand, step = self._context.layout, self._work, OPERANDS[side], sweep.steps[side]
         k_blocks = ceil_div(work.k, plan.base_k)
         unusual = unusual_staging(plan.base_k, k_blocks, *sweep.steps)
-        blocks = layout.l1_a_block(self.base_m, plan.base_k), layout.l1_b_block(self.base_n, plan.base_k)
+        blocks = layout.l1_a_block(self._base_m, plan.base_k), layout.l1_b_block(self._base_n, plan.base_k)
         room = layout.problem.hardware.L1_SIZE - blocks[1 - side]
         deepest = min(room // blocks[side], conditions.largest(operand.depth))
         own, across = (work.n, work.m) if side else (work.m, work.n)
@@ -167,6 +170,6 @@ class StagingSearch:
         if self._context.holds(operand.k_step, operand.depth):
             return self._allowed[operand.k_step][-1]
         longest = max(2 * k_blocks - 2, 1)
-        return (
-            max(longest, self._allowed[other.k_step][-1]) if self._context.holds(other.k_step, other.depth) else longest
-        )
+        if self._context.holds(other.k_step, other.depth):
+            return max(longest, self._allowed[other.k_step][-1])
+        return longest

@@ -1,0 +1,1 @@
+"""The exact search for a MatMul tiling. It starts in blocks.py."""
