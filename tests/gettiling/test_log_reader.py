@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tiling_tui.gettiling.log_diagnosis import REASONS
+from tiling_tui.gettiling.log_attempt import REASONS
 from tiling_tui.gettiling.log_reader import MARKERS, findings_from_log
 from tiling_tui.wording.catalogue import word
 

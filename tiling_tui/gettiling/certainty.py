@@ -8,9 +8,9 @@ from tiling_tui.gettiling import n_buffer
 from tiling_tui.gettiling.block_search import width_floor, width_unit
 from tiling_tui.gettiling.calls import FREE, GET_TILING
 from tiling_tui.gettiling.core_split import Share, rival_shares
-from tiling_tui.gettiling.failure import Failure
+from tiling_tui.gettiling.failure import OVER_CORE_SHARE, Failure
 from tiling_tui.gettiling.final_checks import checks_batch, checks_veccalc, needs_one_k_block
-from tiling_tui.gettiling.no_block import OVER_CORE_SHARE, block_failures
+from tiling_tui.gettiling.no_block import block_failures
 from tiling_tui.gettiling.prediction import Prediction, splits_automatically
 from tiling_tui.gettiling.tiling_object import FRACTAL, TilingObject
 

@@ -94,8 +94,8 @@ def fractals_of(tiler: TilingObject, size: Mnk) -> Mnk:
 
 
 def resident_b_bytes(share: Mnk) -> int:
-    """What CANN counts when it asks whether a core's B can stay in TSCM: twice its size."""
-    return 2 * share.n * share.k * FRACTAL_BYTES
+    """The L1 that CANN asks for to keep a core's B in TSCM: twice its size, and about one full block of A."""
+    return (2 * share.n * share.k + _L0AB_FRACTALS) * FRACTAL_BYTES
 
 
 def _work(tiler: TilingObject) -> _Work:
@@ -111,7 +111,7 @@ def _choose(work: _Work) -> _Option:
     best = next(options)
     rows_matter = work.a_rows_run_along_m or work.b_rows_run_along_n
     for option in options:
-        if work.keeps_b and resident_b_bytes(work.each(option.parts)) >= work.l1_bytes:
+        if work.keeps_b and resident_b_bytes(work.each(option.parts)) > work.l1_bytes:
             continue
         if rows_matter and option.is_thin == best.has_long_rows:
             # A thin split never replaces long rows, and any other always replaces short ones.

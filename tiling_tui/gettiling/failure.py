@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 CRASH = "get-tiling-crash"
+OVER_CORE_SHARE = "no-block-base-over-core-share"
+REUSED = "no-block-object-reused"
 
 
 class Failure(NamedTuple):

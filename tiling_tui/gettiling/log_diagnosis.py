@@ -1,53 +1,20 @@
 """From what a log shows of one GetTiling to its cause."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from tiling_tui.base.chips import Chip, chips_with, default_chip
 from tiling_tui.base.findings import Evidence, Finding, Fix
 from tiling_tui.base.text import Template, text
 from tiling_tui.gettiling.calls import GET_TILING, MULTI_CORE_API, SINGLE_CORE_API, Call, make_call
 from tiling_tui.gettiling.certainty import is_certain
-from tiling_tui.gettiling.failure import Failure
-from tiling_tui.gettiling.no_block import OVER_CORE_SHARE
+from tiling_tui.gettiling.failure import OVER_CORE_SHARE, REUSED, Failure
+from tiling_tui.gettiling.log_attempt import FAILED, NO_BLOCK_LINE, REASONS, USED_SIZE_LINE, Attempt
 from tiling_tui.gettiling.prediction import predict
 from tiling_tui.gettiling.repair import review
 from tiling_tui.gettiling.tiling_object import FRACTAL, UNSET, Mnk, TilingObject
 from tiling_tui.rulebook.book import rule_book
 from tiling_tui.rulebook.engine import finding
-
-FAILED = "get-tiling-failed"
-_NO_BLOCK_LINE = "ml0/nl0/kl0 is zero"
-_USED_SIZE_LINE = "L1/L0C/UB used size should less then"
-_REUSED = "no-block-object-reused"
-
-REASONS: dict[str, tuple[str, ...]] = {
-    "bias not support TSCM pos": ("bias-tscm-unsupported",),
-    "baseM * baseK is larger than L0ASize": ("fix-split-exceeds-l0a",),
-    "baseN * baseK is larger than l0BSize": ("fix-split-exceeds-l0b",),
-    "baseM * baseN is larger than L0CSize": ("fix-split-exceeds-l0c",),
-    "singleM/N/K can not be zero": ("shape-zero",),
-    "check baseM/baseN not success": ("bias-base-n-over-256", "fix-split-single-dim-too-large"),
-    _NO_BLOCK_LINE: (
-        OVER_CORE_SHARE, "no-block-base-m-over-m", "no-block-base-n-over-n", "no-block-base-m-without-base-n", _REUSED,
-        "no-block-shape-unset-or-negative", "no-block-single-shape-partial", "no-block-fix-split-negative",
-        "no-block-l1-too-small", "no-block-l0c-too-small", "no-block-bt-too-small", "no-block-fix-split-no-l0-room",
-    ),
-    "matrix c pos is VECCACL": ("c-veccalc-n-unaligned",),
-    "Unsupported scheduleType is OUTER_PRODUCT": ("outer-product-k-not-single-block",),
-    "should greater then zeros": ("step-or-depth-zero",),
-    "stepM/N should less then depthA1/B1": ("step-exceeds-depth",),
-    _USED_SIZE_LINE: ("used-ub-exceeds", "used-l1-exceeds"),
-    "size of batch mm should less then L1Size": ("batch-exceeds-l1",),
-    "does not satisfy NBuffer33 requirements": ("nbuffer33-k-needs-split",),
-    "should be less than or equal to 3": ("nbuffer33-m-blocks",),
-    "L0A load size": ("nbuffer33-l0a",),
-    "L0B load size": ("nbuffer33-l0b",),
-    "L0C load size": ("nbuffer33-l0c",),
-    "exceeds L1Size limit": ("nbuffer33-l1",),
-    "B TSCM full loaded is not success": ("b-tscm-multicore-split",),
-}  # fmt: skip
-"""Each line of CANN's, with the causes that print it, the most usual first."""
 
 _BUFFER_OF_CAUSE = {
     "fix-split-exceeds-l0a": "L0A", "fix-split-exceeds-l0b": "L0B", "fix-split-exceeds-l0c": "L0C",
@@ -56,46 +23,10 @@ _BUFFER_OF_CAUSE = {
 }  # fmt: skip
 
 
-@dataclass
-class Attempt:
-    """What the log shows of one tiling object, up to a GetTiling."""
-
-    sizes: dict[str, int] = field(default_factory=dict)
-    calls: list[Call] = field(default_factory=list)
-    echoes: list[tuple[Evidence, ...]] = field(default_factory=list)
-    """The lines of each call. An earlier GetTiling is a call whose arguments are the block that it printed."""
-    has_gaps: bool = False
-    is_multi_core: bool = False
-    refusal: Evidence | None = None
-    reason: tuple[str, Evidence] | None = None
-    closing: Evidence | None = None
-
-    def add_call(self, call: Call, lines: tuple[Evidence, ...]) -> None:
-        self.calls.append(call)
-        self.echoes.append(lines)
-
-    def add_result(self, axis: str, side: int, line: Evidence) -> None:
-        """Only the last result matters, so a loop of successes takes no more memory than one."""
-        if not self.calls or self.calls[-1].name != GET_TILING.name:
-            if axis != "M":
-                return
-            self._forget_results()
-            self.add_call(Call(GET_TILING.name, UNSET), (line,))
-        self.calls[-1] = self.calls[-1].with_args({"MNK".index(axis): side})
-
-    def continued(self) -> "Attempt":
-        return replace(self, calls=[*self.calls], echoes=[*self.echoes], refusal=None, reason=None, closing=None)
-
-    def _forget_results(self) -> None:
-        last = {call.name: index for index, call in enumerate(self.calls) if call.name != GET_TILING.name}
-        kept = sorted(last.values())
-        self.calls, self.echoes = [self.calls[i] for i in kept], [self.echoes[i] for i in kept]
-
-
 def diagnosis(failures: Sequence[Attempt], reported: Evidence | None, chip: Chip | None) -> list[Finding]:
     """Each cause once, and then get-tiling-failed."""
     if not failures:
-        return [finding(FAILED, variant="bare", evidence=[reported])] if reported else []
+        return [finding(FAILED, variant="bare", evidence=[reported] if reported else [])]
     causes: dict[str, Finding] = {}
     for attempt in failures:
         if cause := _cause(attempt, _chip_of(attempt, chip)):
@@ -125,15 +56,15 @@ def _cause(attempt: Attempt, chip: Chip) -> Finding | None:
             return _with_arithmetic(attempt, tiler, failure, is_named=len(candidates) == 1)
     if attempt.reason is None:
         return None
-    if len(candidates) == 1 or attempt.reason[0] == _USED_SIZE_LINE:
+    if len(candidates) == 1 or attempt.reason[0] == USED_SIZE_LINE:
         return _as_logged(attempt, candidates[0], attempt.reason, is_sure=len(candidates) == 1)
-    if attempt.reason[0] != _NO_BLOCK_LINE:
+    if attempt.reason[0] != NO_BLOCK_LINE:
         return None
     # SetDim is never logged, so the share can only be blamed for want of anything else.
     if attempt.is_multi_core and _is_echoed(attempt) and _tiler(attempt, chip, ()).fixed[:2] != UNSET[:2]:
         return _as_logged(attempt, OVER_CORE_SHARE, attempt.reason, is_sure=False)
     was_used = any(call.name == GET_TILING.name for call in attempt.calls)
-    return _as_logged(attempt, _REUSED, attempt.reason, is_sure=False) if was_used else None
+    return _as_logged(attempt, REUSED, attempt.reason, is_sure=False) if was_used else None
 
 
 def _candidates(attempt: Attempt, chip: Chip) -> list[str]:

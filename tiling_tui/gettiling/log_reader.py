@@ -8,7 +8,7 @@ from tiling_tui.base.chips import Chip
 from tiling_tui.base.findings import Evidence, Finding
 from tiling_tui.base.source import EVIDENCE_WIDTH
 from tiling_tui.gettiling.calls import SETTERS, CallError, Setter, find_setter, make_call
-from tiling_tui.gettiling.log_diagnosis import FAILED, REASONS, Attempt, diagnosis
+from tiling_tui.gettiling.log_attempt import FAILED, REASONS, Attempt
 from tiling_tui.rulebook.book import rule_book
 from tiling_tui.rulebook.rule import Observation
 
@@ -89,6 +89,11 @@ class LogReader:
 
     def findings(self) -> list[Finding]:
         """None at all unless a GetTiling failed."""
+        if not (self._failures or self._reported):
+            return []
+        # The whole model is slow to import, and most logs have no use for it.
+        from tiling_tui.gettiling.log_diagnosis import diagnosis
+
         return diagnosis(self._failures, self._reported, self._chip)
 
     def _read_failure(self, process: _Process, line: str, evidence: Evidence) -> None:

@@ -6,11 +6,9 @@ from tiling_tui.base.terms import round_up
 from tiling_tui.gettiling.block_search import l1_bytes, tried_blocks, width_floor, width_unit
 from tiling_tui.gettiling.calls import FREE
 from tiling_tui.gettiling.core_split import ONE_CORE, Share, share_for
-from tiling_tui.gettiling.failure import Failure, capacity
+from tiling_tui.gettiling.failure import OVER_CORE_SHARE, Failure, capacity
 from tiling_tui.gettiling.tiling_object import FRACTAL, FRACTAL_BYTES, ROW_BYTES, Mnk, TilingObject
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES
-
-OVER_CORE_SHARE = "no-block-base-over-core-share"
 
 
 def block_failures(tiler: TilingObject, share: Share) -> Iterator[Failure]:

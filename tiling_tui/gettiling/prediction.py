@@ -10,7 +10,7 @@ from tiling_tui.gettiling.argument_checks import argument_failures
 from tiling_tui.gettiling.block_search import likely_block
 from tiling_tui.gettiling.calls import FREE, GET_TILING, Call
 from tiling_tui.gettiling.core_split import Share, fractals_of, likely_share, resident_b_bytes
-from tiling_tui.gettiling.failure import Failure, capacity, crash
+from tiling_tui.gettiling.failure import REUSED, Failure, capacity, crash
 from tiling_tui.gettiling.final_checks import final_failures
 from tiling_tui.gettiling.l1_plan import L1Plan, likely_plan
 from tiling_tui.gettiling.no_block import block_failures, search_failure
@@ -156,14 +156,14 @@ def _no_block(tiler: TilingObject, failure: Failure) -> Failure:
         return _missing_axis(tiler, 2)
     if tiler.is_reused:
         facts = {"base_m": tiler.fixed.m, "base_n": tiler.fixed.n, **dict(zip("MNK", tiler.region, strict=True))}
-        return Failure("no-block-object-reused", facts, tiler.blame("set_shape", "base_m", "base_n"))
+        return Failure(REUSED, facts, tiler.blame("set_shape", "base_m", "base_n"))
     return failure
 
 
 def _b_does_not_stay(tiler: TilingObject) -> Failure | None:
     whole = fractals_of(tiler, tiler.region)
     columns = ceil_div(whole.n, tiler.cores_to_share)
-    if tiler.b.position != "TSCM" or (needed := resident_b_bytes(whole._replace(n=columns))) < tiler.sizes["L1"]:
+    if tiler.b.position != "TSCM" or (needed := resident_b_bytes(whole._replace(n=columns))) <= tiler.sizes["L1"]:
         return None
     facts = {"dim": tiler.dim, "columns": columns * FRACTAL, "K": tiler.region.k}
     facts |= capacity(needed, tiler.sizes["L1"], "L1")
