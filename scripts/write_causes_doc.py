@@ -28,7 +28,7 @@ def page() -> str:
 def _sections() -> Iterator[str]:
     # A book of its own, since the rules in force include those of whoever runs this.
     for file, rules in groupby(RuleBook().all(), key=lambda rule: Path(rule.file)):
-        heading = file.stem.replace("_", " ").capitalize()
+        heading = file.stem.replace("_", " ").capitalize().replace("Gettiling", "GetTiling").replace("Matmul", "MatMul")
         columns = ["| Cause | Severity | Meaning |", "|---|---|---|"]
         yield "\n".join([f"## {heading}", "", f"From `rules/{file.name}`.", "", *columns, *map(_row, rules), ""])
 

@@ -136,6 +136,18 @@ def test_a_field_given_twice_shows_both_lines():
     assert [fix.patch for fix in reading.findings[0].fixes] == [{"total_length": 64}, {"total_length": 128}]
 
 
+def test_keeping_one_of_two_objects_does_not_join_them():
+    reading = read_text(json.dumps(MATMUL)[:-1] + ', "fixed": {"base_m": 32}, "fixed": {"base_n": 64}}')
+    kept = [apply_patch(reading.document, fix.patch)["fixed"] for fix in reading.findings[0].fixes]
+    assert kept == [{"base_m": 32}, {"base_n": 64}]
+
+
+def test_two_long_values_that_differ_only_at_the_end_are_still_in_doubt():
+    start = "M + " * 30
+    reading = read_problem(MATMUL | {"require": f"{start}1 > 0", "Require": f"{start}2 > 0"})
+    assert (causes(reading), reading.repair) == (["field-repeated"], None)
+
+
 def test_other_unknown_fields_only_warn_and_the_id_survives_an_error():
     assert causes(read_problem(MATMUL | {"layer": 3, "_why": "x", "total_length": 5})) == ["field-unknown"] * 2
     assert read_problem({"id": [7, "x"], "type": "matmul"}).canonical["id"] == [7, "x"]

@@ -5,16 +5,17 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tiling_tui.base.findings import Fix
-from tiling_tui.base.patches import apply_patch
+from tiling_tui.base.patches import apply_patch, patch_between
 from tiling_tui.base.text import text
 from tiling_tui.problem.fields import FIELDS, RESULT_FIELDS
-from tiling_tui.reading.faults import Fault, Member, as_guess, offer, offer_value, patch_at
+from tiling_tui.reading.faults import Fault, Member, as_guess, offer, patch_at
 from tiling_tui.reading.lenient_json import Path, Repeat
 from tiling_tui.reading.spelling import close_names, plain_name, tidy
 from tiling_tui.reading.values import is_absent, shown
 
 MAX_UNKNOWN_NAMES = 50
 _NAME_WIDTH = 60
+_MAX_VALUES_OFFERED = 4
 
 # Other words for a field. Ignoring one would silently solve another problem, so they count as misspellings.
 _SYNONYMS = {
@@ -75,13 +76,13 @@ class Matcher:
         kept = next((member for member in spellings if not is_absent(member.raw)), spellings[0])
         given = [raw for member in spellings for raw in (*self._replaced.get(member.place, ()), member.raw)]
         if len(given) > 1:
-            distinct = {shown(raw): raw for raw in given[:MAX_UNKNOWN_NAMES]}
+            distinct = list({repr(raw): raw for raw in given}.values())[:_MAX_VALUES_OFFERED]
             is_clear = len(distinct) == 1
-            fixes = [self._keep_only(kept, raw, spellings) for raw in distinct.values()]
+            fixes = [self._keep_only(kept, raw, spellings) for raw in distinct]
             self._faults.append(
                 Fault(
                     "field-repeated",
-                    {"field": kept.label, "count": len(given), "values": list(distinct)},
+                    {"field": kept.label, "count": len(given), "values": list(map(shown, distinct))},
                     places=[member.place for member in spellings],
                     fixes=fixes if is_clear else [as_guess(fix) for fix in fixes],
                     is_clear=is_clear,
@@ -90,7 +91,10 @@ class Matcher:
         return kept
 
     def _keep_only(self, kept: Member, raw: Any, spellings: list[Member]) -> Fix:
-        patch = offer_value(self._document, kept, raw).patch or {}
+        # A merge patch would join two objects, where only one is to stay.
+        both_objects = isinstance(kept.raw, Mapping) and isinstance(raw, Mapping)
+        value = patch_between(kept.raw, raw) if both_objects else raw
+        patch = patch_at(self._document, kept.place, value)
         for other in spellings:
             if other is not kept:
                 patch = self._both(patch, other.place, None)
@@ -105,9 +109,8 @@ class Matcher:
         if (synonym := _SYNONYMS.get(plain_name(key))) in scope.names:
             near.insert(0, str(synonym))
         if near:
-            return self._misspelt(
-                member, scope, [next((name for name in near if name not in members), near[0])], members
-            )
+            meant = next((name for name in near if name not in members), near[0])
+            return self._misspelt(member, scope, [meant], members)
         if scope.place:
             return self._ignored(member, "inner", known=scope.names, within=scope.label)
         inner_names = map(plain_name, map(str, member.raw)) if isinstance(member.raw, Mapping) else ()
@@ -127,9 +130,8 @@ class Matcher:
         if name := _by_plain_name(RESULT_FIELDS).get(plain):
             pins = members["fixed"].place if "fixed" in members else ("fixed",)
             patch = self._both(patch_at(self._document, member.place, None), (*pins, name), member.raw)
-            return self._ignored(member, "result")._replace(
-                fixes=[offer(text("reading.fix.pin", field=name), patch, "fixed")]
-            )
+            pin = offer(text("reading.fix.pin", field=name), patch, "fixed")
+            return self._ignored(member, "result")._replace(fixes=[pin])
         return None
 
     def _misspelt(self, member: Member, scope: Scope, meant: list[str], members: Mapping[str, Member]) -> Fault:
