@@ -32,7 +32,8 @@ def shapes(strips: list[Strip]) -> Iterator[str]:
             weight = "bold" if style.bold else "normal"
             yield f'<rect x="{x}" y="{y}" width="{cell_len(text) * CELL_WIDTH}" height="{CELL_HEIGHT}" fill="{paper}"/>'
             for character in text:
-                yield f'<text x="{x}" y="{y + BASELINE}" fill="{ink}" font-weight="{weight}">{html.escape(character)}</text>'
+                place = f'x="{x}" y="{y + BASELINE}"'
+                yield f'<text {place} fill="{ink}" font-weight="{weight}">{html.escape(character)}</text>'
                 x += cell_len(character) * CELL_WIDTH
 
 

@@ -1,11 +1,13 @@
 import os
 import signal
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.app import slow_jobs
 from tests.app.driving import in_event_loop, running_app
+from tiling_tui.app.workspace import Workspace
 
 PROBLEM = {"type": "vector", "total_length": 65536, "timeout_ms": 3_200_000}
 
@@ -75,3 +77,16 @@ async def test_a_fault_in_the_child_gives_a_saved_report_and_no_traceback(monkey
         await user.sees("ZeroDivisionError: on purpose")
         assert "Traceback" not in user.screen_text
     assert "broken_search" in next(own_home.rglob("faults/*.txt")).read_text()
+
+
+@in_event_loop
+async def test_the_original_solvers_tiling_stands_beside_ours():
+    program = Path("tiling_solver").absolute()
+    program.write_text(
+        """#!/bin/sh\necho '{"status":"ok","block_dim":8,"tile_num":32,"buf_num":2,"tile_length":128}'"""
+    )
+    program.chmod(0o755)
+    async with running_app(workspace=Workspace(solver_bin=str(program))) as user:
+        user.app.open_problem(PROBLEM)
+        await user.sees("ours original")
+        assert next(line for line in user.screen_text.splitlines() if "  tile_length" in line).split()[2] == "128"

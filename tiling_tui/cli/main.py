@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
 
@@ -66,7 +67,9 @@ def _run_guarded(command: str | None, arguments: list[str]) -> int:
         raise
     except Exception as error:
         report = internal_fault(error)
-    if command == "solve" or "--json" in arguments:
+    if command == "solve":
+        return print_json(replace(report, fields={"solve_time_ms": 0}), one_line="--batch" in arguments)
+    if "--json" in arguments:
         return print_json(report)
     print_aside(report.findings)
     return report.exit_status

@@ -1,9 +1,8 @@
 """An on-chip memory drawn as a map: one line for each buffer, with its place and what lies past the end."""
 
-import unicodedata
-
 from tiling_tui.operators.interface import Allocation, MemoryUse
 from tiling_tui.wording.catalogue import size, t
+from tiling_tui.wording.columns import clipped, display_width
 from tiling_tui.wording.plain_text import printable
 
 FITS, PAST_THE_END, UNUSED, END = "#", "X", ".", "|"
@@ -14,18 +13,20 @@ SHORTEST_BAR = 8
 def memory_map(use: MemoryUse, width: int) -> list[str]:
     """Plain lines of at most `width` cells. The marks are ASCII, so they need neither colour nor a wide font."""
     spans = _spans(use)
-    names = [_clip(" ".join(printable(allocation.name).split()), LONGEST_NAME) for allocation in use.allocations]
+    names = [clipped(" ".join(printable(allocation.name).split()), LONGEST_NAME) for allocation in use.allocations]
     amounts = [_amount(allocation) for allocation in use.allocations]
     flags = [t("vector.map.overflows") if end > max(use.available, start) else "" for start, end in spans]
-    name_width, amount_width, flag_width = (max(map(_cells, texts), default=0) for texts in (names, amounts, flags))
+    name_width, amount_width, flag_width = (
+        max(map(display_width, texts), default=0) for texts in (names, amounts, flags)
+    )
     bar_width = max(width - name_width - amount_width - flag_width - len(END) - 3, SHORTEST_BAR)
     lines = [_title(use)]
     for name, span, amount, flag in zip(names, spans, amounts, flags, strict=True):
-        padding = " " * (name_width - _cells(name))
+        padding = " " * (name_width - display_width(name))
         lines.append(f"{name}{padding} {_bar(use, *span, bar_width)} {amount:>{amount_width}} {flag}".rstrip())
     if use.used > use.available:
         lines.append(t("vector.map.legend", available=use.available))
-    return [_clip(line, width) for line in lines]
+    return [clipped(line, width) for line in lines]
 
 
 def _title(use: MemoryUse) -> str:
@@ -61,14 +62,3 @@ def _stretch(start: int, end: int, length: int, cells: int, mark: str, blank: st
         return blank * cells
     first, last = start * cells // length, -(-end * cells // length)
     return blank * first + mark * (last - first) + blank * (cells - last)
-
-
-def _cells(content: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in content)
-
-
-def _clip(content: str, width: int) -> str:
-    content = content[:width]
-    while _cells(content) > width:
-        content = content[:-1]
-    return content

@@ -22,11 +22,12 @@ def explained_tiling(report: Report) -> Explained | None:
     detail = report.detail
     if isinstance(detail, Solved) and detail.best and detail.reading.problem:
         others = {"tail_free": [detail.tail_free] if detail.tail_free else [], "runners_up": detail.runners_up}
-        return Explained(detail.reading.problem, detail.best, others)
+        original = report.fields.get("original", {}).get("tiling") or {}
+        return Explained(detail.reading.problem, detail.best, others, original)
     is_legal = isinstance(detail, Checked) and report.status == "ok"
     if is_legal and detail.tiling and detail.estimate and detail.reading.problem:
         own = Candidate(detail.tiling, detail.estimate)
-        return Explained(detail.reading.problem, own, {"best": [detail.best] if detail.best else []})
+        return Explained(detail.reading.problem, own, {"best": [detail.best] if detail.best else []}, {})
     return None
 
 
@@ -35,19 +36,19 @@ def outcome_widgets(report: Report) -> Iterator[Widget]:
     yield Drawing(lambda width: stacked(_headline(report, explained, width)), id="headline")
     if explained:
         ran_out = any(finding.cause == "solver-timeout" for finding in report.findings)
-        yield ResultView(explained, report.findings, findings_first=ran_out or report.status != "ok")
+        yield ResultView(explained, report.findings, findings_first=ran_out or report.exit_status != 0)
     else:
         yield Body(FindingsView(report.findings), *_overflow_maps(report))
 
 
 def _headline(report: Report, explained: Explained | None, width: int) -> Iterator[Line]:
-    if "original" in report.fields:
-        yield styled(text("solving.original", status=report.status), "bold")
     if explained is None:
         mark, colour = ("·", WARN) if report.status == "cancelled" else ("✗", BAD)
         standing = styled(joined(f"{mark} ", HANG, text(f"solving.status.{report.status}")), f"bold {colour}")
         yield joined(standing, "  ", styled(text("solving.repair_hint") if report.repair else "", MUTED))
         return
+    if "original" in report.fields:
+        yield from (finding_line(report.findings[0]), styled(text("solving.our_own"), MUTED))
     estimate = explained.own.estimate
     kind = "legal" if isinstance(report.detail, Checked) else "optimal" if report.detail.optimal else "unproved"
     error = estimate.typical_error
@@ -61,7 +62,7 @@ def _headline(report: Report, explained: Explained | None, width: int) -> Iterat
     if isinstance(report.detail, Checked) and (best := report.detail.best):
         yield joined("  ", text("solving.our_best", time=best.estimate.time_us))
     telling = [f for f in report.findings if f.severity != "note" or f.cause == "chip-assumed"]
-    if telling:
+    if telling and "original" not in report.fields:
         yield finding_line(telling[0]).split("\n")[0].truncate(width, ellipsis=True)
 
 

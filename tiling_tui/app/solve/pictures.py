@@ -15,14 +15,21 @@ CORE_PICTURE_HEIGHT = 6
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
-def field_lines(fields: Mapping[str, Any], pinned: Mapping[str, int]) -> Iterator[Line]:
+def field_lines(fields: Mapping[str, Any], pinned: Mapping[str, int], original: Mapping[str, Any]) -> Iterator[Line]:
     """Lists, such as a reduction's buffers, are drawn with the memory instead."""
     values = {name: word(value) for name, value in fields.items() if isinstance(value, int | str)}
     name_width, value_width = max(map(len, values)) + 2, max(map(len, values.values())) + 3
+    theirs = {name: word(original.get(name, "-")) for name in values} if original else {}
+    their_width = max(max(map(len, theirs.values())) + 2, 10) if theirs else 0
+    if theirs:
+        value_width = max(value_width, 8)
+        ours = padded(text("result.ours"), value_width)
+        yield styled(joined(" " * name_width, ours, text("result.original")), ACCENT)
     for name, value in values.items():
         shown = joined(styled(value, "bold"), styled("*" if name in pinned else "", WARN))
+        beside = padded(theirs.get(name, ""), their_width)
         meaning = styled(text(f"fields.{name}.speed"), MUTED)
-        yield joined(padded(name, name_width), padded(shown, value_width), HANG, meaning)
+        yield joined(padded(name, name_width), padded(shown, value_width), beside, HANG, meaning)
     if pinned:
         yield styled(text("result.pinned"), WARN)
 

@@ -29,6 +29,8 @@ class Explained(NamedTuple):
     own: Candidate
     others: Mapping[str, Sequence[Candidate]]
     """By the catalogue key `result.others.<name>`."""
+    original: Mapping[str, Any]
+    """The original solver's tiling, when that ran and gave one."""
 
 
 class ResultView(Vertical):
@@ -98,10 +100,10 @@ class ResultView(Vertical):
         return VerticalGroup(Heading(text(f"result.tab.{name}")), content, id=name, classes="section")
 
     def _draw(self, name: str, width: int) -> Content:
-        operator, (problem, (tiling, estimate), _) = self._operator, self._explained
+        operator, (problem, (tiling, estimate), _, original) = self._operator, self._explained
         match name:
             case "tiling":
-                return stacked(pictures.field_lines(operator.result_fields(tiling), problem.fixed))
+                return stacked(pictures.field_lines(operator.result_fields(tiling), problem.fixed, original))
             case "memory":
                 return stacked(pictures.memory_lines(operator.memory_use(tiling), width))
             case "cores":

@@ -1,7 +1,6 @@
 """`tiling-tui cycles`: the cycles of one PTO instruction."""
 
 import argparse
-import sys
 
 from tiling_tui.cli.arguments import add_json_option
 from tiling_tui.cli.output import print_aside, print_json, print_text
@@ -9,7 +8,6 @@ from tiling_tui.cycles.calibrations import APRIL, CALIBRATIONS
 from tiling_tui.cycles.instructions import INSTRUCTIONS, route_text, signature_text
 from tiling_tui.jobs.cycles import cycles
 from tiling_tui.wording.catalogue import t
-from tiling_tui.wording.columns import terminal_columns, wrapped
 from tiling_tui.wording.documents import json_text
 
 
@@ -63,4 +61,4 @@ def _print_instructions(*, as_json: bool) -> None:
     rows = (
         f"{name:<10}{'; '.join(' '.join(part) for part in takes.values() if part)}" for name, takes in listing.items()
     )
-    print_text(wrapped("\n".join(rows), terminal_columns(sys.stdout)))
+    print_text("\n".join(rows))

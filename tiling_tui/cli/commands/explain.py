@@ -1,7 +1,6 @@
 """`tiling-tui explain`: a cause, an error code, a field or a chip, in full."""
 
 import argparse
-import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,7 +8,6 @@ from tiling_tui.cli.arguments import UsageError, add_json_option
 from tiling_tui.cli.output import print_text
 from tiling_tui.jobs.explain import KINDS, Topic, all_topics, find_topic, search
 from tiling_tui.wording.catalogue import t, word
-from tiling_tui.wording.columns import terminal_columns, wrapped
 from tiling_tui.wording.documents import json_text, plain
 from tiling_tui.wording.topics import searchable_text, topic_paragraphs
 
@@ -33,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json_text({"status": "ok", **_summary(topic), "text": "\n\n".join(topic_paragraphs(topic))}))
     else:
-        _print_wrapped(*topic_paragraphs(topic))
+        print_text(*topic_paragraphs(topic))
     return 0
 
 
@@ -41,12 +39,8 @@ def _print_list(topics: Sequence[Topic], *, as_json: bool) -> int:
     if as_json:
         print(json_text({"status": "ok", "topics": [_summary(topic) for topic in topics]}))
     else:
-        _print_wrapped(*_groups(topics), t("explain.more") if topics else t("explain.nothing"))
+        print_text(*_groups(topics), t("explain.more") if topics else t("explain.nothing"))
     return 0
-
-
-def _print_wrapped(*paragraphs: str) -> None:
-    print_text(*(wrapped(paragraph, terminal_columns(sys.stdout)) for paragraph in paragraphs))
 
 
 def _summary(topic: Topic) -> dict[str, Any]:
