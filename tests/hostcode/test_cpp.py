@@ -117,6 +117,7 @@ def test_definitions(before, expected):
         ('int x = 8; OP_LOGD(context, "x = %d", x); printf("%d", x); std::cout << x << std::endl;', 8),
         ('int x = 8; OP_CHECK_IF(x == 0, OP_LOGE(context, "zero"), return ge::GRAPH_FAILED);', 8),
         ("int x = 1; try { x = 8; } catch (const std::exception& e) { x = 2; }", 8),
+        ("Unseen(false, ge::GRAPH_SUCCESS); int x = 8 + false + ge::GRAPH_SUCCESS;", 8),
         ("int x;", "?x"),
         ("int x = 0; GetShapeInfo(context, x);", "?x"),
         ("int x = 8; Read(context, &x);", "?x"),

@@ -14,6 +14,8 @@ from tiling_tui.hostcode.trace import Attempt, Condition, Gap, Origin, Step, Tra
 from tiling_tui.hostcode.writes import written_values
 
 MAX_OPEN_BRANCHES = 4
+"""Each doubles the ways to judge, so with many attempts only one is varied."""
+FEW_ATTEMPTS = 8
 
 SHAPE_SETTERS = frozenset({"set_shape", "set_org_shape", "set_single_shape"})
 _SIZE_SETTERS = SHAPE_SETTERS | {"set_dim", "set_batch_num", "set_batch_info_for_normal", "enable_multi_core_split_k"}
@@ -72,7 +74,8 @@ class Decision(NamedTuple):
 
 def decide(trace: Trace, chip: Chip) -> Decision:
     """The trace has at least one attempt."""
-    judged = tuple(_judge_attempt(attempt, chip, trace.language) for attempt in trace.attempts)
+    most_open = MAX_OPEN_BRANCHES if len(trace.attempts) <= FEW_ATTEMPTS else 1
+    judged = tuple(_judge_attempt(attempt, chip, trace.language, most_open) for attempt in trace.attempts)
     failing = [one for one in judged if one.fails]
     escapes = {id(one): _ways_around(one, judged) for one in failing}
     if unavoidable := [one for one in failing if not escapes[id(one)]]:
@@ -91,7 +94,7 @@ def _ways_around(failing: Judged, judged: Sequence[Judged]) -> list[Origin]:
     return [origin for condition in forks for origin in condition.origins]
 
 
-def _judge_attempt(attempt: Attempt, chip: Chip, language: Language) -> Judged:
+def _judge_attempt(attempt: Attempt, chip: Chip, language: Language, most_open: int) -> Judged:
     if not attempt.has_platform and not chip.is_a2_a3:
         chip = default_chip()  # Such an object assumes the sizes of a 910B.
     events = [event for event in attempt.history if are_compatible(attempt.call.conditions, event.conditions)]
@@ -100,11 +103,13 @@ def _judge_attempt(attempt: Attempt, chip: Chip, language: Language) -> Judged:
     taken = {condition.branch for condition in attempt.call.conditions}
     undecided = list({c.branch: c for step in steps for c in step.conditions if c.branch not in taken}.values())
     try:
-        ways = [_judge_way(Judged(attempt, chip, way, gaps=gaps), language) for way in _ways(steps, undecided)]
+        ways = [
+            _judge_way(Judged(attempt, chip, way, gaps=gaps), language) for way in _ways(steps, undecided[:most_open])
+        ]
     except _Invalid as invalid:
         return Judged(attempt, chip, gaps=gaps, invalid=invalid.finding)
     needs = [origin for way in ways for origin in way.needs]
-    if len(undecided) > MAX_OPEN_BRANCHES or len({way.verdict.code for way in ways if way.verdict}) > 1 or needs:
+    if len(undecided) > most_open or len({way.verdict.code for way in ways if way.verdict}) > 1 or needs:
         needs += (origin for condition in undecided for origin in condition.origins)
     return ways[0]._replace(needs=distinct(needs))
 
@@ -116,9 +121,8 @@ def _set_elsewhere(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Gap]:
         yield Gap("set-elsewhere", attempt.call.place)
 
 
-def _ways(steps: Sequence[Step], undecided: Sequence[Condition]) -> Iterator[tuple[Step, ...]]:
+def _ways(steps: Sequence[Step], varied: Sequence[Condition]) -> Iterator[tuple[Step, ...]]:
     """The steps that are taken, for each way in which the open branches may go."""
-    varied = undecided[:MAX_OPEN_BRANCHES]
     for flips in product((False, True), repeat=len(varied)):
         sides = [c._replace(side=c.side != flip) for c, flip in zip(varied, flips, strict=True)]
         yield tuple(step for step in steps if are_compatible(sides, step.conditions))

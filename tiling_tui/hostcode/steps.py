@@ -12,6 +12,8 @@ from tiling_tui.hostcode.trace import Operand, Step, plain_field
 
 STAND_IN_SIZE = 1024
 
+_ALWAYS_DOUBLE_BUFFERED = 512
+"""With a longer side fixed, CANN may keep a single block in L0A or L0B."""
 _ITERATE_ORDER = {"FIRSTM": 0, "FIRSTN": 1}
 
 
@@ -59,7 +61,8 @@ def settled_fields(chip: Chip, api: str, calls: Sequence[Call]) -> dict[str, int
     fields["iterateorder"] = _ITERATE_ORDER.get(settings.traverse, FREE)
     if settings.schedule == "N_BUFFER_33":
         return {name: value for name, value in fields.items() if value != FREE}
-    fields |= {"dbl0a": 2, "dbl0b": 2, "dbl0c": 1}
+    if max(settings.fixed) <= _ALWAYS_DOUBLE_BUFFERED:
+        fields |= {"dbl0a": 2, "dbl0b": 2, "dbl0c": 1}
     if settings.cores_to_share == 1 or FREE not in settings.shape[:2]:
         fields |= {"basem": settings.fixed.m, "basen": settings.fixed.n}
     if settings.cores_to_share == 1:

@@ -104,6 +104,13 @@ class Calls(CannCalls):
                 )
             case "__getslice__", [int() | None as start, int() | None as stop, int() | None as step] if step != 0:
                 return items_of((listed(items) or [])[start:stop:step])
+            case "find", [key] if items.is_mapping:
+                is_absent = is_scalar(key) and key not in content
+                return None if is_absent else Pointer(Cell("", items_of((key, self.item(items, key, place).value))))
+            case "end", [] if items.is_mapping:
+                return None
+            case "count", [key] if items.is_mapping and is_scalar(key):
+                return int(key in content)
             case "data" | "begin" | "end" | "find" | "count" | "index" | "front" | "back" | "copy", _:
                 return self.unknown(place)
         self.memory.write(items.content, unknown_at(place))

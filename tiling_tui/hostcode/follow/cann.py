@@ -19,8 +19,8 @@ from tiling_tui.hostcode.follow.values import Argument, Cell, Items, Record, Til
 from tiling_tui.hostcode.places import Place, TooComplex
 from tiling_tui.hostcode.trace import Attempt, Gap, Operand, Step, plain_field
 
-MAX_ATTEMPTS = 128
-MAX_HISTORY = 512
+MAX_ATTEMPTS = 64
+MAX_HISTORY = 256
 
 GET_TILING_NAMES = frozenset({GET_TILING.name, SETTERS[GET_TILING.name].cpp_name})
 BASE_TILER = "(base class)"

@@ -65,8 +65,9 @@ class Expressions(Machine, ABC):
         if name == "this":
             return Cell(name, Pointer(Cell(name, self.frame.this)))
         value = library.meaning_of(name, self.language, is_qualified=False)
-        self.globals.names[name] = Cell(name, self._undeclared(name, place) if value is library.MISSING else value)
-        return self.globals.names[name]
+        if value is not library.MISSING:
+            return Cell(name, value, is_const=True)
+        return self.globals.names.setdefault(name, Cell(name, self._undeclared(name, place)))
 
     def _undeclared(self, name: str, place: Place) -> Value:
         return self.memory.supplied(name, Unknown((Origin(name, place, 0),), is_undeclared=True))
@@ -97,7 +98,7 @@ class Expressions(Machine, ABC):
         key = plain_field(name) if attempt else name
         if key not in members:
             value = self._library_member(name, place) if owner.is_undeclared else self.unknown(place)
-            members[key] = Cell(key, value, field_of=attempt)
+            members[key] = Cell(key, value, is_const=is_scalar(value), field_of=attempt)
         return members[key]
 
     def _behind(self, pointer: Value, place: Place) -> Cell:

@@ -7,7 +7,7 @@ from tiling_tui.base.control import Control
 from tiling_tui.hostcode import syntax
 from tiling_tui.hostcode.follow.cann import GET_TILING_NAMES
 from tiling_tui.hostcode.follow.statements import Statements
-from tiling_tui.hostcode.follow.values import ClassScope, Closure, Record, Tiler, Value, is_scalar
+from tiling_tui.hostcode.follow.values import ClassScope, Closure, Functions, Record, Tiler, Value, is_scalar
 from tiling_tui.hostcode.places import TooComplex
 from tiling_tui.hostcode.reach import spread
 from tiling_tui.hostcode.steps import step_setter
@@ -15,6 +15,8 @@ from tiling_tui.hostcode.syntax import Function, Program
 from tiling_tui.hostcode.trace import Step, Trace
 
 _TYPE_SETTERS = frozenset({"SetAType", "set_a_type"})
+_FRAMEWORK_ORDER = ("GetShapeAttrsInfo", "GetPlatformInfo", "DoOpTiling", "DoLibApiTiling")
+"""The order in which the TilingBaseClass of CANN's operator libraries calls these methods."""
 
 
 def follow(program: Program, chip: Chip, settings: Mapping[str, Value], control: Control) -> Trace:
@@ -59,13 +61,15 @@ class _Follower(Statements):
         if isinstance(closure.scope, ClassScope):
             this = self.new_object(closure.scope, None, function.place)
         if function not in self.entered:
-            self._forget_what_others_set(function, this)
-            self.call(closure, this, None, function.place)
+            chain = [*_called_before(closure), closure]
+            self._forget_what_others_set([link.function for link in chain], this)
+            for link in chain:
+                self.call(link, this, None, link.function.place)
         self.memory.undo(mark)
 
-    def _forget_what_others_set(self, start: Function, this: Record | None) -> None:
-        """Functions that this one does not call may have run before it, and changed globals and members."""
-        reached = _reached_from(start, self.defined)
+    def _forget_what_others_set(self, starts: Sequence[Function], this: Record | None) -> None:
+        """Functions that these do not call may have run before them, and changed globals and members."""
+        reached = _reached_from(starts, self.defined)
         others = [c.function for c in self.defined if c.function not in reached and c.function not in self.entered]
         members = this.names if this else {}
         scopes = dict.fromkeys([self.globals, *(closure.scope for closure in self.defined), *filter(None, [this])])
@@ -81,7 +85,7 @@ class _Follower(Statements):
             elif (members.get(name) is cell and cell.value == 0) or any(
                 self._assigns(function, name) for function in users
             ):
-                self.memory.forget(cell, start.place)
+                self.memory.forget(cell, starts[-1].place)
 
     def _assigns(self, function: Function, name: str) -> bool:
         nodes = list(syntax.walk(function.body))
@@ -104,6 +108,13 @@ class _Follower(Statements):
                 self.trace.lacks_get_tiling = True
 
 
+def _called_before(closure: Closure) -> list[Closure]:
+    name = closure.function.name
+    earlier = _FRAMEWORK_ORDER[: _FRAMEWORK_ORDER.index(name)] if name in _FRAMEWORK_ORDER else ()
+    cells = filter(None, map(closure.scope.member, earlier))
+    return [cell.value.closures[-1] for cell in cells if isinstance(cell.value, Functions)]
+
+
 def _leading_to(wanted: frozenset[str], closures: Sequence[Closure]) -> list[Closure]:
     callers: dict[str, list[Function]] = {}
     for closure in closures:
@@ -113,8 +124,10 @@ def _leading_to(wanted: frozenset[str], closures: Sequence[Closure]) -> list[Clo
     return [closure for closure in closures if closure.function in found]
 
 
-def _reached_from(start: Function, closures: Sequence[Closure]) -> set[Function]:
+def _reached_from(starts: Sequence[Function], closures: Sequence[Closure]) -> set[Function]:
     named: dict[str, list[Function]] = {}
     for closure in closures:
         named.setdefault(closure.function.name, []).append(closure.function)
-    return {start} | spread(start.called, named, lambda function: function.called)
+    return {*starts} | spread(
+        (name for start in starts for name in start.called), named, lambda function: function.called
+    )

@@ -11,8 +11,8 @@ from tiling_tui.hostcode.follow.values import (
     Value,
     depending_on,
     is_scalar,
-    name_for,
     pointed_to,
+    unknown_at,
 )
 from tiling_tui.hostcode.places import Place, TooComplex
 from tiling_tui.hostcode.trace import Gap, Origin
@@ -59,20 +59,24 @@ class Memory:
             return self.supplied(name, value)
         return self.supplied(name, Unknown((Origin(name, place, depth),), value.contents))
 
-    def unknown_in(self, cell: Cell, place: Place) -> Value:
-        return self.named(Unknown((Origin(name_for(place), place),)), cell.name, place, cell.depth)
-
-    def forget(self, cell: Cell, place: Place) -> None:
-        """Something that cannot be followed may have changed the variable."""
+    def forget(self, cell: Cell, place: Place, owner: str = "") -> None:
+        """Something that cannot be followed may have changed the variable, which is perhaps a member of `owner`."""
         self.spend()
-        if isinstance(cell.value, Record):
-            for member in () if cell.is_const else cell.value.names.values():
-                if is_scalar(member.value):
-                    self.forget(member, place)
-        elif isinstance(cell.value, Items) and not cell.is_const:
-            self.write(cell.value.content, self.unknown_in(cell, place))
-        elif is_scalar(cell.value) and not cell.is_const:
-            self.write(cell, self.unknown_in(cell, place))
+        name, value = f"{owner}.{cell.name}" if owner else cell.name, cell.value
+        if cell.is_const:
+            return
+        if isinstance(value, Record):
+            for member in value.names.values():
+                if not isinstance(member.value, Record):
+                    self.forget(member, place, name)
+        elif (
+            isinstance(value, Items)
+            or is_scalar(value)
+            or (owner and isinstance(value, Unknown) and value.is_undeclared)
+        ):
+            unknown = self.named(unknown_at(place), name, place, cell.depth)
+            if not isinstance(value, Items) or isinstance(unknown, Unknown):
+                self.write(value.content if isinstance(value, Items) else cell, unknown)
 
     def mark(self) -> int:
         return len(self._journal)
