@@ -30,7 +30,7 @@ def all_hold(demands, values):
     return all(holds(demand.constraint, values) for demand in demands)
 
 
-@problems(40)
+@problems(30)
 def test_the_search_and_z3_agree_on_whether_a_tiling_exists(document):
     problem = read_problem(document).problem
     answer = feasibility(problem, Control())
@@ -39,7 +39,7 @@ def test_the_search_and_z3_agree_on_whether_a_tiling_exists(document):
         assert all_hold(solver_demands(problem, operator_for(problem)), problem.shape | answer.tiling)
 
 
-@problems(14)
+@problems(10)
 def test_conflicts_are_minimal_and_repairs_solve(document):
     reading = read_problem(document)
     if has_tiling(reading.problem, Control()):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from tiling_tui.base.control import Control
@@ -29,6 +30,8 @@ class Conflict(NamedTuple):
     """Values that meet all but `blamed`."""
     is_least: bool = False
     """Whether `blamed` is a capacity, and `closest` is proved to need the fewest bytes of it."""
+    is_minimal: bool = True
+    """False when Z3 could not tell whether one of the demands is needed, so that it was kept."""
 
     @property
     def users(self) -> list[Demand]:
@@ -37,22 +40,26 @@ class Conflict(NamedTuple):
 
 def independent_conflicts(model: Model, clauses: Sequence[Clause]) -> Iterator[Conflict]:
     """Two conflicts are independent when they blame different rules or share no pin or condition."""
-    remaining = list(clauses)
-    count = 0
-    while found := list(_by_blamed_rule(model, remaining, clauses, MAX_CONFLICTS - count)):
-        yield from found
-        count += len(found)
-        spent = [demand for conflict in found for demand in conflict.users or conflict.demands]
-        remaining = [clause for clause in remaining if clause.demand not in spent]
+    return islice(_in_rounds(model, clauses), MAX_CONFLICTS)
 
 
-def _by_blamed_rule(model: Model, clauses: Sequence[Clause], whole: Sequence[Clause], most: int) -> Iterator[Conflict]:
-    remaining = list(clauses)
-    for _ in range(most):
-        if not (core := _minimal_core(model, remaining)):
+def _in_rounds(model: Model, clauses: Sequence[Clause]) -> Iterator[Conflict]:
+    """Each round has every rule again, and none of the pins and conditions that are already in a conflict."""
+    spent: list[Demand] = []
+    while True:
+        spent_before = len(spent)
+        for conflict in _by_blamed_rule(model, [clause for clause in clauses if clause.demand not in spent], clauses):
+            spent += conflict.users or conflict.demands
+            yield conflict
+        if len(spent) == spent_before:
             return
+
+
+def _by_blamed_rule(model: Model, remaining: list[Clause], whole: Sequence[Clause]) -> Iterator[Conflict]:
+    while core := _core_in_plainest_terms(model, remaining):
+        core, is_minimal = _cut_down(model, core)
         blamed = max(core, key=lambda clause: _blame_rank(clause.demand, core, set(model.shape)))
-        conflict = _with_figures(model, core, blamed, whole)
+        conflict = _with_figures(model, core, blamed, whole)._replace(is_minimal=is_minimal)
         yield conflict
         remaining = [c for c in remaining if c is not blamed and not _would_repeat(c.demand, conflict)]
 
@@ -65,21 +72,25 @@ def _would_repeat(demand: Demand, conflict: Conflict) -> bool:
     return not conflict.users and len(fields) > 1 and demand in conflict.demands
 
 
-def _minimal_core(model: Model, clauses: Sequence[Clause]) -> list[Clause]:
-    """Empty when the clauses can all hold."""
-    core = _core_in_plainest_terms(model, clauses)
+def _cut_down(model: Model, core: list[Clause]) -> tuple[list[Clause], bool]:
+    """With whether each clause that is left was seen to be needed."""
     needed: list[Clause] = []
+    is_minimal = True
     while core:
         *core, suspect = core
-        answer = model.ask([*needed, *core])
-        if answer.values is None:
+        try:
+            answer = model.ask([*needed, *core])
+        except Undecided:
+            answer, is_minimal = None, False
+        if answer and answer.values is None:
             core = [clause for clause in core if clause.key in answer.core]
         else:
             needed.insert(0, suspect)
-    return needed
+    return needed, is_minimal
 
 
 def _core_in_plainest_terms(model: Model, clauses: Sequence[Clause]) -> list[Clause]:
+    """Empty when the clauses can all hold."""
     if model.ask(clauses).values is not None:
         return []
     asked: list[Clause] = []

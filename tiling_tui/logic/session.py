@@ -51,7 +51,8 @@ class Session:
         point = min(starts, key=lambda start: len(_broken(claims, start)))
         shown: dict[int, Claim] = {}
         while broken := _broken(claims, point):
-            if core := self._bounder.core_against(broken, claims):
+            # Once, the other claims are tried too: a plain conflict among them spares Z3 a subtle one here.
+            if core := self._bounder.core_against(broken if shown else [*broken, *claims], claims):
                 return Answer(None, core)
             shown |= {claim.key: claim for claim in broken}
             shown |= {claim.key: claim for claim in self._cheap_to_add(claims, shown.values())}

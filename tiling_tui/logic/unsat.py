@@ -68,7 +68,8 @@ def _ask_z3(case: Case, budget: Budget) -> tuple[RepairSearch | None, list[Confl
         return search, conflicts, [finding("explanation-incomplete")] if conflicts else []
     except Z3Unavailable as error:
         return None, [], [finding("z3-unavailable", {"reason": str(error)})]
-    return search, conflicts, []
+    are_minimal = all(conflict.is_minimal for conflict in conflicts)
+    return search, conflicts, [] if are_minimal else [finding("explanation-incomplete", variant="not_minimal")]
 
 
 def _demands(problem: Problem) -> list[Demand]:
