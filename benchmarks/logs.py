@@ -26,7 +26,7 @@ _HEALTHY_LINES = (
     "[INFO] RUNTIME({pid},python3):{time} [api_impl.cc:2011]{pid} DevMalloc: size={n}, type=1024, moduleId=33.",
     "[INFO] RUNTIME({pid},python3):{time} [context.cc:1206]{pid} LaunchKernel: kernel_name=Add_{x:x}_1, task_id={n}.",
     "[INFO] RUNTIME({pid},python3):{time} [stream.cc:1475]{pid} rtStreamSynchronizeWithTimeout: result=0x0.",
-    "[INFO] ASCENDCKERNEL({pid},python3):{time} [matmul_tiling_base.cpp:799][PrintTilingDataInfo] MatmulTiling: M = {n}",
+    "[INFO] ASCENDCKERNEL({pid},python3):{time} [matmul_tiling.cpp:799][PrintTilingDataInfo] MatmulTiling: M = {n}",
     "[DEBUG] OP({pid},python3):{time} [op_executor.cpp:310][NNOP][Run] workspace addr=0x{x:x}, size={n}",
     "[WARNING] ASCENDCL({pid},python3):{time} [memory.cpp:88]{pid} aclrtMemcpy: the stream is busy, retry {n}",
     "\x1b[1;36m(Worker_TP0 pid={pid})\x1b[0;0m INFO {time} [loggers.py:116] step {n}: 吞吐 {n} tokens/s, loss=0.{n}",

@@ -10,6 +10,7 @@ from tiling_tui.base.findings import Finding, Report, by_severity, errors
 from tiling_tui.base.source import Source
 from tiling_tui.base.text import text
 from tiling_tui.jobs.check_tiling import check_tiling
+from tiling_tui.jobs.sniff import is_dump
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import MemoryUse, operator_for
 from tiling_tui.problem.problems import MatmulProblem, Problem, Tiling
@@ -56,6 +57,8 @@ class Joined(NamedTuple):
     reading: Reading
     memories: tuple[MemoryUse, ...] = ()
     """Those worth a map: the ones that overflow, or else UB."""
+    verdict: str | None = None
+    """How far the tiling explains the log: `tiling`, `likely_tiling`, `two_faults` or `legal`."""
 
 
 class Examined(NamedTuple):
@@ -69,6 +72,11 @@ class Examined(NamedTuple):
 
 def examine(given: Source | Mapping[str, Any], chip: Chip | None, control: Control | None) -> Examined:
     """Judges the input's tiling. When it has none, the solver's answer stands in, with a warning."""
+    if isinstance(given, Source) and is_dump(given.text):
+        from tiling_tui.jobs.check_dump import check_dump  # It loads the readers of host code.
+
+        report = check_dump(given, chip=chip, control=control)
+        return Examined(report, report.detail.reading, report.detail.reading.problem, report.detail.tiling)
     reading = read_problem(given, chip=chip, with_fixes=False)
     if reading.problem is None or reading.problem.tiling is not None:
         report = check_tiling(given, chip=chip, control=control)
@@ -97,7 +105,9 @@ def memories_to_draw(examined: Examined) -> tuple[MemoryUse, ...]:
 def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip | None, control: Control) -> Report:
     examined = examine(given, chip, control)
     checked, reading = examined.report, examined.reading
-    fields = {name: checked.fields[name] for name in ("id", "soc") if name in checked.fields} | dict(logged.fields)
+    fields = {name: checked.fields[name] for name in ("id", "soc", "input") if name in checked.fields} | dict(
+        logged.fields
+    )
     if checked.status == "error":
         return Report("error", (*checked.findings, *logged.findings), fields, checked.repair, Joined(reading))
 
@@ -105,46 +115,49 @@ def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip
     about_tiling = [*bad_accesses(examined), *checked.findings]
     about_tiling = [replace(f, tiling_related=True) if f.severity == "error" else f for f in about_tiling]
     if main and main.tiling_related is False:
-        findings = (*logged.findings, *_beside_the_point(main, about_tiling))
-        return Report("fault", by_severity(findings), fields, detail=Joined(reading))
+        conclusion = finding("log-points-elsewhere", {"log_cause": main.cause})
+        asides = [replace(mistake, severity="warning") for mistake in errors(about_tiling)]
+        return Report("fault", _ordered([*logged.findings, *asides], [conclusion]), fields, detail=Joined(reading))
 
-    questions = [*_questions(examined), *_mismatch(main, examined)]
-    if errors(about_tiling):
-        findings = _blamed(main, logged.findings, about_tiling)
-    else:
-        findings = _cleared(main, logged.findings, about_tiling)
-    ordered = by_severity([*findings, *questions])
-    detail = Joined(reading, memories_to_draw(examined))
-    return Report("fault" if errors(ordered) else "ok", ordered, fields, checked.repair, detail)
-
-
-def _beside_the_point(main: Finding, about_tiling: Sequence[Finding]) -> Iterator[Finding]:
-    yield finding("log-points-elsewhere", {"log_cause": main.cause})
-    yield from (replace(mistake, severity="warning") for mistake in errors(about_tiling))
-
-
-def _blamed(main: Finding | None, logged: Sequence[Finding], about_tiling: Sequence[Finding]) -> tuple[Finding, ...]:
     link = _LINKS.get(main.cause) if main else None
-    if main is None or link is None:
-        return (*logged, *about_tiling)
-    culprits = [found for found in errors(about_tiling) if found.cause in (link.mistakes or _ANY_BAD_ACCESS)]
-    if not culprits:
-        return (
-            *logged,
-            *about_tiling,
-            finding("log-points-elsewhere", {"log_cause": main.cause}, variant="other_kind"),
-        )
-    # The repair takes the place of the rule's guesses. It stands with the finding that it was seen to remove.
+    verdict = _verdict(main, link, about_tiling)
+    from_log, conclusions = list(logged.findings), []
+    if main and link and verdict in ("tiling", "likely_tiling"):
+        from_log[0] = _explained(main, link)
+    elif main and link and verdict == "two_faults":
+        conclusions = [finding("log-points-elsewhere", {"log_cause": main.cause}, variant="other_kind")]
+    elif not errors(about_tiling):
+        conclusions = [finding("tiling-not-at-fault", variant=link.kind if link else None)]
+    findings = [*from_log[:1], *about_tiling, *from_log[1:], *_questions(examined), *_mismatch(main, examined)]
+    is_about_ub = link is None or link.kind in ("on_chip", "exception")
+    memories = tuple(use for use in memories_to_draw(examined) if is_about_ub or use.used > use.available)
+    status = "fault" if errors(findings) else "ok"
+    return Report(status, _ordered(findings, conclusions), fields, checked.repair, Joined(reading, memories, verdict))
+
+
+def _verdict(main: Finding | None, link: _Link | None, about_tiling: Sequence[Finding]) -> str | None:
+    mistakes = {found.cause for found in errors(about_tiling)}
+    if not mistakes:
+        stood_in = any(found.cause == "no-tiling-to-walk" for found in about_tiling)
+        return "legal" if link and not stood_in else None
+    if main is None:
+        return "tiling"
+    if link and mistakes & (link.mistakes or _ANY_BAD_ACCESS):
+        return "tiling" if link.mistakes else "likely_tiling"
+    return "two_faults"
+
+
+def _explained(main: Finding, link: _Link) -> Finding:
+    """The repair takes the place of the rule's guesses. For a bare code, the step that would confirm it stays."""
     remark = text("logs.remark.explained" if link.mistakes else "logs.remark.likely_explained")
     message = text("logs.join.sentences", first=main.message, second=remark)
-    explained = replace(main, message=message, tiling_related=True, fixes=() if link.mistakes else main.fixes[:1])
-    return (explained, *about_tiling, *(found for found in logged if found is not main))
+    return replace(main, message=message, tiling_related=True, fixes=() if link.mistakes else main.fixes[:1])
 
 
-def _cleared(main: Finding | None, logged: Sequence[Finding], about_tiling: Sequence[Finding]) -> tuple[Finding, ...]:
-    link = _LINKS.get(main.cause) if main else None
-    verdict = finding("tiling-not-at-fault", variant=link.kind if link else None)
-    return (*logged, verdict, *about_tiling)
+def _ordered(findings: Sequence[Finding], conclusions: Sequence[Finding]) -> tuple[Finding, ...]:
+    """What the join concludes is only a note, but it is the answer, so it comes right after the errors."""
+    others = by_severity(found for found in findings if found.severity != "error")
+    return (*errors(findings), *conclusions, *others)
 
 
 def _questions(examined: Examined) -> Iterator[Finding]:

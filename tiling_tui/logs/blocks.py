@@ -19,6 +19,8 @@ _COLOUR_CODES = (
     (b"^", re.compile(rb"\^\[\[[0-9;]{0,32}[mK]")),
     (b"\\", re.compile(rb"\\(?:x1[bB]|u001[bB]|033|e)\[[0-9;]{0,32}[mK]")),
 )
+# The Chinese that stands next to a code, as JSON escapes it. Undoing every escape would cost too much.
+_ESCAPED_WORDS = {word.encode("unicode_escape"): word.encode() for word in ("错误码", "错误", "报错", "失败", "：")}
 _TERMINAL_WIDTHS = range(60, 260)
 
 
@@ -66,7 +68,12 @@ def _cleaned(data: bytes) -> bytes:
     for sign, colour_code in _COLOUR_CODES:
         if sign in data:
             data = colour_code.sub(b"", data)
-    return data.replace(b"\\n", b"\r") if b"\\" in data else data
+    if b"\\" not in data:
+        return data
+    if b"\\u" in data:
+        for escaped, word in _ESCAPED_WORDS.items():
+            data = data.replace(escaped, word)
+    return data.replace(b"\\n", b"\r")
 
 
 def _unwrapped(data: bytes) -> bytes:

@@ -15,13 +15,13 @@ from tiling_tui.rulebook.rule import Rule
 
 UNDECODED = ""
 """Stands in for the cause of the records whose words name none."""
-RECORD = Interest(["core id is", "error code = ", "errcode:", "errorstr", "coreid("])
-LAUNCH = Interest(["fault kernel_name", "kernel execute failed", "getargsinfo", "tilingkey = "])
+RECORD = Interest(["core id is", "error code =", "error code=", "errcode:", "errorstr", "coreid("])
+LAUNCH = Interest(["fault kernel_name", "aicore kernel execute failed", "getargsinfo", "tilingkey = "])
 
 _WORD = r"0x[0-9a-fA-F]{1,16}\b|\d{1,4}\b"
 _FIELD = re.compile(
     r"core id is (?P<core>\d{1,4})\b"
-    rf"|error code = (?P<word>{_WORD})"
+    rf"|error code ?= ?(?P<word>{_WORD})"
     r"|errcode: ?\((?P<words>[0-9a-fA-Fx, ]{1,200}\)?)"
     rf"|coreId\( *\d+\): +(?:0 +)*(?P<column>{_WORD})"
 )
@@ -34,7 +34,7 @@ _ERROR_TEXT = re.compile(r"errorStr: ?(.{1,240}?) *(?:fixp_error|subErrType|\[FU
 _PROGRAM_COUNTERS = re.compile(r"pc start: (0x[0-9a-f]{1,16}), current: (0x[0-9a-f]{1,16}),")
 _BLOCK = re.compile(r", blk: ?(\d{1,5}),")
 _PROCESS = re.compile(r"pid=(\d{1,9})|\[rank(\d{1,6})\]|\] [A-Z]+\((\d{1,9}),")
-_KERNEL = re.compile(r"(?:kernel_name|kernelName) ?[=:] ?([^\s,\[\]\"']{1,300})")
+_KERNEL = re.compile(r"kernel_name ?[=:] ?([^\s,\[\]\"']{1,300})")
 _KEY_IN_NAME = re.compile(r"_[0-9a-f]{32}_(?:[a-z_]+_)?(\d{1,20})(?:_mix_ai[cv])?$")
 _LAUNCH_FIGURES = {
     "tiling_key": re.compile(r"tilingKey ?= ?(\d{1,20})"),
@@ -99,7 +99,7 @@ class CoreDumps:
             self._settle(self._waiting[0])
 
     def read_launch(self, line: Line) -> None:
-        if kernel := _KERNEL.search(line.text):
+        if "fault" in line.text and (kernel := _KERNEL.search(line.text)):
             self._name_kernel(line, kernel)
         process, faults = self._just_named
         if faults and process == process_of(line):
@@ -135,7 +135,7 @@ class CoreDumps:
         words = tuple(_WHOLE_WORD.findall(listed))
         if not words:
             return None
-        record = self._header_for(words[0], headless.process)
+        record = self._header_for(words[0], headless)
         if record is None and not (
             len(words) == 3 or "errorStr" in headless.line.text or self._signatures.decode(words)
         ):
@@ -150,11 +150,13 @@ class CoreDumps:
         last = self._waiting[-1] if self._waiting else None
         return last if last and not last.words and line.number - last.line.number <= 1 else None
 
-    def _header_for(self, word_a: str, process: Process) -> Record | None:
-        """The oldest header that fits, from the same process if there is one."""
-        fitting = [r for r in self._waiting if not r.words or r.cut_off or r.words[0] == word_a]
-        own = [record for record in fitting if record.process == process]
-        return next(iter(own or [r for r in fitting if None in (r.process, process)]), None)
+    def _header_for(self, word_a: str, second_half: Record) -> Record | None:
+        """The oldest header that fits, from the same process if there is one; else the one on the line before."""
+        process, number = second_half.process, second_half.line.number
+        possible = [r for r in self._waiting if r.process == process or None in (r.process, process)]
+        fitting = [r for r in possible if not r.words or r.cut_off or r.words[0] == word_a]
+        own = [r for r in fitting if r.process == process]
+        return next(iter(own or fitting or [r for r in possible if number - r.line.number <= 1]), None)
 
     def _record_of_sentence(self, line: Line, process: Process, is_known: bool) -> Record | None:
         """The record that an errorStr on a line of its own belongs to."""

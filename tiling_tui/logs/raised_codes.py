@@ -47,7 +47,7 @@ class Raised(NamedTuple):
 def code_interests(known: Collection[int], flooding: Collection[int]) -> list[Interest]:
     """Once a code floods the log, only the other known ones are looked for."""
     if flooding:
-        return [Interest([str(code) for code in known if code not in flooding], only_after=_BEFORE_A_CODE)]
+        return [Interest([str(code) for code in known if code not in flooding])]
     in_brackets = [f"({code})" for code in known]
     outside_ranges = [str(code) for code in known if code // 1000 not in RANGES]
     in_range = Interest(list(map(str, RANGES)), _SIX_DIGITS, _BEFORE_A_CODE)

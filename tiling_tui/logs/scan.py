@@ -67,7 +67,7 @@ class Scanner:
         self.chip = chip
         self.signatures = Signatures(rule_book())
         self._rule_interests = list(self.signatures.interests())
-        self.finder = lru_cache(maxsize=4)(self._finder)
+        self.finder = lru_cache(maxsize=2)(self._finder)
 
     def scan(self, files: Iterable[LogFile], on_block: Callable[[int], None]) -> Sightings:
         """`on_block` is told how many bytes have been read in all."""

@@ -20,8 +20,8 @@ from tiling_tui.logs.signatures import Signatures, is_core_fault
 from tiling_tui.rulebook.rule import Rule
 
 CORE_DUMP = 70
-SPECIFIC = 50
 STATUS = 40
+_WRAPPER = 20
 
 UNKNOWN_CODE = "unknown-error-code"
 _VECTOR_EXCEPTION, _AICORE_EXCEPTION, _AICORE_TIMEOUT = 507035, 507015, 507014
@@ -48,11 +48,12 @@ def suspects(seen: Sightings, signatures: Signatures) -> list[Suspect]:
     for code, fault in [*seen.codes.items(), *seen.implied_codes.items()]:
         for rule in signatures.rules_for_code(code) or [book[UNKNOWN_CODE]]:
             _add_code(found, rule, code, fault)
-    if record := seen.core_faults.get(UNDECODED) or (None if seen.core_faults else seen.launch):
+    if record := seen.core_faults.get(UNDECODED) or (None if found else seen.launch):
         _add_undecoded(found, record, signatures)
     ranked = sorted(found.values(), key=cmp_to_key(_compare))
     for suspect in ranked:
-        if seen.launch and suspect.is_on_a_core and "kernel_name" not in suspect.fault.facts:
+        could_be_the_launch = suspect.is_on_a_core or suspect.rank >= CORE_DUMP or suspect.rule.priority <= _WRAPPER
+        if seen.launch and could_be_the_launch and "kernel_name" not in suspect.fault.facts:
             suspect.fault.take_details(seen.launch)
     return [suspect for suspect in ranked if not _follows_from(suspect, ranked[0])]
 

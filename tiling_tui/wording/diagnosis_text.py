@@ -25,11 +25,8 @@ def verdict(report: Report) -> Text | None:
     """One line on the question that the user came with: is it the tiling?"""
     if report.status != "fault":
         return None
-    is_cleared = any(finding.cause == "tiling-not-at-fault" for finding in report.findings)
-    answers = {True: "tiling", False: "not_tiling", None: "legal" if is_cleared else "unknown"}
-    if report.findings[0].tiling_related is None and report.repair:
-        answers[None] = "two_faults"
-    answer = text(f"logs.verdict.{answers[report.findings[0].tiling_related]}")
+    from_log = {True: "tiling", False: "not_tiling", None: "unknown"}[report.findings[0].tiling_related]
+    answer = text(f"logs.verdict.{getattr(report.detail, 'verdict', None) or from_log}")
     codes = report.fields.get("codes")
     return (
         text("logs.join.sentences", first=text("logs.verdict.codes", codes=codes[:6]), second=answer)

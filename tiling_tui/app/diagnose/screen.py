@@ -55,13 +55,13 @@ class DiagnoseScreen(DiagnosisPage):
         return super().check_action(action, parameters)
 
     def action_open(self) -> None:
-        self.shell.ask(OpenDialog(text("diagnose.open"), folders=True), lambda path: self._read([path]))
+        self.shell.ask(OpenDialog(text("diagnose.open"), folders=True), lambda path: self.read_logs([path]))
 
     def action_another(self) -> None:
         self.show_start()
 
     def on_paste_area_given(self, event: PasteArea.Given) -> None:
-        self._read([event.source])
+        self.read_logs([event.source])
 
     def on_paste(self, event: events.Paste) -> None:
         """Over a result, a pasted problem is the tiling for this log, and anything else is a new log."""
@@ -72,11 +72,11 @@ class DiagnoseScreen(DiagnosisPage):
             self.given = source
             self.run_diagnosis()
         else:
-            self._read([source])
+            self.read_logs([source])
 
     def _read_process(self, pid: int) -> None:
-        self._read([plog.path for plog in plogs_of([pid])])
+        self.read_logs([plog.path for plog in plogs_of([pid])])
 
-    def _read(self, logs: Sequence[Path | Source]) -> None:
+    def read_logs(self, logs: Sequence[Path | Source]) -> None:
         self._logs = logs
         self.run_diagnosis()
