@@ -118,6 +118,11 @@ def test_definitions(before, expected):
         ('int x = 8; OP_CHECK_IF(x == 0, OP_LOGE(context, "zero"), return ge::GRAPH_FAILED);', 8),
         ("int x = 1; try { x = 8; } catch (const std::exception& e) { x = 2; }", 8),
         ("Unseen(false, ge::GRAPH_SUCCESS); int x = 8 + false + ge::GRAPH_SUCCESS;", 8),
+        ("constexpr auto x{8};", 8),
+        ("int m = 2, n = 4; int x(m * n);", 8),
+        ("std::tuple<int, int> t{1, 5}; std::vector<int> v{1, 3}; int x = std::get<1>(t) + v.back();", 8),
+        ("int x = MIN(8, 9); if (unlikely(x == 0)) x = 1;", 8),
+        ("int x = 1, y = 8; std::swap(x, y);", "?x"),
         ("int x;", "?x"),
         ("int x = 0; GetShapeInfo(context, x);", "?x"),
         ("int x = 8; Read(context, &x);", "?x"),
@@ -191,6 +196,8 @@ def test_supplied_values_reach_variables_members_and_macros():
         "bool T::Run() { Set(); return mm_.GetTiling(t) == 0; } void F(P p) { T tiler(p, 8); tiler.Run(); }",
         "void T::Set() { n_ = 8; } bool T::Run() { Set(); MultiCoreMatmulTiling mm(p_); mm.SetDim(n_); return mm.GetTiling(data_.cube) == 0; }",
         "struct B { int n = 8; void Run() { MultiCoreMatmulTiling mm(p); mm.SetDim(n); mm.GetTiling(t); } }; struct D : public B {}; void F() { D().Run(); }",
+        "template <int N> struct T { void G(); }; template <int N> void T<N>::G() { MultiCoreMatmulTiling mm(p); mm.SetDim(N); mm.GetTiling(t); } int main() { T<8> o; o.G(); }",
+        "int G(Ctx* c); int F(Ctx* c) { return G(c); } int G(Ctx* c) { MultiCoreMatmulTiling mm(p); mm.SetDim(8); return mm.GetTiling(t); } int G(Ctx* c);",
         "struct T : MultiCoreMatmulTiling { void Run() { SetDim(8); GetTiling(t); } };",
         "#define CHECK(x) do { if ((x) != 0) return -1; } while (0)\nint F(P p) { MultiCoreMatmulTiling mm(p); CHECK(mm.SetDim(8)); CHECK(mm.GetTiling(t)); return 0; }",
         'int F(P p) { MultiCoreMatmulTiling mm(p); mm.SetDim(8); OP_TILING_CHECK(mm.GetTiling(t) == -1, OP_LOGE("x", "mm.SetDim(1)"), return ge::GRAPH_FAILED); }',
@@ -235,6 +242,12 @@ def test_objects_are_kept_apart_and_each_call_of_a_helper_counts():
     assert calls_in(code) == ["SetShape(16, 1, 1)", "SetShape(32, 1, 1)"]
 
 
+def test_a_method_called_on_an_object_of_unknown_type_is_not_missed():
+    code = """void Tiler::Run() { MatmulApiTiling b(p); b.SetShape(2, 2, 2); b.GetTiling(t); }
+    void F() { MatmulApiTiling a(p); a.SetShape(1, 1, 1); a.GetTiling(t); Registry()->Run(); }"""
+    assert calls_in(code) == ["SetShape(1, 1, 1)", "SetShape(2, 2, 2)"]
+
+
 def test_config_params_in_each_form():
     for form in (
         "MatmulConfigParams c(1, false, ScheduleType::OUTER_PRODUCT); mm.SetMatmulConfigParams(c);",
@@ -250,6 +263,7 @@ def test_config_params_in_each_form():
     [
         ("if (hasBias) mm.EnableBias(true);", "EnableBias(True)~"),
         ("Configure(mm);", "<passed-on>"),
+        ("CheckAndSetFormat(mm);", "<passed-on>"),
         ("mm.SetScaleAType(1);", "<method>"),
         ("mm.SetShape(1，2，3);", "<unreadable>"),
         ("LOG_OBJECT(mm);", ""),

@@ -1,5 +1,6 @@
 """Findings about what the reader could not know, and about what it had to assume."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -49,7 +50,7 @@ def nothing_to_judge(trace: Trace, source: Source) -> Finding:
 
 def _values_needed(needs: Sequence[Origin], file: str) -> Finding:
     names = [origin.name for origin in needs]
-    facts = {"unknown": names, "file": file, "setting": f"{names[0]}={EXAMPLE_VALUE}"}
+    facts = {"unknown": names, "file": file if os.path.isfile(file) else "-", "setting": f"{names[0]}={EXAMPLE_VALUE}"}
     return finding("values-needed", facts, evidence=_lines(origin.place for origin in needs))
 
 

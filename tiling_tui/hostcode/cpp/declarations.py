@@ -80,7 +80,7 @@ class DeclarationLowering(ExpressionLowering):
         return None if written is None else self.lower(written)
 
     def _constructed(self, variable: Declare, declarator: Branch) -> Node:
-        """The grammar reads `Tiling mm(platform);` as a prototype. It is a variable if no parameter has a name."""
+        """The grammar reads `Tiling mm(platform);` as a prototype. It is a variable if it can be one."""
         arguments = [self._as_argument(parameter) for parameter in part(declarator, "parameters").named_children]
         name = part(declarator, "declarator")
         if not arguments or None in arguments or name.type != "identifier" or syntax.last_name(variable.type) == "void":
@@ -94,6 +94,10 @@ class DeclarationLowering(ExpressionLowering):
             return None
         if declarator is None:
             return self.lower(written)
+        if declarator.type == "pointer_declarator" and part(declarator, "declarator").type == "identifier":
+            return syntax.Binary(
+                self.tree.place(parameter), "*", self.lower(written), self.lower(first_part(declarator))
+            )
         if declarator.type == "abstract_function_declarator":
             inner = (self._as_argument(child) for child in part(declarator, "parameters").named_children)
             entries = tuple(Entry(node.place, node) for node in inner if node)

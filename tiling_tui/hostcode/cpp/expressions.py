@@ -160,6 +160,8 @@ class ExpressionLowering(ABC):
             return syntax.Cast(place, callee.arguments[0], arguments[0].value)
         if isinstance(callee, Instantiate) and syntax.last_name(callee) in _MAKERS and callee.arguments:
             return syntax.Unary(place, "&", Invoke(place, callee.arguments[0], arguments))
+        if isinstance(callee, Instantiate) and syntax.last_name(callee) == "get" and callee.arguments and arguments:
+            return syntax.Index(place, arguments[0].value, callee.arguments[0])
         return Invoke(place, callee, arguments)
 
     def _lower_new_expression(self, branch: Branch) -> Node:

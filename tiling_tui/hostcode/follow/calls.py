@@ -40,8 +40,13 @@ MAX_NESTING = 90
 """A call any deeper is not entered, which keeps within Python's own limit on recursion."""
 
 _PROPERTIES = {"property", "cached_property"}
-_ONLY_LOOKS = re.compile(r"log|print|check|assert|expect|format|string|^(?:str|repr|type|id|info|debug|warn\w*|error)$")
-_FILLS_ITS_ARGUMENTS = re.compile(r"(?:parse|query|infer|update|adjust|get\w*(?:shape|dim|mnk|size))", re.IGNORECASE)
+_ONLY_LOOKS = re.compile(
+    r"LOG|CHECK|ASSERT|EXPECT|^(?:[lL]og(?![a-z])|\w{0,2}[pP]rint|to_string$)"
+    r"|^(?:assert|format|str|repr|type|id|isinstance|info|debug|warning|error)$"
+)
+_FILLS_ITS_ARGUMENTS = re.compile(
+    r"(?:swap|parse|query|infer|update|adjust|get\w*(?:shape|dim|mnk|size))", re.IGNORECASE
+)
 
 
 class Calls(CannCalls):
@@ -95,6 +100,8 @@ class Calls(CannCalls):
                 return default[0] if default else None
             case "at" | "get" | "GetDim", [key, *_]:
                 return self.item(items, key, place).value
+            case "front" | "back", []:
+                return self.item(items, 0 if name == "front" else -1, place).value
             case "append" | "push_back", [value]:
                 return self.add_item(items, len(content), Cell("", value), place)
             case "keys" | "values" | "items", []:
@@ -111,7 +118,7 @@ class Calls(CannCalls):
                 return None
             case "count", [key] if items.is_mapping and is_scalar(key):
                 return int(key in content)
-            case "data" | "begin" | "end" | "find" | "count" | "index" | "front" | "back" | "copy", _:
+            case "data" | "begin" | "end" | "find" | "count" | "index" | "copy", _:
                 return self.unknown(place)
         self.memory.write(items.content, unknown_at(place))
         return self.unknown(place)
@@ -138,7 +145,8 @@ class Calls(CannCalls):
     def _unfollowed(self, call: Invoke, arguments: Sequence[Argument]) -> Value:
         """A function that was not seen may change whatever it was handed."""
         name = syntax.last_name(call.callee)
-        for argument in () if _ONLY_LOOKS.search(name.lower()) else arguments:
+        self.unfollowed.add(name)
+        for argument in () if _ONLY_LOOKS.search(name) else arguments:
             place = argument.place or call.place
             if tiler := self.as_tiler(argument.value):
                 self.add_gap(tiler, "passed-on", call.place)
@@ -201,7 +209,8 @@ class Calls(CannCalls):
         callers = caller.callers if arguments is None else (place, *caller.callers)
         self.frame = Frame(scope, caller.depth + 1, self.memory.mark(), this, function, callers)
         self.scope = scope
-        self.bind_template(function.template, template_arguments)
+        if not isinstance(function.owner, syntax.Instantiate):  # Those parameters are the class's, and bound there.
+            self.bind_template(function.template, template_arguments)
         self._bind(function, self._own_argument(closure, this), arguments)
         result = self._result(self.execute(function.body))
         if function.returns and function.returns.type and not function.returns.is_pointer:

@@ -64,7 +64,7 @@ class CannCalls(Expressions):
     def _tiler_method(self, tiler: Tiler, call: syntax.Invoke, name: str, arguments: Sequence[Argument]) -> Value:
         if name == "get":
             return tiler  # A smart pointer's.
-        if name in GETTERS:
+        if name in GETTERS or name.startswith("Print"):
             return self._getter(tiler, arguments, name, call.place)
         if find_setter(name) is None or any(argument.is_unknown_spread for argument in arguments):
             self.add_gap(tiler, "method" if find_setter(name) is None else "spread", call.place)

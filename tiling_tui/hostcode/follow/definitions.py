@@ -41,7 +41,9 @@ class Definitions(Calls):
             self.scope.data_members.append(node)
             if self.language == "cpp":
                 return
-        self.scope.names[node.name] = self._declared_cell(node)
+        is_prototype = node.constructs and isinstance(getattr(self.scope.member(node.name), "value", None), Functions)
+        if not is_prototype:
+            self.scope.names[node.name] = self._declared_cell(node)
 
     def _declared_cell(self, node: Declare) -> Cell:
         type_ = self.run(node.type) if node.type else None
@@ -71,6 +73,8 @@ class Definitions(Calls):
         if items is None or value.is_mapping:
             return value
         self.memory.spend(len(items))
+        if container == "auto" and len(items) == 1:
+            return items[0]
         if container == "array" and len(items) == 1 and isinstance(items[0], Items):
             items = listed(items[0]) or []  # std::array takes a second pair of braces.
         if array_depth or (container in _SEQUENCES and parameters):

@@ -51,9 +51,10 @@ class _Follower(Statements):
         for closure in sorted(starts, key=lambda closure: closure.function.name in wanted):
             if closure.function not in self.entered:
                 self._start_at(closure)
-        # Failing that, the calls went through something that cannot be followed, such as a table of pointers.
+        # Others are called through something that cannot be followed, such as an object of unknown type.
         for closure in reversed(leading):
-            if not self.trace.attempts and closure.function not in self.entered:
+            is_missed = closure.function.name in self.unfollowed or not self.trace.attempts
+            if is_missed and closure.function not in self.entered:
                 self._start_at(closure)
 
     def _start_at(self, closure: Closure) -> None:

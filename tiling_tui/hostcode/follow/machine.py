@@ -69,6 +69,7 @@ class Machine:
         self.tilers: list[Tiler] = []
         self.defined: list[Closure] = []
         self.entered: set[syntax.Function] = set()
+        self.unfollowed: set[str] = set()
         self._control = control
         self._branches = count()
         self._methods: dict[type, Callable[[Any], Value]] = {}
