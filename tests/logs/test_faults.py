@@ -170,6 +170,10 @@ def test_an_assert_gets_the_cores_of_its_trap():
     assert (facts["index"], facts["limit"], facts["core_ids"], facts["implied_code"]) == (512, 512, [21], 507035)
 
 
+def test_a_hardware_fault_gets_the_cores_of_the_dump_that_it_overrides():
+    assert main_finding([*dump(BAD_GM, cores=(7,)), "Fault RAS occurs"]).facts["core_ids"] == [7]
+
+
 def test_a_flood_hides_no_deeper_fault():
     report = report_on(joined([RAISED, *dump(BAD_GM)]) * 3000 + "aclrtMemcpy failed: 507054\n")
     assert causes(report) == ["device-hardware-fault", "gm-out-of-range"]
@@ -185,7 +189,7 @@ def test_a_compile_time_overflow_is_given_in_bytes():
 def test_an_unknown_code_gets_what_is_known_of_its_range():
     found = main_finding("aclnnFoo failed. ERROR: 561999")
     assert found.cause == "unknown-error-code" and "561xxx" in word(found.message)
-    assert report_on("error code is 987654").status == "ok"
+    assert "none of the" in word(main_finding("error code is 987654").message)
 
 
 @pytest.mark.parametrize("code", [entry.code for entry in all_codes()])

@@ -28,10 +28,6 @@ class Code(NamedTuple):
     """The real code, when this one is a misprint that is in circulation."""
 
     @property
-    def in_range(self) -> bool:
-        return self.known or self.code // 1000 in RANGES
-
-    @property
     def causes(self) -> list[str]:
         """The rules that this code triggers."""
         return [rule.cause for rule in rule_book().triggered_by("code") if self.code in rule.trigger.code]

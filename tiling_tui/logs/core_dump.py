@@ -27,7 +27,7 @@ _FIELD = re.compile(
 )
 _DEVICE = re.compile(r"device ?\((?:chipId: ?(\d{1,4})|(\d{1,4})\))")
 _LOOKS_LIKE_A_HEADER = re.compile(
-    r"dump info|(?:aivec|aivector|aicore) error|error exception|core id is \d+, error code"
+    r"EZ9999|dump info|(?:aivec|aivector|aicore) error|error exception|core id is \d+, error code"
 )
 _WHOLE_WORD = re.compile(rf"({_WORD}) *[,)]")
 _ERROR_TEXT = re.compile(r"errorStr: ?(.{1,240}?) *(?:fixp_error|subErrType|\[FUNC:|$)")

@@ -90,7 +90,9 @@ class _Counted:
         self.head = self._unread = stream.read(BLOCK_BYTES)
 
     def read(self, size: int = -1, /) -> bytes:
-        data = self._unread[:size] or self._stream.read(size)
+        # A terminal would wait for a second Ctrl+D if it were read again after its end.
+        has_ended = len(self.head) < BLOCK_BYTES
+        data = self._unread[:size] or (b"" if has_ended else self._stream.read(size))
         self._unread = self._unread[size:]
         self._file.bytes_read += len(data)
         return data

@@ -8,11 +8,10 @@ from typing import Any
 
 from tiling_tui.base.findings import Evidence, Finding
 from tiling_tui.base.text import Text, Wordable, text
-from tiling_tui.logs.codes import describe
 from tiling_tui.logs.faults import MOST_COUNTED
 from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED
 from tiling_tui.logs.scan import Sightings
-from tiling_tui.logs.weighing import CORE_CODES, CORE_DUMP, UNKNOWN_CODE, Suspect
+from tiling_tui.logs.weighing import CORE_CODES, CORE_DUMP, Suspect
 from tiling_tui.rulebook.engine import FixFunctions, finding
 
 _SINGULARS = {"chip_ids": "chip_id", "device_ids": "device_id", "kernel_names": "kernel_name", "pids": "pid"}
@@ -33,13 +32,11 @@ def log_findings(suspects: list[Suspect], seen: Sightings, functions: FixFunctio
 def _finding(suspect: Suspect, seen: Sightings, functions: FixFunctions, *, is_main: bool) -> Finding:
     facts = _facts(suspect, seen, is_main=is_main)
     evidence = [*suspect.fault.evidence, *(_code_evidence(seen) if is_main else ())]
-    is_foreign = suspect.rule.cause == UNKNOWN_CODE and not describe(facts["code"]).in_range
     made = finding(
         suspect.rule.cause,
         {name: value for name, value in facts.items() if value != ""},
         variant=_variant(suspect, facts),
         evidence=_in_reading_order(evidence),
-        severity="warning" if is_foreign else None,
         functions=functions,
     )
     remarks = [*_where(made.facts), *(_remarks(suspect, seen) if is_main else ())]

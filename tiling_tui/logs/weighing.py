@@ -23,7 +23,7 @@ CORE_DUMP = 70
 STATUS = 40
 _WRAPPER = 20
 
-UNKNOWN_CODE = "unknown-error-code"
+_UNKNOWN_CODE = "unknown-error-code"
 _VECTOR_EXCEPTION, _AICORE_EXCEPTION, _AICORE_TIMEOUT = 507035, 507015, 507014
 CORE_CODES = (_VECTOR_EXCEPTION, _AICORE_EXCEPTION, _AICORE_TIMEOUT, 507034, 507048)
 
@@ -46,15 +46,13 @@ def suspects(seen: Sightings, signatures: Signatures) -> list[Suspect]:
     sighted = {**seen.messages, **seen.core_faults}
     found = {cause: Suspect(book[cause], book[cause].priority, f) for cause, f in sighted.items() if cause != UNDECODED}
     for code, fault in [*seen.codes.items(), *seen.implied_codes.items()]:
-        for rule in signatures.rules_for_code(code) or [book[UNKNOWN_CODE]]:
+        for rule in signatures.rules_for_code(code) or [book[_UNKNOWN_CODE]]:
             _add_code(found, rule, code, fault)
     if record := seen.core_faults.get(UNDECODED) or (None if found else seen.launch):
         _add_undecoded(found, record, signatures)
     ranked = sorted(found.values(), key=cmp_to_key(_compare))
     for suspect in ranked:
-        could_be_the_launch = suspect.is_on_a_core or suspect.rank >= CORE_DUMP or suspect.rule.priority <= _WRAPPER
-        if seen.launch and could_be_the_launch and "kernel_name" not in suspect.fault.facts:
-            suspect.fault.take_details(seen.launch)
+        _add_whereabouts(suspect, ranked, seen.launch)
     return [suspect for suspect in ranked if not _follows_from(suspect, ranked[0])]
 
 
@@ -63,9 +61,8 @@ def _add_code(found: dict[str, Suspect], rule: Rule, code: int, fault: Fault) ->
     if rule.cause not in found:
         fault.note(facts)
         # A code says less than a message does, whatever its rule's priority.
-        found[rule.cause] = Suspect(
-            rule, rule.priority if rule.priority >= CORE_DUMP else min(rule.priority, STATUS), fault
-        )
+        rank = rule.priority if rule.priority >= CORE_DUMP else min(rule.priority, STATUS)
+        found[rule.cause] = Suspect(rule, rank, fault)
     elif (known := found[rule.cause]).rank <= STATUS:
         if fault.comes_before(known.fault) and "code" not in known.fault.facts:
             known.fault.line = fault.line
@@ -89,6 +86,17 @@ def _add_undecoded(found: dict[str, Suspect], record: Fault, signatures: Signatu
         if suspect.rank >= CORE_DUMP or _is_core_status(suspect.rule):
             suspect.fault.take_details(record)
             found[cause] = suspect._replace(hints=hints)
+
+
+def _add_whereabouts(suspect: Suspect, ranked: list[Suspect], launch: Fault | None) -> None:
+    """An assert, a hardware fault or a bare code names no core or kernel, but the lines beside it may."""
+    fault = suspect.fault
+    if suspect.rank > CORE_DUMP and (overridden := next((s for s in ranked if is_core_fault(s.rule)), None)):
+        for core in list(overridden.fault.lists.get("core_ids", ())):
+            fault.add("core_ids", core)
+    could_be_the_launch = suspect.is_on_a_core or suspect.rank >= CORE_DUMP or suspect.rule.priority <= _WRAPPER
+    if launch and could_be_the_launch and "kernel_name" not in fault.facts:
+        fault.take_details(launch)
 
 
 def _is_core_status(rule: Rule) -> bool:
