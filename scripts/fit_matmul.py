@@ -34,7 +34,7 @@ CLEARLY_SLOWER = 1.1
 OUTLIER_SCALE = 0.06
 """Errors beyond this count for less and less, since kernels differ in ways that a tiling does not show."""
 PRIOR_WEIGHT = 0.08
-"""How firmly a constant is held to its published figure."""
+"""How firmly a constant is held to its starting value."""
 
 
 class Row(NamedTuple):
@@ -142,7 +142,7 @@ def fit_family(rows: Sequence[Row]) -> str:
     splits = [accuracy(rows, cross_validate(rows, seed)) for seed in SEEDS]
     held_out = Accuracy(*map(statistics.mean, zip(*splits, strict=True)))
     table = {
-        "Published figures, no fit": accuracy(rows, predict(Constants(), rows)),
+        "Starting constants": accuracy(rows, predict(Constants(), rows)),
         "Fitted rows": accuracy(rows, predict(constants, rows)),
         **{f"Unseen shapes, seed {seed}": split for seed, split in zip(SEEDS, splits, strict=True)},
         "Unseen shapes, mean": held_out,

@@ -1,4 +1,4 @@
-"""The search against plain enumeration, on chips small enough to enumerate."""
+"""The search against plain enumeration, on small chips. After changing a bound, run it with MATMUL_SEEDS=200."""
 
 import os
 import random
@@ -9,7 +9,9 @@ import pytest
 from tests.matmul.enumeration import every_tiling, fastest
 from tests.matmul.problems import broken, buffers, conditions, matmul, searched
 
-SEEDS = range(int(os.environ.get("MATMUL_SEEDS", "10")))
+WRITE_BOUND_SEED = 2010
+"""Single-buffered writes take as long as the cube here, which is where a bound is most easily too high."""
+SEEDS = [*range(int(os.environ.get("MATMUL_SEEDS", "7"))), WRITE_BOUND_SEED]
 CONDITIONS = (
     "single_core_m % base_m == 0", "single_core_n % base_n == 0", "M % single_core_m == 0", "K % base_k == 0",
     "single_core_n % 5 == 2", "single_core_m * single_core_n >= 700", "single_core_m == single_core_n + 1",

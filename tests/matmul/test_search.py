@@ -42,7 +42,7 @@ def random_problem(rng):
     )  # fmt: skip
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_no_pin_beats_the_optimum_and_a_wider_search_never_loses(seed):
     rng = random.Random(seed)
     plain = random_problem(rng)

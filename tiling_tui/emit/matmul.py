@@ -18,6 +18,7 @@ from tiling_tui.problem.problems import SCHEDULES, MatmulProblem, Tiling
 from tiling_tui.wording.catalogue import t
 
 LONGEST_FIXED_SIDE = 512
+LONGEST_FIXED_SIDE_WITH_BIAS = 256
 """GetTiling refuses some longer sides that are legal. Those are written into the struct afterwards."""
 
 _STRUCT_FIELDS = {
@@ -61,8 +62,9 @@ def setter_calls(problem: MatmulProblem, tiling: Tiling) -> Iterator[Call]:
         yield make_call("enable_multi_core_split_k", (True,))
     yield make_call("set_dim", (tiling["used_core_num"],))
     yield make_call("set_single_shape", shares)
+    longest = LONGEST_FIXED_SIDE_WITH_BIAS if problem.has_bias else LONGEST_FIXED_SIDE
     sides = (
-        min(tiling[base], round_up(min(share, length), API_BLOCK_UNIT), LONGEST_FIXED_SIDE)
+        min(tiling[base], round_up(min(share, length), API_BLOCK_UNIT), longest)
         for base, share, length in zip(("base_m", "base_n"), shares, shape, strict=False)
     )
     yield make_call("set_fix_split", (*sides, -1))

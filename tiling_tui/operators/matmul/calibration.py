@@ -13,7 +13,7 @@ A2_A3 = "Ascend910B"
 
 
 class Constants(NamedTuple):
-    """Effective values for one cube core. The defaults are the published figures that a fit starts from."""
+    """Effective values for one cube core. A fit starts from the defaults: published figures and round guesses."""
 
     launch_us: float = 3.0
     mmad_cycles: float = 20.0

@@ -143,9 +143,11 @@ class CostModel:
         last_write = work.m.first * work.n.first * write + WRITE_START_CYCLES
         other_writes = fixpipe - last_write if fixpipe > last_write else 0.0
         in_turn = cube if doubles_l0 else cube + moves + multiplies * constants.l0_wait_cycles
-        if not doubles_l0c:
-            in_turn += other_writes
-        overlapped = _eighth_power(in_turn) + _eighth_power(mte1) + _eighth_power(other_writes)
+        # The writes count once, in turn or beside the cube. Twice, a bound with a smaller last write would be too high.
+        if doubles_l0c:
+            overlapped = _eighth_power(in_turn) + _eighth_power(other_writes) + _eighth_power(mte1)
+        else:
+            overlapped = _eighth_power(in_turn + other_writes) + _eighth_power(mte1)
         return Compute(cube, mte1, fixpipe, overlapped, last_write)
 
     def load(self, work: Work, side: int, panel_k: int, step: int, resident_passes: int) -> Load:

@@ -32,10 +32,10 @@ class Side(NamedTuple):
 
 def sides(context: Context, axis: Axis, matrix: Matrix) -> Iterator[Side]:
     """A block beyond its share does nothing that a trimmed one does not, unless a condition asks for it."""
-    may_overhang = context.holds(axis.base, axis.share)
+    may_overhang = context.holds(axis.base)
     for base in context.domain.allowed[axis.base]:
         least = 1 if may_overhang else base - context.layout.block_unit + 1
-        if least > matrix.length:
+        if least > matrix.length and not context.holds(axis.share):
             return
         if shares := context.domain.between(axis.share, least, round_up(matrix.length, base)):
             uncut = matrix.uncut(base, shares.start)
