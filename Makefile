@@ -59,8 +59,10 @@ $(VENV)/.has-pip:
 	"$(PYTHON)" scripts/make_venv.py $(VENV)
 	@touch $@
 
+# An editable install has no bytecode, and under PYTHONDONTWRITEBYTECODE every start would compile it again.
 $(VENV)/.has-app: pyproject.toml $(VENV)/.has-pip
 	$(INSTALL) --editable .
+	@$(BIN)/python -m compileall -q tiling_tui
 	@touch $@
 
 $(VENV)/.has-test $(VENV)/.has-lint: $(VENV)/.has-%: $(VENV)/.has-app

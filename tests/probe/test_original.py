@@ -63,6 +63,7 @@ def test_a_matmul_tiling_is_checked_by_our_rules(run):
     report = run(prints(json.dumps(legal | {"base_m": 256, "base_n": 256})), MATMUL)
     assert (report.status, report.findings[0].cause) == ("ok", "original-tiling-illegal")
     assert "l0c-overflow" in causes(report, "error")
+    assert report.exit_status == 1
 
 
 @pytest.mark.parametrize("problem", [ADD, MATMUL])

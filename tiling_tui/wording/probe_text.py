@@ -1,6 +1,5 @@
 """A probe's report as text for a person. The app shows the same rows."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 from tiling_tui.base.chips import Chip, all_chips
@@ -10,6 +9,7 @@ from tiling_tui.probe.figures import Figures
 from tiling_tui.probe.host import MEBIBYTE
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.wording.catalogue import size, t, word
+from tiling_tui.wording.columns import display_width
 from tiling_tui.wording.plain_text import findings_text, printable
 
 Row = Sequence[str]
@@ -74,17 +74,12 @@ def chip_list_text() -> str:
 
 def _aligned(rows: Sequence[Row]) -> str:
     rows = [[" ".join(printable(cell).split()) for cell in row] for row in rows]  # A cell may be users' text.
-    widths = [max(map(_cells, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join(cell + " " * (width - _cells(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
+        "  ".join(cell + " " * (width - display_width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
         for row in rows
     )
 
 
 def _heading(*columns: str) -> Row:
     return [t(f"probe.column.{column}") for column in columns]
-
-
-def _cells(content: str) -> int:
-    """A Chinese character takes two cells of a terminal."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in content)
