@@ -4,6 +4,8 @@ from pathlib import Path
 
 from tests.app.driving import in_event_loop, running_app
 from tiling_tui import api
+from tiling_tui.app.workspace import Workspace
+from tiling_tui.base.chips import find_chip
 
 UNSAT = {"type": "matmul", "M": 1024, "N": 1024, "K": 512, "fixed": {"base_m": 256, "base_n": 256}}
 VECTOR = {"type": "vector", "total_length": 65536}
@@ -121,3 +123,13 @@ async def test_the_result_has_every_section_in_tabs_or_side_by_side():
             await user.press("right")
         await user.pilot.resize_terminal(170, 50)
         await user.until(lambda: all(sign in user.screen_text for sign in signs))
+
+
+@in_event_loop
+async def test_an_assumed_chip_is_shown_and_the_known_one_is_offered():
+    async with running_app(written("vector.json", VECTOR), workspace=Workspace(picked_chip=find_chip("310P3"))) as user:
+        await user.sees("Ascend910B4-1 is assumed")
+        await user.press("left")
+        await user.sees("Solve for Ascend310P3")
+        await user.press("enter", "enter")
+        await user.sees("vector 65536 float16 Ascend310P3")

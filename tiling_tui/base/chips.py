@@ -91,6 +91,14 @@ def chips_with(figures: Mapping[str, int]) -> list[Chip]:
     return [chip for chip in all_chips() if all(getattr(chip.hardware, f) == value for f, value in figures.items())]
 
 
+def chip_fields(chip: Chip) -> dict[str, int | str]:
+    """What a document must hold to mean this chip. A probed one may differ from the table, or be missing from it."""
+    figures = chip.hardware._asdict()
+    if listed := find_chip(chip.soc):
+        return {"soc": chip.soc, **{f: value for f, value in figures.items() if value != getattr(listed.hardware, f)}}
+    return figures
+
+
 def _bare(name: str) -> str:
     return name.strip().lower().removeprefix("ascend").strip(" _-")
 

@@ -92,6 +92,9 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
     for evidence in finding.evidence[:SHOWN_EVIDENCE]:
         quoted = styled(evidence.text.replace("\n", " ")).truncate(EVIDENCE_LENGTH, ellipsis=True)
         yield styled(joined("  │ ", HANG, evidence_place(evidence), "  ", quoted), MUTED)
+    if rest := finding.evidence[SHOWN_EVIDENCE:]:
+        lines = [evidence.line or evidence.file for evidence in rest]
+        yield styled(joined("  │ ", HANG, text("app.findings.more_lines", lines=lines)), MUTED)
 
 
 def _fix_text(fix: Fix) -> Content:

@@ -22,7 +22,7 @@ from tiling_tui.base.text import text
 from tiling_tui.wording.catalogue import t, word
 from tiling_tui.wording.documents import json_text, report_document
 
-_COLUMNS = {"id": 8, "problem": 29, "status": 9, "time": 8, "answer": 0}
+_COLUMNS = {"id": 10, "problem": 29, "status": 9, "time": 6, "answer": 0}
 """Their widths. The last takes what is left."""
 
 
@@ -79,7 +79,7 @@ def _answer(report: Report) -> str:
 
 class BatchScreen(SolvingPage):
     DEFAULT_CSS = """
-    BatchScreen #tally { padding: 0 2; }
+    BatchScreen #tally { padding: 1 1; }
     BatchScreen LiveView { padding: 0 2; height: 6; }
     """
     AUTO_FOCUS = "BatchTable"
@@ -89,6 +89,7 @@ class BatchScreen(SolvingPage):
         super().__init__(os.path.basename(batch.name), text("solving.batch.about"))
         self._batch, self._table, self._tally = batch, BatchTable(), Drawing(self._tally_line, id="tally")
         self._total = self._failed = 0
+        self._chips: set[str] = set()
         self._ending: Line = ""
 
     def compose_body(self) -> ComposeResult:
@@ -98,6 +99,10 @@ class BatchScreen(SolvingPage):
         self.start_job(
             partial(solve_rows, self._batch, chip=self.shell.workspace.forced_chip), self._end, self._advance
         )
+
+    def corner(self) -> str:
+        """The chips that the rows were solved for, which need not be this host's."""
+        return word(sorted(self._chips)[:2]) + ("…" if len(self._chips) > 2 else "")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "export":
@@ -119,6 +124,9 @@ class BatchScreen(SolvingPage):
         elif isinstance(progress.item, FinishedRow):
             self._table.append(progress.item)
             self._failed += progress.item.report.status != "ok"
+            if (soc := progress.item.report.fields.get("soc")) and soc not in self._chips:
+                self._chips.add(soc)
+                self.refresh_title()
         else:
             self.live.update(progress)
             return

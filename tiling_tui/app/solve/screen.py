@@ -11,14 +11,17 @@ from textual.containers import Vertical
 
 from tiling_tui.app import routes
 from tiling_tui.app.child.worker import Job
+from tiling_tui.app.diagnose.report_export import report_exports
 from tiling_tui.app.parts.findings import FindingsView
 from tiling_tui.app.parts.fix_preview import FixPreview
 from tiling_tui.app.parts.saving import Saved, offer_to_save
 from tiling_tui.app.parts.words import BAD, MUTED, Wording
+from tiling_tui.app.solve.chip_offer import with_chip_offered
 from tiling_tui.app.solve.exports import INPUT_NAME, input_export, result_exports
 from tiling_tui.app.solve.live import SolvingPage
 from tiling_tui.app.solve.outcome import explained_tiling, outcome_widgets
 from tiling_tui.app.solve.result import ResultView
+from tiling_tui.base.chips import chip_fields
 from tiling_tui.base.findings import Fix, Report
 from tiling_tui.base.patches import apply_patch
 from tiling_tui.base.source import Source
@@ -138,7 +141,8 @@ class ProblemScreen(SolvingPage):
         if self._report is None or not self.is_active or (validated and validated.status == "cancelled"):
             return
         inputs = [input_export(validated)] if validated and validated.status == "ok" else []
-        offer_to_save(self, *inputs, *result_exports(self._report), then=self._saved)
+        reports = report_exports(self._report, self.shell.workspace)
+        offer_to_save(self, *inputs, *result_exports(self._report), *reports, then=self._saved)
         if not inputs:
             reason = validated.findings[0].message if validated else text("solving.export.unsolved")
             self.call_after_refresh(self.shell.say, text("solving.export.no_input", reason=reason), BAD)
@@ -188,7 +192,7 @@ class ProblemScreen(SolvingPage):
         self._share_with_other_screens(report)
         self.live.display = False
         await self._outcome.remove_children()
-        await self._outcome.mount_all(outcome_widgets(report))
+        await self._outcome.mount_all(outcome_widgets(with_chip_offered(report, self.shell.workspace.chip)))
         self.refresh_title()
         self.refresh_bindings()
         if not self.query(ResultView):
@@ -197,7 +201,8 @@ class ProblemScreen(SolvingPage):
     def _share_with_other_screens(self, report: Report) -> None:
         if self._reading and self._reading.problem:
             workspace, explained = self.shell.workspace, explained_tiling(report)
-            workspace.document = {**self._reading.canonical, "soc": self._reading.chip.soc}
+            chip = self._reading.chip._replace(hardware=self._reading.problem.hardware)
+            workspace.document = {**self._reading.canonical, **chip_fields(chip)}
             workspace.tiling = explained and operator_for(explained.problem).result_fields(explained.own.tiling)
 
     def _file_name(self) -> str | None:

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from tiling_tui.base.chips import HARDWARE_FIELDS, Chip, find_chip
+from tiling_tui.base.chips import HARDWARE_FIELDS, Chip, chip_fields
 from tiling_tui.base.dtypes import BYTES
 from tiling_tui.base.findings import Finding, errors
 from tiling_tui.problem.fields import FIELDS
@@ -81,11 +81,8 @@ class Answers:
         for name in HARDWARE_FIELDS:
             if any(old and str(self.typed.get(name)) == str(getattr(old.hardware, name)) for old in earlier):
                 del self.typed[name]
-        listed = (find_chip(chip.soc) or chip).hardware
-        for name, value in chip.hardware._asdict().items():
-            if value != getattr(listed, name):
-                self.typed.setdefault(name, value)
-        self.typed["soc"] = chip.soc
+        self.typed.pop("soc", None)
+        self.typed = chip_fields(chip) | self.typed
 
     def fuse_with_activation(self) -> None:
         """As the vendor's LeakyReLU sample: one C block comes into UB while another goes out."""
