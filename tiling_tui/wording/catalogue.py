@@ -90,5 +90,5 @@ def _figure(value: Any, style: str | None) -> str:
     if style == "hex" and isinstance(value, int):
         return hex(value)
     if style == "percent" and isinstance(value, int | float):
-        return f"{value:.0%}"
+        return f"{max(value, 0.001):.1%}" if 0 < value < 0.01 else f"{value:.0%}"  # Something is never shown as 0%.
     return word(value)

@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import DataTable
 
+from tiling_tui.app import routes
 from tiling_tui.app.child.batch import Counted, FinishedRow, solve_rows
 from tiling_tui.app.parts.saving import Export, offer_to_save
 from tiling_tui.app.parts.words import BAD, GOOD, MUTED, WARN, Drawing, Line, bar, joined, styled
@@ -19,6 +20,7 @@ from tiling_tui.base.control import Progress
 from tiling_tui.base.findings import Report
 from tiling_tui.base.source import Source
 from tiling_tui.base.text import text
+from tiling_tui.jobs.sniff import kind_of
 from tiling_tui.wording.catalogue import t, word
 from tiling_tui.wording.documents import json_text, report_document
 
@@ -111,7 +113,9 @@ class BatchScreen(SolvingPage):
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
         if self._table.finished:
-            self.shell.open_source(self._table.finished[event.cursor_row].source)
+            source = self._table.finished[event.cursor_row].source
+            is_calls = kind_of("", source.text) == "calls"
+            self.app.push_screen((routes.gettiling_screen if is_calls else routes.problem_screen)(source))
 
     def action_export(self) -> None:
         documents: list[Any] = [report_document(row.report) for row in self._table.finished]

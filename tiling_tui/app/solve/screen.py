@@ -179,7 +179,7 @@ class ProblemScreen(SolvingPage):
 
     def _job_for(self, reading: Reading) -> Job:
         given, workspace = self._given, self.shell.workspace
-        if "tiling" in reading.canonical or (isinstance(given, Source) and kind_of(given.name, given.text) == "tiling"):
+        if "tiling" in reading.canonical or (isinstance(given, Source) and kind_of("", given.text) == "tiling"):
             return partial(check, given, chip=workspace.forced_chip)
         if workspace.solver_bin:
             from tiling_tui.jobs.original import solve_with_original
@@ -206,7 +206,8 @@ class ProblemScreen(SolvingPage):
             workspace.tiling = explained and operator_for(explained.problem).result_fields(explained.own.tiling)
 
     def _file_name(self) -> str | None:
-        return self._given.name if isinstance(self._given, Source) and os.path.isfile(self._given.name) else None
+        """A row of a batch is a kind of Source too, but not its whole file."""
+        return self._given.name if type(self._given) is Source and os.path.isfile(self._given.name) else None
 
     def _summary(self) -> str:
         name = os.path.basename(self._given.name) if isinstance(self._given, Source) else ""
