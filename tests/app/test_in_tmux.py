@@ -131,3 +131,11 @@ def test_a_problem_comes_from_a_pipe_and_the_keys_from_the_terminal(terminal):
     terminal.sees("✓ Optimal")
     terminal.press("C-q")
     terminal.sees("status 0")
+
+
+def test_being_terminated_gives_the_terminal_back(terminal):
+    terminal.start()
+    terminal.sees("Solve a new problem")
+    terminal.processes()[0].terminate()
+    terminal.sees("status 143")
+    assert terminal.tmux("display", "-p", "#{alternate_on}").strip() == "0"

@@ -31,6 +31,7 @@ async def test_from_the_home_screen_to_an_exported_input():
         await user.sees("M=1024 N=512 K=256")
         await user.press("enter")
         exported = await export(user)
+        await user.press("escape", "escape")
     assert (exported["M"], exported["aic_core_num"], exported["a_dtype"]) == (1024, 20, "float16")
     assert api.solve(exported)["status"] == "ok"
     assert waiting_drafts() == []

@@ -1,5 +1,7 @@
 """Wires the screens together. Each is imported when first shown, to keep the first frame quick."""
 
+import asyncio
+import signal
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -54,6 +56,9 @@ class TilingApp(App[None]):
         return HomeScreen(probes=self._probes)
 
     def on_mount(self) -> None:
+        if not self.is_headless:
+            # Left to the default, `kill` would leave the terminal raw and on the alternate screen.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: self.exit(return_code=143))
         if isinstance(self._first, Source):
             self.call_after_refresh(self.open_source, self._first)
         elif self._first:

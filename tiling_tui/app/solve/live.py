@@ -89,7 +89,8 @@ class SolvingPage(Page):
         return not self.is_solving if action == "back" else True
 
     def action_cancel(self) -> None:
-        self.action_back()
+        if self.job:
+            self.job.cancel()
 
     def action_stop(self) -> None:
         if self.job:

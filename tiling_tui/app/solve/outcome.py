@@ -1,6 +1,7 @@
 """What a finished solve or check shows: a headline, then the tiling or the findings."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from textual.widget import Widget
 
@@ -13,7 +14,7 @@ from tiling_tui.base.findings import Report
 from tiling_tui.base.text import text
 from tiling_tui.jobs.check_tiling import Checked
 from tiling_tui.jobs.solve import Solved
-from tiling_tui.operators.interface import Candidate, operator_for
+from tiling_tui.operators.interface import Candidate, MemoryUse, operator_for
 from tiling_tui.wording.memory_map import memory_map
 
 
@@ -72,4 +73,8 @@ def _overflow_maps(report: Report) -> Iterator[Widget]:
         for use in operator_for(detail.reading.problem).memory_use(detail.tiling):
             if use.used > use.available:
                 yield Heading(text("result.memory.map", memory=use.memory))
-                yield Drawing(lambda width, use=use: stacked(memory_map(use, width)))  # type: ignore[misc]
+                yield Drawing(partial(_map, use))
+
+
+def _map(use: MemoryUse, width: int) -> Line:
+    return stacked(memory_map(use, width))

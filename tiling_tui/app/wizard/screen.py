@@ -1,7 +1,8 @@
 """The wizard: its steps in order, and the draft that keeps every answer."""
 
+import copy
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -51,6 +52,7 @@ class WizardScreen(Page):
         super().__init__(text("wizard.title"), text("wizard.about"))
         self._answers, self._draft, self._position = Answers(), DraftFile(), 0
         self._holder, self._strip = Vertical(), Words(self._steps_line, id="steps")
+        self._exported: dict[str, Any] | None = None
         if isinstance(start, Draft):
             self._answers, self._draft = Answers(start.document), DraftFile(start.path)
             self._position = _NAMES.index(start.step) if start.step in _NAMES else 0
@@ -82,6 +84,7 @@ class WizardScreen(Page):
 
     def exported(self) -> None:
         self._draft.discard()
+        self._exported = copy.deepcopy(self._answers.typed)
 
     def on_step_edited(self) -> None:
         self._save_draft()
@@ -89,9 +92,9 @@ class WizardScreen(Page):
     async def on_step_done(self) -> None:
         await self.action_next()
 
-    async def action_back(self) -> None:  # type: ignore[override]
+    def action_back(self) -> None:
         if self._position > 0:
-            await self._go_to(self._position - 1)
+            self.call_later(self._go_to, self._position - 1)
         elif self.is_active:
             self._draft.release()
             self.dismiss()
@@ -148,7 +151,10 @@ class WizardScreen(Page):
     def _save_draft(self) -> None:
         """At every key, so that a dropped connection loses nothing. A chip and a type alone are no draft."""
         typed = self._answers.typed
-        if not any(value and name in FIELDS and FIELDS[name].group != "document" for name, value in typed.items()):
+        entered = [
+            name for name, value in typed.items() if value and name in FIELDS and FIELDS[name].group != "document"
+        ]
+        if not entered or typed == self._exported:
             return
         try:
             self._draft.save(typed, _NAMES[self._position])
