@@ -60,9 +60,10 @@ class Palette(Dialog[Callable[[], object]]):
 
 
 def _commands(page: Page) -> Iterator[Command]:
-    for binding in worded_bindings(page):
-        if binding.action.removeprefix("app.").partition("(")[0] not in _ONLY_MOVES:
-            yield Command(text(binding.description), key_name(binding), partial(page.app.simulate_key, binding.key))
+    """The jobs come before Help and Quit, so that Enter alone does something useful."""
     for errand in ERRANDS:
         job, about = text(f"home.job.{errand.name}"), text(f"home.about.{errand.name}")
         yield Command(job, about, partial(page.shell.run_errand, errand))
+    for binding in worded_bindings(page):
+        if binding.action.partition("(")[0] not in _ONLY_MOVES:
+            yield Command(text(binding.description), key_name(binding), partial(page.app.simulate_key, binding.key))
