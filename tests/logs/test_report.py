@@ -4,11 +4,13 @@ import io
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from tests.logs.writing import RAISED, report_on
-from tiling_tui.base.findings import Fix
+from tiling_tui.base.chips import find_chip
+from tiling_tui.base.findings import Fix, Report
 from tiling_tui.base.text import text
 from tiling_tui.cli.main import main
 from tiling_tui.jobs.share_report import Circumstances, Mask
@@ -28,6 +30,12 @@ CRASH, INPUT = str(EXAMPLES / "crash.log"), str(EXAMPLES / "crash-input.json")
         ("[mei@npu-07.lab.example ops]$ ssh npu-07", "[USER@HOST ops]$ ssh HOST"),
         ('{"hostname": "atlas9", "user": "kai"} 用户kai', '{"hostname": "HOST", "user": "USER"} 用户USER'),
         ("Mar 14 10:21:07 rack2 python[77]: peer 10.2.0.15:6000", "Mar 14 10:21:07 HOST python[77]: peer ADDRESS:6000"),
+        ("[atlas-801:12345] died on node w7, see http://ci/7", "[HOST:12345] died on node HOST, see http://HOST/7"),
+        ("git.corp.example.com via fe80::1c2:3ff:fe4a:9b1", "HOST via ADDRESS"),
+        (
+            "[PID:12345] [LINE:645] needs pthread_create@GLIBC_2.34",
+            "[PID:12345] [LINE:645] needs pthread_create@GLIBC_2.34",
+        ),
         ("2026-03-14-10:21:07.118.402 needs 393216 B", "2026-03-14-10:21:07.118.402 needs 393216 B"),
     ],
 )
@@ -54,6 +62,17 @@ def test_users_text_stays_text():
     report = report_on("[ASSERT] ``` Assertion `<b>@all</b>' failed")
     content = markdown_report(report, Circumstances())
     assert "\\<b\\>\\@all" in content and "````text\n" in content
+
+
+def test_an_address_in_a_message_does_not_become_a_link():
+    report = report_on("[ASSERT] Assertion `https://example.org/$x$ www.example.org' failed")
+    assert "https\\://example.org/\\$x\\$ www\\.example.org" in markdown_report(report, Circumstances(), masked=False)
+
+
+def test_the_chip_found_on_the_host_is_not_taken_for_its_name():
+    probe = Report("ok", detail=SimpleNamespace(chip=find_chip("Ascend910B3")))
+    content = markdown_report(report_on(RAISED), Circumstances({"soc": "Ascend910B3"}, probe=probe))
+    assert content.count("Ascend910B3") == 2
 
 
 def test_any_report_can_be_written():

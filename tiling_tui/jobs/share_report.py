@@ -16,14 +16,26 @@ USER, HOST, ADDRESS = "USER", "HOST", "ADDRESS"
 _NAME = r"[^\s/\\:;,\"'`()\[\]<>|]{1,64}"
 _HOME = re.compile(rf"(?:(?:/[\w.-]{{1,64}}){{0,3}}/(?:home\d?|[Uu]sers)/|[A-Za-z]:\\{{1,2}}Users\\{{1,2}})({_NAME})")
 _ROOT_HOME = re.compile(r"(?<![\w./~-])/root(?![\w.-])")
-_LOGIN = re.compile(r"(?<![\w.-])([A-Za-z_][\w.-]{0,63})@([A-Za-z0-9][\w-]{0,63}(?:\.[\w-]{1,63}){0,6})", re.ASCII)
-_NAMED_HOST = re.compile(
-    r"(?i)\b(?:host(?:_?name)?|node_?name|pod)\\?\"? *[=:] *\\?\"?([a-z][\w-]*(?:\.[\w-]+)*)", re.ASCII
+_LOGIN = re.compile(
+    r"(?<![\w.-])([A-Za-z_][\w.-]{0,63})@(?!GLIBC|CXXABI)([A-Za-z0-9][\w-]{0,63}(?:\.[\w-]{1,63}){0,6})", re.ASCII
 )
-_NAMED_USER = re.compile(r"(?i)\b(?:user(?:_?name)?|logname)\\?\"? *[=:] *\\?\"?([a-z][\w-]*(?:\.[\w-]+)*)", re.ASCII)
-_SYSLOG_HOST = re.compile(r"\b[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d ([A-Za-z][\w.-]{0,100}) [\w.-]{1,64}(?:\[\d+\])?:")
+_FIELD_VALUE = r"\\?[\"']? *[=:] *\\?[\"']?([a-z][\w-]*(?:\.[\w-]+)*)"
+_NAMED_USER = re.compile(rf"(?i)\b(?:user(?:_?name)?|logname){_FIELD_VALUE}", re.ASCII)
+_HOSTS = tuple(
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        rf"(?i)\b(?:host(?:_?name)?|node(?:_?name)?|pod|master_addr){_FIELD_VALUE}",
+        r"\b[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d ([A-Za-z][\w.-]{0,100}) [\w.-]{1,64}(?:\[\d+\])?:",  # syslog
+        r"\[(?!PID|pid|LINE)([A-Za-z][\w-]{0,63}):\d{3,7}(?::\d+)*\]",  # MPI
+        r"\b(?:on|from|to) (?:host|node) ([A-Za-z][A-Za-z_-]{0,63}\d[\w-]{0,63})",
+        r"://([A-Za-z][\w-]{0,63}(?:\.[\w-]{1,63}){0,6})",
+        r"(?<![\w.-])((?:[\w-]{1,63}\.){2,6}(?:com|cn|net|org|local|internal|lan))(?![\w-]|\.\w)",
+    )
+)
 _IP_ADDRESS = re.compile(
-    r"(?<![\w.])(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)(?!\w|\.\d)", re.ASCII
+    r"(?<![\w.])(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)(?!\w|\.\d)"
+    r"|(?<![\w:])[23f][0-9a-f]{3}(?:(?::[0-9a-f]{1,4}){7}|(?::[0-9a-f]{1,4}){0,5}:(?::[0-9a-f]{1,4}){1,6})(?![\w:])",
+    re.ASCII,
 )
 _NOBODY_IN_PARTICULAR = {"root", "user", "host", "localhost", "none", "null"}
 
@@ -61,15 +73,26 @@ def host_facts(probe: Report | None) -> dict[str, Any]:
     }
 
 
+def users_text(report: Report, circumstances: Circumstances) -> str:
+    """All that did not come from our own wording, in which "the host: Ascend910B3" would look like a host's name."""
+    fixes = [*circumstances.fixes_tried, *(fix for finding in report.findings for fix in finding.fixes)]
+    parts: list[object] = [circumstances.document, *(part for fix in fixes for part in (fix.patch, *fix.commands))]
+    for finding in report.findings:
+        parts += finding.facts.values()
+        parts += [part for evidence in finding.evidence for part in (evidence.file, evidence.text)]
+    return "\n".join(map(str, parts))
+
+
 class Mask:
     """Hides this machine's names, and those that `content` gives away in paths, prompts and fields."""
 
     def __init__(self, content: str) -> None:
         logins = _LOGIN.findall(content)
         users = [*_own_users(), *_HOME.findall(content), *_NAMED_USER.findall(content), *(user for user, _ in logins)]
-        hosts = [platform.node(), *_NAMED_HOST.findall(content), *_SYSLOG_HOST.findall(content)]
-        hosts += [host for _, host in logins]
-        self._names = {**_stand_ins([*hosts, *(host.split(".")[0] for host in hosts)], HOST), **_stand_ins(users, USER)}
+        machines = [platform.node(), *(host for _, host in logins)]
+        hosts = [*machines, *(machine.split(".")[0] for machine in machines)]
+        hosts += [host for pattern in _HOSTS for host in pattern.findall(content)]
+        self._names = {**_stand_ins(hosts, HOST), **_stand_ins(users, USER)}
         self._home = os.path.expanduser("~").rstrip("/")
 
     def __call__(self, content: str) -> str:

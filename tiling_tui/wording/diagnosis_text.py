@@ -27,12 +27,9 @@ def verdict(report: Report) -> Text | None:
         return None
     from_log = {True: "tiling", False: "not_tiling", None: "unknown"}[report.findings[0].tiling_related]
     answer = text(f"logs.verdict.{getattr(report.detail, 'verdict', None) or from_log}")
-    codes = report.fields.get("codes")
-    return (
-        text("logs.join.sentences", first=text("logs.verdict.codes", codes=codes[:6]), second=answer)
-        if codes
-        else answer
-    )
+    if codes := report.fields.get("codes"):
+        return text("logs.join.sentences", first=text("logs.verdict.codes", codes=codes[:6]), second=answer)
+    return answer
 
 
 def symptom_listing(symptoms: Mapping[str, Rule]) -> str:

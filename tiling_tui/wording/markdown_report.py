@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from tiling_tui.base.findings import Finding, Fix, Report
-from tiling_tui.jobs.share_report import Circumstances, Mask, host_facts
+from tiling_tui.jobs.share_report import Circumstances, Mask, host_facts, users_text
 from tiling_tui.wording.catalogue import t, word
 from tiling_tui.wording.documents import json_text, plain
 from tiling_tui.wording.memory_map import memory_map
@@ -12,16 +12,18 @@ from tiling_tui.wording.plain_text import evidence_place, fix_standing, printabl
 
 MAP_WIDTH = 78
 
-_MARKUP = re.compile(r"[\\*\[\]<>|~&@#`]|(?<![^\W_])_|_(?![^\W_])")
+_MARKUP = re.compile(
+    r"[\\*\[\]<>|~&@#`$]|(?<![^\W_])_|_(?![^\W_])"
+    r"|:(?=//)|(?<=www)\."  # A bare address would become a link.
+    r"|^[-+]|(?<=^\d)[.)](?= )"  # A list.
+)
 _CODE_SPAN = re.compile(r"(`[^`]+`)")
 
 
 def markdown_report(report: Report, circumstances: Circumstances, *, masked: bool = True) -> str:
-    """Masking takes two passes, since a name that one line gives away must be hidden in all the others."""
-    unmasked = _Writer(str).write(report, circumstances)
     if not masked:
-        return unmasked
-    mask = Mask(unmasked.replace("\\@", "@").replace("\\_", "_"))
+        return _Writer(str).write(report, circumstances)
+    mask = Mask(users_text(report, circumstances))
     return _Writer(mask).write(report, circumstances) + f"\n{t('logs.report.masked')}\n"
 
 
@@ -35,9 +37,8 @@ class _Writer:
     def _paragraphs(self, report: Report, circumstances: Circumstances) -> Iterator[str]:
         yield f"# {t('logs.report.title')}"
         codes = report.fields.get("codes")
-        yield t("logs.report.status", status=report.status) + (
-            f" {t('logs.report.codes', codes=codes)}" if codes else ""
-        )
+        status = t("logs.report.status", status=report.status)
+        yield t("logs.join.sentences", first=status, second=t("logs.verdict.codes", codes=codes)) if codes else status
         yield from self._host_and_chip(circumstances)
         yield f"## {t('logs.report.input')}"
         document = circumstances.document
