@@ -1,7 +1,8 @@
 """The CPU time and peak memory of `tiling-tui diagnose`, whole process, on large logs.
 
 Each log is generated with a seed and piped in, so none is kept on disk. The generator is another process, and its time
-is not counted. The typical log is an INFO plog, mixed with a server's coloured console, that ends in one crash.
+is not counted. The typical log is an INFO plog, mixed with a server's coloured console, that ends in one crash. The
+dense log is that of a failing test suite: a third of its lines are crashes, other faults and numbers like codes.
 
 With a folder as the argument, the causes that its `expected.json` gives for the logs under `cases/` are scored too.
 """
@@ -11,7 +12,7 @@ import os
 import random
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,17 @@ _HEALTHY_LINES = (
     "[WARNING] ASCENDCL({pid},python3):{time} [memory.cpp:88]{pid} aclrtMemcpy: the stream is busy, retry {n}",
     "\x1b[1;36m(Worker_TP0 pid={pid})\x1b[0;0m INFO {time} [loggers.py:116] step {n}: 吞吐 {n} tokens/s, loss=0.{n}",
 )
+_FAILING_LINES = (
+    "[ERROR] {time} (PID:{pid}, Device:0, RankID:-1) call aclnnCast failed, error code is 161002",
+    "EZ1001: [PID: {pid}] {time} self not implemented for DT_BFLOAT16, should be in dtype support list [DT_FLOAT].",
+    "[ERROR] OP({pid},python3):{time} [indv_bininfo.cpp:103] BinaryGetFunctionByEntry failed, funcEntry={n}",
+    "RuntimeError: NPU out of memory. Tried to allocate {n} MiB",
+    "[rank3]: EI0006: [PID: {pid}] {time} Getting socket times out.",
+    'loc("/tmp/{x:x}/kernel.mlir":2:3): error: ub overflow, requires {n} bits while 1572864 bits available!',
+    '{{"time": "{time}", "msg": "case {n}\\nsync failed: 507015\\n"}}',
+    "(Worker pid=507035) {time} step {n} read 561002 tokens",
+    *CRASH.decode().replace("{", "{{").replace("}", "}}").splitlines(),
+)
 
 
 class Cost(NamedTuple):
@@ -38,18 +50,23 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def healthy_megabyte(seed: int, pid: int) -> bytes:
+def megabyte(kinds: Sequence[str], seed: int, pid: int) -> bytes:
     numbers, lines, size = random.Random(seed), [], 0
     while size < MB:
         time = f"2026-03-14-10:{numbers.randrange(60):02}:07.{numbers.randrange(1000):03}.{numbers.randrange(1000):03}"
-        line = numbers.choice(_HEALTHY_LINES)
+        line = numbers.choice(kinds)
         lines.append(line.format(pid=pid, time=time, n=numbers.randrange(10**6), x=numbers.getrandbits(48)).encode())
         size += len(lines[-1]) + 1
     return b"\n".join(lines) + b"\n"
 
 
 def typical(megabytes: int, pid: int = 41872) -> Iterator[bytes]:
-    return chain(islice(cycle([healthy_megabyte(seed, pid) for seed in range(8)]), megabytes), [CRASH])
+    return chain(islice(cycle([megabyte(_HEALTHY_LINES, seed, pid) for seed in range(8)]), megabytes), [CRASH])
+
+
+def dense(megabytes: int) -> Iterator[bytes]:
+    kinds = (*_HEALTHY_LINES * 8, *_FAILING_LINES)
+    return chain([CRASH], islice(cycle([megabyte(kinds, seed, 41872) for seed in range(8)]), megabytes))
 
 
 def only_faults(megabytes: int) -> Iterator[bytes]:
@@ -90,6 +107,7 @@ def rows() -> Iterator[str]:
     small, large = cost_of(typical(100)), cost_of(typical(1000))
     yield f"| diagnose, 100 MB log: CPU | {small.cpu_s:.2f} s | 1.5 s |"
     yield f"| diagnose, 100 MB log from PID 507035: CPU | {cost_of(typical(100, pid=507035)).cpu_s:.2f} s | 1.5 s |"
+    yield f"| diagnose, dense 100 MB log: CPU | {cost_of(dense(100)).cpu_s:.2f} s | 1.5 s |"
     yield f"| diagnose, 1 GB log: CPU against 100 MB | {large.cpu_s / small.cpu_s:.1f} times | 10 times |"
     yield f"| diagnose, 1 GB log: peak memory | {large.peak_mb:.0f} MB | 100 MB |"
     for name, log in (("100 MB of nothing but faults", only_faults(100)), ("one line of 100 MB", one_line(100))):

@@ -62,6 +62,14 @@ AICPU = "Aicpu kernel execute failed, device_id=0, stream_id=2, fault op_name=In
         (["error code is 561002", "EI0006: Getting socket times out."], "network-error"),
         (["aclrtMallocHost failed", "error code is 207001"], "host-memory-exhausted"),
         (["gen tiling failed", "error code is 561002"], "get-tiling-failed"),
+        ([RAISED, "error code = 0x800000"], "gm-out-of-range"),
+        ([RAISED, "The extend info: errcode:(0, 0x800"], "ub-misaligned"),
+        (
+            ["errcode:(0, 0x800", "0, 0) errorStr: When the D-cache reads and writes data to the UB"],
+            "scalar-gm-invalid",
+        ),
+        (["error code is 507011", "EZ9999: there is a fftsplus sdma error, error code = 0x10, x"], "wrapper-only"),
+        (["EZ9999: open failed, error code = 5", "setup failed, error code = 0x80070005."], ""),
         (["the worker's core id is 3", "errcode:(0)", "errorStr: success"], ""),
     ],
 )
@@ -81,6 +89,11 @@ def test_the_deepest_and_then_the_earliest_fault_comes_first(lines, expected):
         "NPU warning, error code is 507035[Error]: ",
         '{"code": 507035, "ok": false}',
         "运行时报507035错误",
+        "跑起来就507035",
+        "syncRet=507035",
+        "n=4096 -> 507035",
+        "E   assert 507035 == 0",
+        "3 PASSED, case 4 failed: 507035. Run grep on the plog",
         "rtStreamSynchronize:ErrCode=507035, InnerCode=0x715005e",
     ],
 )
@@ -104,6 +117,11 @@ def test_a_raised_code_is_found(line):
         "FAILED tests/test_507035.py",
         "see https://example.org/errors/507035",
         "max error 123456",
+        "max error 0.001 at index 507035",
+        "[INFO] aclrtMalloc 561002",
+        "ACL_ERROR_RT_VECTOR_CORE_EXCEPTION = 507035,",
+        "test_sync.py::test_error[507035] PASSED",
+        "    return ACLNN_ERR_PARAM_INVALID;",
     ],
 )
 def test_the_same_digits_elsewhere_are_no_code(line):
@@ -165,6 +183,10 @@ def test_an_error_word_at_the_very_end_of_a_line_is_only_likely():
     assert found.cause == "mte-illegal-config" and "only likely" in word(found.message)
 
 
+def test_a_kernel_name_ends_where_the_markup_around_it_begins():
+    assert main_finding([*dump(BAD_GM), "`fault kernel_name=Add_1`"]).facts["kernel_name"] == "Add_1"
+
+
 def test_an_assert_gets_the_cores_of_its_trap():
     facts = main_finding([ASSERT, *dump(NO_BITS, cores=(21,)), "retCode=0x31", launch()]).facts
     assert (facts["index"], facts["limit"], facts["core_ids"], facts["implied_code"]) == (512, 512, [21], 507035)
@@ -178,6 +200,15 @@ def test_a_flood_hides_no_deeper_fault():
     report = report_on(joined([RAISED, *dump(BAD_GM)]) * 3000 + "aclrtMemcpy failed: 507054\n")
     assert causes(report) == ["device-hardware-fault", "gm-out-of-range"]
     assert report.fields["codes"] == [507035, 507054]
+    assert report.findings[1].facts["repeats"] < 3000
+
+
+def test_a_flood_says_that_its_count_is_short_and_hides_no_later_dump():
+    flood = joined([OOM, RAISED]) * 9000
+    assert "at least" in word(main_finding(flood).message)
+    found = main_finding(flood + joined(dump(MISALIGNED, cores=range(48))))
+    assert (found.cause, found.facts["core_ids"]) == ("ub-misaligned", list(range(48)))
+    assert "at least" not in word(found.message)
 
 
 def test_a_compile_time_overflow_is_given_in_bytes():

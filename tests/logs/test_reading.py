@@ -4,11 +4,13 @@ import gzip
 import json
 import random
 import sys
+import textwrap
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
-from tests.logs.writing import KERNEL, MISALIGNED, RAISED, causes, dump, joined, launch, main_finding, report_on
+from tests.logs.writing import BAD_GM, KERNEL, MISALIGNED, RAISED, causes, dump, joined, launch, main_finding, report_on
 from tiling_tui.base.control import Cancelled, Control
 from tiling_tui.jobs.diagnose import diagnose
 from tiling_tui.logs.blocks import BLOCK_BYTES
@@ -32,10 +34,12 @@ KEEP_THEIR_LINES = {
     "rank prefix": joined(f"\x1b[1;36m(Worker pid=507015)\x1b[0m [rank1]: {line}" for line in LINES).encode(),
     "coloured by grep": LOG.replace("0x800", "\x1b[01;31m\x1b[K0x800\x1b[m\x1b[K").encode(),
     "colour as text": LOG.replace("507035", "^[[31m507035^[[0m").replace("id is ", "id is \\033[1m").encode(),
+    "from a web page": LOG.replace(" ", "\u00a0").encode(),
     "bad bytes": LOG.encode().replace(b"Some", b"\xff\xfe\x81"),
 }
 LOSE_THEIR_LINES = {
     "json": json.dumps({"level": "error", "msg": LOG}).encode(),
+    "json with escaped signs": json.dumps({"msg": LOG}).replace("=", "\\u003d").encode(),
     "one line": LOG.replace("\n", " ").encode(),
     "wrapped at 80": joined(line[i : i + 80] for line in LINES for i in range(0, len(line), 80)).encode(),
 }
@@ -49,6 +53,29 @@ def test_every_form_gives_the_same_fault(form):
     assert report.fields["codes"] == [507035]
     if form in KEEP_THEIR_LINES:
         assert [evidence.line for evidence in found.evidence] == [2, 3, 4, 7]
+
+
+WRAPPERS = {
+    "by a terminal": lambda line, width: [line[i : i + width].rstrip() for i in range(0, len(line), width)],
+    "between words": textwrap.wrap,
+    "in a mail": lambda line, width: textwrap.wrap(line, width, initial_indent="> ", subsequent_indent="> "),
+}
+
+
+@pytest.mark.parametrize("width", [80, 100, 120])
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_a_wrapped_dump_keeps_its_cores_and_kernel_even_beside_a_longer_line(wrapper, width):
+    lines = (Path(__file__).parents[2] / "examples" / "crash.log").read_text(encoding="utf-8").splitlines()
+    whole = main_finding(lines)
+    found = main_finding(["请帮忙看看。" * 40, *(row for line in lines for row in WRAPPERS[wrapper](line, width))])
+    assert found.cause == whole.cause
+    assert all(found.facts[name] == whole.facts[name] for name in ("core_ids", "kernel_name"))
+
+
+def test_lines_that_were_cut_at_one_width_are_not_taken_for_wrapped():
+    lines = [f"[rank0]: {line}" for line in ("x" * 200, "y" * 200, *dump(BAD_GM))]
+    width = lines[2].index("0x800000") + len("0x8000")
+    assert causes(report_on([line[:width] for line in lines])) == ["gm-out-of-range"]
 
 
 def test_evidence_is_the_text_of_its_line():

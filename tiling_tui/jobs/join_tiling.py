@@ -59,6 +59,8 @@ class Joined(NamedTuple):
     """Those worth a map: the ones that overflow, or else UB."""
     verdict: str | None = None
     """How far the tiling explains the log: `tiling`, `likely_tiling`, `two_faults` or `legal`."""
+    explains_log: bool = False
+    """The first finding is the log's, and the tiling's mistakes that follow it account for it."""
 
 
 class Examined(NamedTuple):
@@ -105,9 +107,8 @@ def memories_to_draw(examined: Examined) -> tuple[MemoryUse, ...]:
 def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip | None, control: Control) -> Report:
     examined = examine(given, chip, control)
     checked, reading = examined.report, examined.reading
-    fields = {name: checked.fields[name] for name in ("id", "soc", "input") if name in checked.fields} | dict(
-        logged.fields
-    )
+    fields = {name: checked.fields[name] for name in ("id", "soc", "input") if name in checked.fields}
+    fields.update(logged.fields)
     if checked.status == "error":
         return Report("error", (*checked.findings, *logged.findings), fields, checked.repair, Joined(reading))
 
@@ -122,7 +123,8 @@ def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip
     link = _LINKS.get(main.cause) if main else None
     verdict = _verdict(main, link, about_tiling)
     from_log, conclusions = list(logged.findings), []
-    if main and link and verdict in ("tiling", "likely_tiling"):
+    explains_log = main is not None and verdict in ("tiling", "likely_tiling")
+    if main and link and explains_log:
         from_log[0] = _explained(main, link)
     elif main and link and verdict == "two_faults":
         conclusions = [finding("log-points-elsewhere", {"log_cause": main.cause}, variant="other_kind")]
@@ -132,7 +134,8 @@ def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip
     is_about_ub = link is None or link.kind in ("on_chip", "exception")
     memories = tuple(use for use in memories_to_draw(examined) if is_about_ub or use.used > use.available)
     status = "fault" if errors(findings) else "ok"
-    return Report(status, _ordered(findings, conclusions), fields, checked.repair, Joined(reading, memories, verdict))
+    detail = Joined(reading, memories, verdict, explains_log)
+    return Report(status, _ordered(findings, conclusions), fields, checked.repair, detail)
 
 
 def _verdict(main: Finding | None, link: _Link | None, about_tiling: Sequence[Finding]) -> str | None:

@@ -2,26 +2,28 @@
 
 import codecs
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from tiling_tui.base.source import wide_encoding
+from tiling_tui.logs.pastes import mended_paste
 
 BLOCK_BYTES = 256 * 1024
 OVERLAP_BYTES = 2048
 """A line longer than a block is cut, and this much is read twice so that no record is lost in the cut."""
+_LARGEST_PASTE = 64 * 1024
 
 # Each way of writing a colour code, under a byte that is quick to rule out.
 _COLOUR_CODES = (
     (b"\x1b", re.compile(rb"\x1b\[[0-9;?]{0,32}[A-Za-z]")),
     (b"^", re.compile(rb"\^\[\[[0-9;]{0,32}[mK]")),
-    (b"\\", re.compile(rb"\\(?:x1[bB]|u001[bB]|033|e)\[[0-9;]{0,32}[mK]")),
 )
-# The Chinese that stands next to a code, as JSON escapes it. Undoing every escape would cost too much.
-_ESCAPED_WORDS = {word.encode("unicode_escape"): word.encode() for word in ("错误码", "错误", "报错", "失败", "：")}
-_TERMINAL_WIDTHS = range(60, 260)
+# What JSON and repr() escape. Of the other characters, only those that stand next to a code are worth their cost.
+_ESCAPED = {b"\\n": b"\r"} | {b"\\u%04x" % ord(sign): sign.encode() for sign in "='错误码报失败："}
+_ESCAPE = re.compile(
+    rb"\\(?:(?:x1[bB]|u001[bB]|033|e)\[[0-9;]{0,32}[mK]|%b)" % b"|".join(escape[1:] for escape in _ESCAPED)
+)
 
 
 class Block(NamedTuple):
@@ -50,7 +52,7 @@ def _as_narrow_text(chunks: Iterator[bytes]) -> Iterator[bytes]:
     if b"\r" in head and b"\n" not in head and len(head) < BLOCK_BYTES:
         chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
     head = next(chunks, b"")
-    yield _unwrapped(head) if len(head) < BLOCK_BYTES // 4 else head
+    yield mended_paste(head) if len(head) < _LARGEST_PASTE else head
     yield from chunks
 
 
@@ -68,27 +70,4 @@ def _cleaned(data: bytes) -> bytes:
     for sign, colour_code in _COLOUR_CODES:
         if sign in data:
             data = colour_code.sub(b"", data)
-    if b"\\" not in data:
-        return data
-    if b"\\u" in data:
-        for escaped, word in _ESCAPED_WORDS.items():
-            data = data.replace(escaped, word)
-    return data.replace(b"\\n", b"\r")
-
-
-def _unwrapped(data: bytes) -> bytes:
-    """Rejoins the lines of a paste that a terminal broke at its right edge. Each keeps the number of its first row."""
-    rows = [row.removesuffix(b"\r") for row in data.split(b"\n")]
-    width = max(map(len, rows))
-    full_rows = Counter(row.translate(None, b"0123456789")[-20:] for row in rows if len(row) == width)
-    # Rows that merely repeat one message have the same length too, but they end alike.
-    if width not in _TERMINAL_WIDTHS or len(full_rows) < 3:
-        return data
-    joined, owed = [], b""
-    for row in rows:
-        owed += b"\n"
-        joined.append(row)
-        if len(row) < width:
-            joined.append(owed)
-            owed = b""
-    return b"".join(joined).removesuffix(b"\n")
+    return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[0], b""), data) if b"\\" in data else data

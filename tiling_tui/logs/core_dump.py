@@ -15,26 +15,28 @@ from tiling_tui.rulebook.rule import Rule
 
 UNDECODED = ""
 """Stands in for the cause of the records whose words name none."""
-RECORD = Interest(["core id is", "error code =", "error code=", "errcode:", "errorstr", "coreid("])
+RECORD = Interest(["core id is", "error code =", "error code=", "errcode:", "errcode=(", "errorstr", "coreid("])
 LAUNCH = Interest(["fault kernel_name", "aicore kernel execute failed", "getargsinfo", "tilingkey = "])
 
 _WORD = r"0x[0-9a-fA-F]{1,16}\b|\d{1,4}\b"
 _FIELD = re.compile(
     r"core id is (?P<core>\d{1,4})\b"
     rf"|error code ?= ?(?P<word>{_WORD})"
-    r"|errcode: ?\((?P<words>[0-9a-fA-Fx, ]{1,200}\)?)"
+    r"|errcode[:=] ?\((?P<words>[0-9a-fA-Fx, ]{1,200}\)?)"
     rf"|coreId\( *\d+\): +(?:0 +)*(?P<column>{_WORD})"
 )
 _DEVICE = re.compile(r"device ?\((?:chipId: ?(\d{1,4})|(\d{1,4})\))")
 _LOOKS_LIKE_A_HEADER = re.compile(
-    r"EZ9999|dump info|(?:aivec|aivector|aicore) error|error exception|core id is \d+, error code"
+    r"dump info|(?:aivec|aivector|aicore) error|error exception|core id is \d+, +error code|EZ9999.*(?:core id|= ?0x)"
 )
+_ANOTHER_UNIT = re.compile(r"(?i)(?:sdma|aicpu|hccl\w*) (?:error|exception|failed).{0,60}$")
+_LAST_WORD = re.compile(r"0x[0-9a-fA-F]{1,16}(?= *$)")
 _WHOLE_WORD = re.compile(rf"({_WORD}) *[,)]")
 _ERROR_TEXT = re.compile(r"errorStr: ?(.{1,240}?) *(?:fixp_error|subErrType|\[FUNC:|$)")
 _PROGRAM_COUNTERS = re.compile(r"pc start: (0x[0-9a-f]{1,16}), current: (0x[0-9a-f]{1,16}),")
 _BLOCK = re.compile(r", blk: ?(\d{1,5}),")
 _PROCESS = re.compile(r"pid=(\d{1,9})|\[rank(\d{1,6})\]|\] [A-Z]+\((\d{1,9}),")
-_KERNEL = re.compile(r"kernel_name ?[=:] ?([^\s,\[\]\"']{1,300})")
+_KERNEL = re.compile(r"kernel_name ?[=:] ?([^\s,\[\]\"'`\\，。]{1,300})")
 _KEY_IN_NAME = re.compile(r"_[0-9a-f]{32}_(?:[a-z_]+_)?(\d{1,20})(?:_mix_ai[cv])?$")
 _LAUNCH_FIGURES = {
     "tiling_key": re.compile(r"tilingKey ?= ?(\d{1,20})"),
@@ -121,7 +123,7 @@ class CoreDumps:
             return record  # 310P's closing table repeats the records, and matters only without them.
         if found["word"] and (header := self._header_without_words(line)):
             record = header
-        elif found["column"] or _LOOKS_LIKE_A_HEADER.search(line.text):
+        elif found["column"] or self._is_in_a_header(found):
             record = Record(line, found.start(), process, int(found["core"]) if found["core"] else None)
             self._waiting.append(record)
         else:
@@ -131,8 +133,20 @@ class CoreDumps:
             record.cut_off = bool(found["word"]) and not line.text[found.end() :].strip(". ")
         return record
 
+    def _is_in_a_header(self, found: re.Match[str]) -> bool:
+        """Other programs print an error code too. Alone, it counts only when few would print such a value."""
+        line, word = found.string, found["word"]
+        if _ANOTHER_UNIT.search(line, max(0, found.start() - 80), found.start()):
+            return False
+        return bool(
+            _LOOKS_LIKE_A_HEADER.search(line) or (word and _is_telling(word) and self._signatures.decode((word,)))
+        )
+
     def _read_words(self, listed: str, headless: Record) -> Record | None:
         words = tuple(_WHOLE_WORD.findall(listed))
+        cut_word = _LAST_WORD.search(listed) if _all_zero(words) else None
+        if cut_word and (words or not self._waiting):
+            words = (*words, cut_word[0])
         if not words:
             return None
         record = self._header_for(words[0], headless)
@@ -140,9 +154,10 @@ class CoreDumps:
             len(words) == 3 or "errorStr" in headless.line.text or self._signatures.decode(words)
         ):
             return None  # Other programs print an errcode too.
-        record = record or headless
-        record.words, record.detail, record.cut_off = words, (headless.line, headless.position), False
-        record.complete = listed.endswith(")") or not _all_zero(words)
+        if record is None:
+            self._waiting.append(record := headless)
+        record.words, record.detail, record.cut_off = words, (headless.line, headless.position), bool(cut_word)
+        record.complete = listed.endswith(")") or not (cut_word or _all_zero(words))
         return record
 
     def _header_without_words(self, line: Line) -> Record | None:
@@ -259,6 +274,11 @@ def process_of(line: Line) -> Process:
     if found is None:
         return None
     return ("ranks", int(found[2])) if found[2] else ("pids", int(found[1] or found[3]))
+
+
+def _is_telling(word: str) -> bool:
+    """A single high bit, or an index that is too large for an exit status."""
+    return int(word, 16).bit_count() == 1 and len(word) >= 8 if word.startswith("0x") else int(word) > 255
 
 
 def _all_zero(words: tuple[str, ...]) -> bool:

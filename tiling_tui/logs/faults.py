@@ -8,8 +8,6 @@ from typing import Any
 from tiling_tui.base.findings import Evidence
 from tiling_tui.logs.line_finder import Line
 
-MOST_COUNTED = 1000
-"""Past this many repeats in one file, the scan looks only for what it has not seen yet."""
 MOST_LISTED = 256
 MOST_QUOTED = 4
 
@@ -21,6 +19,8 @@ class Fault:
         self.file, self.line = line.file, line.number
         self.time = time_of(line)
         self.count = 0
+        self.is_flood = False
+        """It repeated so often that the scan stopped following it."""
         self.facts: dict[str, Any] = {}
         """As first seen."""
         self.lists: defaultdict[str, dict[Any, None]] = defaultdict(dict)
@@ -63,4 +63,5 @@ def folded(earlier_read: Fault | None, fault: Fault) -> Fault:
     first, repeat = (fault, earlier_read) if fault.comes_before(earlier_read) else (earlier_read, fault)
     first.take_details(repeat)
     first.count += repeat.count
+    first.is_flood |= repeat.is_flood
     return first

@@ -1,7 +1,7 @@
 """Picks out the few lines of a block that hold certain literals, without visiting the others."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from tiling_tui.base.findings import Evidence
@@ -16,6 +16,7 @@ EVERY_LINE = (" ", "\r", "\n")
 _NOISE = re.compile(r", dump info: pc start(?!.*errorStr)| fixp_error0 info|, fault kernel info ext|\[FUNC:")
 _QUOTED_WHOLE = 140
 _LEAD = 64
+_MOST_DULL = 256
 
 T = TypeVar("T")
 
@@ -31,7 +32,8 @@ class Line(NamedTuple):
         end = noise.start() if noise else len(self.text)
         start = 0
         if end > _QUOTED_WHOLE and position > _LEAD:
-            start = self.text.find(" ", position - _LEAD, position) + 1 or position - _LEAD
+            # A path that is cut in the middle could no longer be masked, so the quote starts at a word.
+            start = self.text.find(" ", position - _LEAD, position) + 1 or max(0, position - 3 * _LEAD)
         return Evidence(self.file, self.number, self.text[start : min(end, start + EVIDENCE_WIDTH)].strip())
 
 
@@ -41,6 +43,15 @@ class Interest(NamedTuple):
     """Must match where the literal starts. It makes a short, common literal cheap to turn down."""
     only_after: bytes = b""
     """The bytes that may stand before the literal, which is cheaper still."""
+
+
+class DullLines(set[bytes]):
+    """Lines that were read and showed nothing. A job in a loop prints them again and again."""
+
+    def remember(self, line: Line) -> None:
+        if len(self) >= _MOST_DULL:
+            self.clear()
+        self.add(line.text.encode())
 
 
 class LineFinder(Generic[T]):
@@ -53,13 +64,14 @@ class LineFinder(Generic[T]):
         self._search, places = searcher(literals)
         self._askers = [askers[place] for place in places]
 
-    def lines(self, block: Block, file: str) -> Iterator[tuple[Line, set[T]]]:
+    def lines(self, block: Block, file: str, dull: Container[bytes] = ()) -> Iterator[tuple[Line, set[T]]]:
         """Each line that holds a literal, in any letter case, with those who asked for it."""
         data, number, counted_to = block.data, block.first_line, 0
         for start, end, owners in self._spans(data):
+            if (raw := data[start:end]) in dull:
+                continue
             number += data.count(b"\n", counted_to, start)
             counted_to = start
-            raw = data[start:end]
             yield Line(file, number, raw.decode() if raw.isascii() else _lenient_text(raw)), owners
 
     def _spans(self, data: bytes) -> Iterator[tuple[int, int, set[T]]]:

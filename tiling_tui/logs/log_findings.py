@@ -8,7 +8,6 @@ from typing import Any
 
 from tiling_tui.base.findings import Evidence, Finding
 from tiling_tui.base.text import Text, Wordable, text
-from tiling_tui.logs.faults import MOST_COUNTED
 from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED
 from tiling_tui.logs.scan import Sightings
 from tiling_tui.logs.weighing import CORE_CODES, CORE_DUMP, Suspect
@@ -99,7 +98,7 @@ def _where(facts: Mapping[str, Any]) -> Iterator[Text]:
 def _remarks(suspect: Suspect, seen: Sightings) -> Iterator[Text]:
     if suspect.fault.facts.get("cut_off"):
         yield text("logs.remark.cut_off")
-    if suspect.fault.count >= MOST_COUNTED:
+    if suspect.fault.is_flood:
         yield text("logs.remark.flood", count=suspect.fault.count)
     if suspect.rank >= CORE_DUMP and (
         outer := [code for code in seen.codes if code not in (*CORE_CODES, *suspect.rule.trigger.code)]

@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tiling_tui.base.findings import Finding, Fix
 from tiling_tui.base.text import text
 from tiling_tui.logs.plogs import Plog
+
+_JOIN = text("logs.fix.join")
 
 
 def find_plog(found: Finding) -> Iterator[Fix]:
@@ -25,7 +28,12 @@ def read_plog(plog: Plog) -> Fix:
 
 def join_input(logs: str, _: Finding) -> Iterator[Fix]:
     """`logs` is as it would be typed in a shell."""
-    yield Fix(text("logs.fix.join"), commands=(f"tiling-tui diagnose {logs} --input input.json",))
+    yield Fix(_JOIN, commands=(f"tiling-tui diagnose {logs} --input input.json",))
+
+
+def without_join_command(found: Finding) -> Finding:
+    """For the app, which has a key for it."""
+    return replace(found, fixes=tuple(fix for fix in found.fixes if fix.title != _JOIN))
 
 
 def shrink_block(found: Finding) -> Iterator[Fix]:

@@ -10,11 +10,11 @@ from tiling_tui.base.chips import Chip
 from tiling_tui.base.findings import Finding
 from tiling_tui.logs import core_dump
 from tiling_tui.logs.blocks import Block, blocks_of
-from tiling_tui.logs.faults import MOST_COUNTED, MOST_LISTED, Fault, folded, time_of
+from tiling_tui.logs.faults import MOST_LISTED, Fault, folded, time_of
 from tiling_tui.logs.files import LogFile
 from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED, GetTilingLines
-from tiling_tui.logs.line_finder import Interest, Line, LineFinder
-from tiling_tui.logs.raised_codes import code_interests, raised_codes
+from tiling_tui.logs.line_finder import DullLines, Interest, Line, LineFinder
+from tiling_tui.logs.raised_codes import Raised, code_interests, raised_codes
 from tiling_tui.logs.signatures import Signatures, matching
 from tiling_tui.rulebook.book import rule_book
 
@@ -24,6 +24,9 @@ Key = TypeVar("Key")
 _CODES, _RECORDS, _LAUNCHES, _CALLER = range(-4, 0)
 _CALLER_INTEREST = Interest(["(pid:", "[pid:", "call aclnn", "getworkspacesize failed"])
 _PID = re.compile(r"[\[(]PID: ?(\d{1,9})")
+_LINES_PER_REVIEW = 3000
+"""Each time that so many lines of a file have been read, the faults that flood it are no longer followed."""
+_FLOOD_REPEATS = 10
 _API = re.compile(r"(aclnn[A-Z]\w{0,100})(?:\(\))? (?:call )?failed")
 
 
@@ -57,9 +60,9 @@ class Sightings:
 class _Enough(NamedTuple):
     """What has repeated so often that it is no longer looked for, which keeps a flood of faults quick to read."""
 
-    causes: frozenset[str]
-    codes: frozenset[int]
-    records: bool
+    causes: frozenset[str] = frozenset()
+    codes: frozenset[int] = frozenset()
+    records: bool = False
 
 
 class Scanner:
@@ -98,11 +101,18 @@ class _FileReader:
         self._seen = Sightings()
         self._dumps = core_dump.CoreDumps(scanner.signatures)
         self._get_tiling = GetTilingLines(name, scanner.chip)
+        self._had_enough = _Enough()
+        self._lines_since_review = 0
+        self._dull = DullLines()
 
     def read_block(self, block: Block) -> None:
+        if self._lines_since_review >= _LINES_PER_REVIEW:
+            self._drop_floods()
         failures_before = self._failed_get_tilings()
-        for line, askers in self._scanner.finder(self._had_enough()).lines(block, self._name):
-            self._read_line(line, askers)
+        for line, askers in self._scanner.finder(self._had_enough).lines(block, self._name, self._dull):
+            self._lines_since_review += 1
+            if not self._read_line(line, askers):
+                self._dull.remember(line)
         self._get_tiling.pass_by(block, shows_failure=self._failed_get_tilings() > failures_before)
 
     def finish(self) -> Sightings:
@@ -111,36 +121,41 @@ class _FileReader:
         self._seen.get_tiling = self._get_tiling.findings()
         return self._seen
 
-    def _had_enough(self) -> _Enough:
-        seen, records = self._seen, _flooding(self._dumps.faults)
-        codes = _flooding(seen.codes) | _flooding(seen.implied_codes)
-        return _Enough(_flooding(seen.messages) | records, codes, bool(records))
+    def _drop_floods(self) -> None:
+        seen, records = self._seen, _floods(self._dumps.faults)
+        codes = _floods(seen.codes) | _floods(seen.implied_codes)
+        self._had_enough = _Enough(_floods(seen.messages) | records, codes, bool(records))
+        self._lines_since_review = 0
 
     def _failed_get_tilings(self) -> int:
         failed = self._seen.messages.get(GET_TILING_FAILED)
         return failed.count if failed else 0
 
-    def _read_line(self, line: Line, askers: set[int]) -> None:
+    def _read_line(self, line: Line, askers: set[int]) -> bool:
+        """Whether another line just like it could add anything."""
         core_rules, other_rules = self._scanner.signatures.rules_at(frozenset(askers))
-        if core_rules or _RECORDS in askers:
+        is_record = bool(core_rules) or _RECORDS in askers
+        if is_record:
             self._dumps.read_record(line, core_rules)
-        for match in matching(other_rules, line.text) if other_rules else ():
+        matches = matching(other_rules, line.text) if other_rules else []
+        for match in matches:
             fault = self._count(self._seen.messages, match.rule.cause, line, match.position)
             fault.facts = fault.facts or match.facts
         if _LAUNCHES in askers:
             self._dumps.read_launch(line)
-        if _CODES in askers:
-            self._read_codes(line)
-        if _CALLER in askers:
+        codes = self._read_codes(line) if _CODES in askers else []
+        if codes or _CALLER in askers:
             self._read_caller(line)
+        return bool(is_record or matches or codes or _LAUNCHES in askers)
 
-    def _read_codes(self, line: Line) -> None:
+    def _read_codes(self, line: Line) -> list[Raised]:
         known = self._scanner.signatures.codes
-        for code, position, implied in raised_codes(line.text, known):
+        raised = list(raised_codes(line.text, known))
+        for code, position, implied in raised:
             faults = self._seen.implied_codes if implied else self._seen.codes
             if code in known or code in faults or len(faults) < MOST_LISTED:
                 self._count(faults, code, line, position)
-                self._read_caller(line)
+        return raised
 
     def _read_caller(self, line: Line) -> None:
         if len(self._seen.pids) < MOST_LISTED and (pid := _PID.search(line.text)):
@@ -160,5 +175,8 @@ class _FileReader:
         return fault
 
 
-def _flooding(faults: dict[Key, Fault]) -> frozenset[Key]:
-    return frozenset(key for key, fault in faults.items() if fault.count >= MOST_COUNTED)
+def _floods(faults: dict[Key, Fault]) -> frozenset[Key]:
+    """Marks the faults that repeat often, and gives their keys."""
+    for fault in faults.values():
+        fault.is_flood = fault.count >= _FLOOD_REPEATS
+    return frozenset(key for key, fault in faults.items() if fault.is_flood)

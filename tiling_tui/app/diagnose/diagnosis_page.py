@@ -25,6 +25,7 @@ from tiling_tui.base.findings import Fix, Report, errors
 from tiling_tui.base.patches import apply_patch
 from tiling_tui.base.text import text
 from tiling_tui.jobs.join_tiling import missing_kernel_facts
+from tiling_tui.logs.next_steps import without_join_command
 from tiling_tui.operators.interface import MemoryUse
 from tiling_tui.problem.problems import PROBLEM_TYPES
 from tiling_tui.reading.files import UnusableFile, read_file
@@ -182,12 +183,16 @@ class DiagnosisPage(Page):
         if headline := verdict(report):
             yield Words(headline, "bold")
         yield from self._next_steps(report)
-        faults = errors(report.findings)
+        findings = [without_join_command(finding) for finding in report.findings]
+        faults, others = errors(findings), findings[len(errors(findings)) :]
+        if getattr(report.detail, "explains_log", False):
+            # The arithmetic says all that the log does and more, and only one of them fits on the first screen.
+            faults, others = faults[1:], [faults[0], *others]
         if faults:
             yield FindingsView(faults, classes="apart")
         for use in getattr(report.detail, "memories", ()):
             yield Drawing(partial(_map, use), classes="map")
-        if others := report.findings[len(faults) :]:
+        if others:
             yield FindingsView(others, classes="apart")
 
     def _next_steps(self, report: Report) -> Iterator[Row]:
