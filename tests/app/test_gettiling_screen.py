@@ -16,7 +16,7 @@ async def test_from_a_paste_through_its_run_time_value_to_saved_code_that_passes
         await user.sees("Values known only at run time")
         await user.press("4", "8", "enter")
         await user.sees("GetTiling returns -1 on")
-        await user.moves_to("→")
+        await user.sees("▌→")
         await user.press("enter")
         await user.sees("+ cube.SetFixSplit(")
         await user.press("enter")
@@ -40,7 +40,7 @@ async def test_the_form_is_judged_as_it_is_typed_and_leads_to_a_fix():
         await user.sees("returns -1")
         await user.press("ctrl+s")
         await user.sees("fix-split-exceeds-l0c")
-        await user.moves_to("→")
+        await user.sees("▌→")
         await user.press("enter", "enter")
         await user.sees("GetTiling returns 0 on")
 
@@ -51,7 +51,7 @@ async def test_a_file_is_never_changed_and_can_be_read_again(tmp_path):
     path.write_text(original := (EXAMPLES / "host_tiling.py").read_text())
     async with running_app(path) as user:
         await user.sees("no-block-l1-too-small")
-        await user.moves_to("→")
+        await user.sees("▌→")
         await user.press("enter", "enter")
         await user.sees("GetTiling returns 0 on")
         assert path.read_text() == original

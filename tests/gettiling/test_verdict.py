@@ -39,7 +39,7 @@ def test_the_recommended_block_fails_on_a_small_share_and_its_call_is_blamed():
 def test_a_cause_gives_its_arithmetic_and_says_how_sure_it_is():
     cause = judged("set_shape 1024 1024 64;set_fix_split 256 256").findings[0]
     assert (cause.facts["bytes_needed"], cause.facts["bytes_available"]) == (262144, 131072)
-    assert word(cause.message).startswith("GetTiling returns -1 (certain). baseM 256 x baseN 256 x 4 B")
+    assert word(cause.message).startswith("baseM 256 x baseN 256 x 4 B") and cause.facts["certain"]
 
 
 def test_a_limit_is_blamed_before_the_block_when_the_chip_had_room():
@@ -58,6 +58,7 @@ def test_nothing_is_certain_on_a_chip_that_was_not_measured():
     [
         ("set_dim 48;set_shape 8192 8192 64", "set-dim-mismatch"),
         ("set_dim 4;set_shape 512 512 64;set_single_shape 128 128", "shares-outnumber-cores"),
+        ("set_dim 1;set_org_shape 64 -1 64;set_shape 64 64 64", "org-shape-mismatch"),
         ("set_dim 1;set_shape 64 64 64;set_a_type GM ND int16", "dtype-combination"),
         (f"set_dim 1;{HALF};set_shape 4096 64 64;set_fix_split 1536 16", "l0a-overflow"),
         (f"set_dim 20;{HALF};set_org_shape 8192 8192 64;set_fix_split 256", "l0c-overflow"),

@@ -68,11 +68,62 @@ def test_gbk_comments_and_crlf_keep_the_line_numbers():
     assert (evidence.line, evidence.text) == (FIRST_LINE + 2, "mm.SetFixSplit(128, 128); // 块")
 
 
-def test_a_setter_in_a_macro_is_blamed_at_the_macros_use_and_not_rewritten():
-    code = "#define FIX(o) o.SetFixSplit(256, 256)\n" + host_code("mm.SetShape(512, 512, 512);", "FIX(mm);")
+@pytest.mark.parametrize(
+    ("macro", "use", "new"),
+    [
+        ("FIX(o) o.SetFixSplit(128, 64)", "FIX(mm);", "#define FIX(o) o.SetFixSplit(48, 64)"),
+        ("FIX(o) o.SetFixSplit(2 * SIDE, SIDE)", "FIX(mm);", "#define FIX(o) o.SetFixSplit(48, SIDE)"),
+        ("FIX(o, m) do { (o).SetFixSplit((m), 64); } while (0)", "FIX(mm, 2 * SIDE);", "FIX(mm, 48);"),
+    ],
+)
+def test_a_setter_in_a_macro_is_corrected_where_its_value_is_written(macro, use, new):
+    code = f"#define {macro}\n#define SIDE 64\n" + host_code("mm.SetShape(40, 512, 512);", use)
     cause = checked(code).findings[0]
-    assert cause.evidence[0].line == FIRST_LINE + 2
-    assert not any(fix.verified for fix in cause.fixes)
+    assert [evidence.line for evidence in cause.evidence[:2]] == [FIRST_LINE + 3, 1]
+    assert [change["new"].strip() for change in cause.fixes[0].outcome["lines"]] == [new]
+    assert checked(corrected(code, cause.fixes[0])).status == "ok"
+
+
+def test_a_correction_that_breaks_another_use_of_its_line_is_not_verified():
+    code = """void Gen(int m, int n, int side) {
+        MatmulApiTiling mm(p); mm.SetShape(m, n, 512);
+        mm.SetFixSplit(side, 16);
+        mm.GetTiling(t);
+    }
+    int main() { Gen(16, 512, 16); Gen(40, 512, 128); }"""
+    cause = checked(code).findings[0]
+    assert cause.cause == "no-block-base-m-over-m" and not any(fix.verified for fix in cause.fixes)
+
+
+@pytest.mark.parametrize(
+    ("comment", "values", "status"),
+    [
+        ("// round_robin was slower, so each core takes one share", {}, "illegal"),
+        ("// schedule: round_robin", {}, "ok"),
+        ("", {"schedule": "round_robin"}, "ok"),
+        ("// schedule: round_robin", {"schedule": "static"}, "illegal"),
+    ],
+)
+def test_more_shares_than_cores_need_a_stated_schedule(comment, values, status):
+    code = host_code(comment, "mm.SetDim(4);", "mm.SetShape(512, 512, 64);", "mm.SetSingleShape(128, 128, 64);")
+    report = checked(code.replace("MatmulApiTiling", "MultiCoreMatmulTiling"), **values)
+    assert (report.status, causes(report)) == (status, ["shares-outnumber-cores"] * (status == "illegal"))
+
+
+@pytest.mark.parametrize(("size", "code"), [("1024", None), ("512 * 1024", 0), ("compileInfo->l1", 0)])
+def test_a_platform_info_with_sizes_of_its_own_gives_no_verdict(size, code):
+    made = f"PlatformInfo platform; platform.l1Size = {size}; MatmulApiTiling"
+    assert checked(host_code("mm.SetShape(64, 64, 64);").replace("MatmulApiTiling", made)).fields["get_tiling"] == code
+
+
+def test_the_command_that_supplies_values_keeps_the_chip_and_those_given():
+    fix = checked(host_code("mm.SetShape(M, N, s.GetDim(1));"), M="64").findings[0].fixes[0]
+    assert fix.commands == ("tiling-tui check - --soc Ascend910B3 --set M=64 --set N=VALUE --set 's.GetDim(1)=VALUE'",)
+
+
+def test_a_write_that_may_not_happen_names_what_decides_it():
+    report = checked(host_code("mm.SetShape(64, 64, 64);", after="if (tuned) tiling.stepM = tiling.stepN = 1;"))
+    assert [(found.facts["unknown"], len(found.evidence)) for found in report.findings] == [(["tuned"], 1)]
 
 
 def test_the_first_get_tiling_that_fails_decides_and_its_caller_is_shown():
@@ -110,6 +161,11 @@ def test_a_block_that_fits_no_shape_needs_no_values():
     report = checked(host_code("mm.SetShape(M, N, K);", "mm.SetFixSplit(256, 256);"))
     assert (report.fields["get_tiling"], report.fields["unknown"]) == (-1, [])
     assert causes(report) == ["fix-split-exceeds-l0c"] and report.repair is None
+
+
+def test_a_size_of_zero_fails_whatever_the_others_are():
+    report = checked(host_code("mm.SetShape(M, N, K);"), M="0")
+    assert (report.fields["get_tiling"], causes(report)[0]) == (-1, "shape-zero")
 
 
 def test_a_branch_is_asked_about_only_if_it_changes_the_answer():

@@ -169,8 +169,8 @@ class TilingObject:
                 setattr(self, name.split("_")[1], Matrix(*args))
             case "set_shape":
                 self.shape = Mnk(*args)
-                self.org_shape = self.org_shape.or_else(self.shape)
-                self.org_kb = self.shape.k if self.org_kb == FREE else self.org_kb
+                if self.org_shape == UNSET:  # A -1 beside a real size stays, and reaches the kernel.
+                    self.org_shape, self.org_kb = self.shape, self.shape.k
             case "set_org_shape":
                 self.org_shape, self.org_kb = Mnk(*args[:3]), args[-1]
             case "set_single_shape":

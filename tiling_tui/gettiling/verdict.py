@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tiling_tui.base.chips import Chip
 from tiling_tui.base.findings import SEVERITIES, Finding, Fix, Severity
-from tiling_tui.base.text import Text, text
+from tiling_tui.base.text import text
 from tiling_tui.gettiling.calls import Call
 from tiling_tui.gettiling.certainty import is_certain
 from tiling_tui.gettiling.let_through import Flaw, call_flaws, nz_flaws, setting_flaws
@@ -53,11 +53,6 @@ def judge(chip: Chip, api: str, calls: Sequence[Call], written: Mapping[str, int
     return verdict_of(assess(chip, api, calls, written), lambda flaw: ())
 
 
-def verdict_text(code: int | None, certain: bool) -> Text:
-    key = "certain" if certain else "likely"
-    return text(f"gettiling.verdict.{key}_crash") if code is None else text(f"gettiling.verdict.{key}", code=code)
-
-
 def assess(chip: Chip, api: str, calls: Sequence[Call], written: Mapping[str, int] | None = None) -> Assessment:
     tiler, returns = replay(chip, api, calls)
     prediction = predict(tiler)
@@ -70,9 +65,7 @@ def verdict_of(assessment: Assessment, fixes_for: Callable[[Flaw], Iterable[Fix]
     code, certain = prediction.code, assessment.certain
     findings = [_finding(tiler, flaw, tuple(fixes_for(flaw))) for flaw in assessment.flaws]
     if prediction.failure:
-        cause = findings[0]
-        message = text("gettiling.verdict.because", verdict=verdict_text(code, certain), reason=cause.message)
-        findings[0] = replace(cause, message=message, facts={**cause.facts, "certain": certain})
+        findings[0] = replace(findings[0], facts={**findings[0].facts, "certain": certain})
     tiling = {} if prediction.failure else likely_tiling(tiler, prediction)
     return Verdict(code, certain, assessment.setter_returns, tuple(findings), tiler, tiling)
 
@@ -108,4 +101,4 @@ def _finding(tiler: TilingObject, flaw: Flaw, computed: tuple[Fix, ...]) -> Find
     )
     if not function:
         made = replace(made, fixes=computed + made.fixes)
-    return replace(made, message=text("gettiling.verdict.estimated", reason=made.message)) if flaw.is_estimate else made
+    return replace(made, message=text("gettiling.estimated", reason=made.message)) if flaw.is_estimate else made

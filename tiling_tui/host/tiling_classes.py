@@ -26,11 +26,12 @@ from tiling_tui.gettiling.calls import (
 )
 from tiling_tui.gettiling.prediction import replay
 from tiling_tui.gettiling.repair import review
-from tiling_tui.gettiling.verdict import Verdict, verdict_text
+from tiling_tui.gettiling.verdict import Verdict
 from tiling_tui.host.filling import solved_fields
 from tiling_tui.host.records import MatmulConfigParams, PlatformAscendC, get_ascendc_platform
 from tiling_tui.rulebook.engine import finding
 from tiling_tui.wording.catalogue import word
+from tiling_tui.wording.check_text import verdict_text
 from tiling_tui.wording.documents import finding_document
 from tiling_tui.wording.plain_text import findings_text
 
@@ -102,7 +103,7 @@ class MatmulApiTilingBase:
         self._calls.append(GET_TILING._replace(evidence=_calling_line(1)))
         self._tiler, _ = replay(self._platform.chip, self._api, self._calls)
         if verdict.code is None:
-            raise GetTilingCrash(word(verdict.findings[0].message))
+            raise GetTilingCrash(self.explain())
         if unfilled:
             warnings.warn(word(unfilled.message), TilingNotFilled, stacklevel=2)
         return verdict.code
@@ -133,7 +134,7 @@ class MatmulApiTilingBase:
         """The last verdict and its findings, for a person."""
         if self._verdict is None:
             return ""
-        headline = word(verdict_text(0, self.certain)) if self._verdict.code == 0 else ""
+        headline = word(verdict_text(self._verdict.code, self.certain, self._platform.chip.soc))
         return "\n\n".join(filter(None, (headline, findings_text(self._findings))))
 
     def _call(self, name: str, args: tuple[object, ...], keywords: dict[str, object]) -> int | None:

@@ -48,7 +48,9 @@ def call_findings(case: CodeCase, position: int) -> tuple[list[Finding], Repair 
 def with_blame(found: Finding, judged: Judged) -> Finding:
     """After the lines to blame come the calls that led to the first, where its arguments may come from."""
     steps = [judged.steps[index] for index in found.facts.get("calls", ())] or [judged.attempt.call]
-    places = [*(step.place for step in steps), *steps[0].callers[:MAX_CALLERS_SHOWN]]
+    main = steps[0]
+    in_macro = [main.place.in_macro] if main.place.from_macro and main.place.in_macro else []
+    places = [main.place, *in_macro, *(step.place for step in steps), *main.callers[:MAX_CALLERS_SHOWN]]
     return replace(found, evidence=tuple(dict.fromkeys(place.evidence() for place in places)))
 
 
@@ -76,10 +78,16 @@ def with_lines(case: CodeCase, fix: Fix, changes: Iterable[Change], is_mended: C
     except CannotRewrite:
         lines = []
     after = case.with_lines(lines) if lines else None
-    if after is None or len(after.trace.attempts) != len(case.trace.attempts) or not is_mended(after):
+    if after is None or _harms_another(case, after) or not is_mended(after):
         return fix._replace(patch=None, applicability="manual", verified=False, outcome=None)
     outcome = {"get_tiling": after.decision.code, "certain": after.decision.is_certain, "lines": lines}
     return fix._replace(verified=True, outcome=outcome)
+
+
+def _harms_another(before: CodeCase, after: CodeCase) -> bool:
+    """A line in a helper, a loop or a macro may serve several GetTiling calls."""
+    old, new = before.decision.judged, after.decision.judged
+    return len(old) != len(new) or any(now.fails and not was.fails for was, now in zip(old, new, strict=True))
 
 
 def _patch(judged: Judged, repair: CallRepair) -> Patch:

@@ -11,9 +11,10 @@ from tiling_tui.base.source import Source
 from tiling_tui.hostcode.follow.follower import follow
 from tiling_tui.hostcode.judging import Decision, decide
 from tiling_tui.hostcode.places import BadSyntax, TooComplex
-from tiling_tui.hostcode.reader import Headers, read_program
+from tiling_tui.hostcode.reader import Headers, read_program, schedule_stated_in
 from tiling_tui.hostcode.rewriting import rewritten
 from tiling_tui.hostcode.trace import Trace
+from tiling_tui.problem.problems import SCHEDULES
 
 REREADING_WORK = 1_000_000
 """No more trials start for a report once they have cost this much, in characters read and steps followed."""
@@ -37,7 +38,15 @@ class CodeCase:
     @cached_property
     def trace(self) -> Trace:
         """Raises BadSyntax or TooComplex."""
-        return follow(read_program(self.source, self.settings, self.headers), self.chip, self.settings, self.control)
+        trace = follow(read_program(self.source, self.settings, self.headers), self.chip, self.settings, self.control)
+        schedule = self.settings.get("schedule")
+        if schedule in SCHEDULES:
+            trace.used_settings.add("schedule")
+        else:
+            schedule = schedule_stated_in(self.source)
+        for attempt in trace.attempts:
+            attempt.schedule = schedule
+        return trace
 
     @cached_property
     def decision(self) -> Decision:

@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from tiling_tui.base.findings import Evidence, Finding
+from tiling_tui.base.findings import Evidence, Finding, Fix
 from tiling_tui.base.source import Source
+from tiling_tui.base.text import text
+from tiling_tui.hostcode.case import CodeCase
 from tiling_tui.hostcode.judging import Decision
 from tiling_tui.hostcode.places import Place
-from tiling_tui.hostcode.trace import Origin, Trace, distinct
+from tiling_tui.hostcode.trace import Trace, distinct
 from tiling_tui.rulebook.engine import finding
 
 MAX_LINES_SHOWN = 8
-EXAMPLE_VALUE = 512
 
 _GET_TILING_CALL = re.compile(r"[.>](?:GetTiling|get_tiling)\(")
 
@@ -24,15 +26,16 @@ def unknown_names(decision: Decision) -> list[str]:
     return list(dict.fromkeys([*(origin.name for origin in decision.needs), *lines]))
 
 
-def open_questions(decision: Decision, trace: Trace, file: str) -> Iterator[Finding]:
+def open_questions(case: CodeCase) -> Iterator[Finding]:
+    decision = case.decision
     if decision.needs:
-        yield _values_needed(decision.needs, file)
+        yield _values_needed(case)
     for gap in decision.gaps[:MAX_LINES_SHOWN]:
         yield finding(
             "code-not-understood", {"line": gap.place.line}, variant=gap.reason, evidence=[gap.place.evidence()]
         )
-    if trace.is_cut_short and not decision.is_decided:
-        yield finding("code-too-complex", {"file": file}, variant="partly", severity="warning")
+    if case.trace.is_cut_short and not decision.is_decided:
+        yield finding("code-too-complex", {"file": case.source.name}, variant="partly", severity="warning")
 
 
 def nothing_to_judge(trace: Trace, source: Source) -> Finding:
@@ -48,13 +51,27 @@ def nothing_to_judge(trace: Trace, source: Source) -> Finding:
     return finding("no-get-tiling", facts)
 
 
-def _values_needed(needs: Sequence[Origin], file: str) -> Finding:
+def _values_needed(case: CodeCase) -> Finding:
+    """Its command keeps the chip and the values given so far."""
+    needs, file = case.decision.needs, case.source.name
     names = [origin.name for origin in needs]
-    facts = {"unknown": names, "file": file if os.path.isfile(file) else "-", "setting": f"{names[0]}={EXAMPLE_VALUE}"}
-    return finding("values-needed", facts, evidence=_lines(origin.place for origin in needs))
+    given = {name: value for name, value in case.settings.items() if name in case.trace.used_settings}
+    words = ["tiling-tui", "check", file if os.path.isfile(file) else "-", "--soc", case.chip.soc]
+    for name, value in (given | dict.fromkeys(names, "VALUE")).items():
+        words += ["--set", f"{name}={value}"]
+    found = finding("values-needed", {"unknown": names}, evidence=_lines(origin.place for origin in needs))
+    return replace(found, fixes=tuple(fix._replace(commands=(shlex.join(words),)) for fix in found.fixes))
 
 
-def assumptions(decision: Decision, trace: Trace, settings: Mapping[str, Any]) -> Iterator[Finding]:
+def with_schedule_hint(found: Finding) -> Finding:
+    """More shares than cores is right for a kernel that loops over them, and kernel code is not read."""
+    if found.cause != "shares-outnumber-cores":
+        return found
+    return replace(found, fixes=(*found.fixes, Fix(text("check.fix.round_robin"))))
+
+
+def assumptions(case: CodeCase) -> Iterator[Finding]:
+    decision, trace, settings = case.decision, case.trace, case.settings
     if unused := [name for name in settings if name not in trace.used_settings]:
         yield finding("value-not-used", {"names": unused})
     if decision.main.fails and (used := [name for name in settings if name in trace.used_settings]):

@@ -22,7 +22,7 @@ _SIZE_SETTERS = SHAPE_SETTERS | {"set_dim", "set_batch_num", "set_batch_info_for
 _COPIED_UNCHECKED = frozenset({"set_traverse", "set_a_layout", "set_b_layout", "set_c_layout"})
 _CAUSES_FOR_ANY_SHAPE = frozenset({
     "bias-tscm-unsupported", "fix-split-exceeds-l0a", "fix-split-exceeds-l0b", "fix-split-exceeds-l0c",
-    "bias-base-n-over-256", "fix-split-single-dim-too-large",
+    "bias-base-n-over-256", "fix-split-single-dim-too-large", "shape-zero",
 })  # fmt: skip
 
 

@@ -35,6 +35,16 @@ class Place(NamedTuple):
     start: int
     end: int
     from_macro: bool = False
+    in_macro: "Place | None" = None
+    """Where it stands in the definition of the outermost macro that it passed through."""
+
+    def through(self, last: "Place") -> "Place":
+        """The stretch that holds both."""
+        if self.file is not last.file:
+            return self
+        in_macro = self.in_macro and last.in_macro and self.in_macro.through(last.in_macro)
+        start, end = min(self.start, last.start), max(self.end, last.end)
+        return Place(self.file, start, end, self.from_macro or last.from_macro, in_macro)
 
     @property
     def text(self) -> str:

@@ -22,6 +22,8 @@ _PYASC_CALL = re.compile(
 )
 _CPP_CALL = re.compile(r"Set[ABC]Type|Set(?:Org)?Shape|SetFixSplit|#\s?include")
 _CHIP_NAME = re.compile(r"\bascend[0-9][\w-]{2,20}", re.IGNORECASE)
+# As `solve --emit` words it in either language, where the comment may wrap.
+_STATED_SCHEDULE = re.compile(r"(?:\bschedule|调度方式) ?[:=：]?[\s/#]{0,16}(round_robin)\b")
 
 
 def language_of(source: Source) -> Language:
@@ -69,6 +71,11 @@ def chip_named_in(source: Source) -> Chip | None:
     names = list(dict.fromkeys(name.lower() for name in _CHIP_NAME.findall(source.text)))[:32]
     chips = {chip.soc: chip for name in names if name not in families and (chip := find_chip(name))}
     return next(iter(chips.values())) if len(chips) == 1 else None
+
+
+def schedule_stated_in(source: Source) -> str:
+    stated = _STATED_SCHEDULE.search(source.text)
+    return stated[1] if stated else "static"
 
 
 def setting_value(given: Any) -> Any:

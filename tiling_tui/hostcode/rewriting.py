@@ -28,13 +28,13 @@ class Change(NamedTuple):
 
 
 class CannotRewrite(Exception):
-    """The code that would have to change comes from a macro, or the change is more than one of text."""
+    """The change is more than one of text, or more than one of values within a macro."""
 
 
 def changed_calls(judged: Judged, edits: Iterable[Edit], language: Language) -> Iterator[Change]:
     for edit in edits:
         step = (*judged.steps, judged.attempt.call)[edit.index]
-        if step.place.from_macro or (not edit.inserts and judged.calls[edit.index].name == GET_TILING.name):
+        if not edit.inserts and judged.calls[edit.index].name == GET_TILING.name:
             raise CannotRewrite
         if edit.call is None:
             yield _removal(step.place, language)
@@ -48,16 +48,29 @@ def changed_writes(writes: Mapping[str, Write], values: Mapping[str, Any], langu
     """A field that the code does not write yet gets a line of its own, modelled on the last write."""
     for field, value in values.items():
         write = writes.get(field) or max(writes.values(), key=lambda other: other.place.start)
-        if write.place.from_macro or write.operand.place is None or not isinstance(value, int):
+        if (operand := _written_at(write.operand.place, write.place)) is None or not isinstance(value, int):
             raise CannotRewrite
         if field in writes:
-            yield Change(write.operand.place, str(value))
+            yield Change(operand, str(value))
         else:
-            yield _insertion(write.place, _write_like(write, write.operand.place, field, value, language), language)
+            yield _insertion(write.place, _write_like(write, operand, field, value, language), language)
+
+
+def _written_at(operand: Place | None, statement: Place) -> Place | None:
+    """In a statement that a macro makes, a value stands among the macro's arguments or else in its definition."""
+    if operand is None or not statement.from_macro or statement.start < operand.start < operand.end < statement.end:
+        return operand
+    return operand.in_macro
+
+
+def _outside_macros(place: Place) -> Place:
+    if place.from_macro:
+        raise CannotRewrite
+    return place
 
 
 def _write_like(model: Write, operand: Place, field: str, value: int, language: Language) -> str:
-    file, start, end, _ = model.place
+    file, start, end, *_ = _outside_macros(model.place)
     name = _cann_field(field) if language == "cpp" else re.sub("_k([ab])$", r"_k_\1", field)
     head, found = _LAST_FIELD.subn(lambda old: (old[1] or "") + name + old[2], file.text[start : operand.start])
     if not found:
@@ -72,9 +85,10 @@ def _cann_field(field: str) -> str:
 
 def _replacement(step: Step, old: Call, new: Call, language: Language) -> list[Change]:
     parameters = SETTERS[old.name].parameters_for(len(old.args))
-    places = [operand.place for operand in step.operands]
+    places = {parameter: _written_at(operand.place, step.place) for operand, parameter in bindings(step)}
     # One macro may supply several arguments, which then have no text of their own.
-    own = {p: o.place for o, p in bindings(step) if p and o.place and places.count(o.place) == 1}
+    starts = [place.start for place in places.values() if place]
+    own = {p: place for p, place in places.items() if p and place and starts.count(place.start) == 1}
     if old.name != new.name or len(old.args) != len(new.args):
         return [Change(step.place, _call_on(step, new, {}, language))]
     changed = {p: after for p, before, after in zip(parameters, old.args, new.args, strict=True) if before != after}
@@ -88,7 +102,7 @@ def _call_on(step: Step, call: Call, kept: Mapping[Parameter, str], language: La
     """The call, made on the same object as the step is."""
     parameters = SETTERS[call.name].parameters_for(len(call.args))
     arguments = (kept.get(p) or _spelt(p, value, language) for p, value in zip(parameters, call.args, strict=True))
-    receiver = re.split(rf"\b{step.name}\s*\(", step.place.text, maxsplit=1)[0]
+    receiver = re.split(rf"\b{step.name}\s*\(", _outside_macros(step.place).text, maxsplit=1)[0]
     return f"{receiver}{setter_name(call.name, language)}({', '.join(arguments)})"
 
 
@@ -103,7 +117,7 @@ def _spelt(parameter: Parameter, value: Value, language: Language, old: str = ""
 
 
 def _removal(call: Place, language: Language) -> Change:
-    file = call.file
+    file = _outside_macros(call).file
     start, end = file.start_of_line(call.start), file.end_of_line(call.end)
     before, after = file.text[start : call.start], file.text[call.end : end].partition(_COMMENT[language])[0]
     if before.strip() or after.strip() not in ("", ";"):
@@ -113,7 +127,7 @@ def _removal(call: Place, language: Language) -> Change:
 
 def _insertion(anchor: Place, call: str, language: Language) -> Change:
     """Before the statement that holds the anchor."""
-    file, statement = anchor.file, f"{call};" if language == "cpp" else call
+    file, statement = _outside_macros(anchor).file, f"{call};" if language == "cpp" else call
     start = file.start_of_line(anchor.start)
     if (semicolon := file.text.rfind(";", start, anchor.start)) >= 0:
         return Change(Place(file, semicolon + 1, semicolon + 1), f" {call};")
@@ -141,7 +155,7 @@ def changed_lines(changes: Iterable[Change]) -> list[dict[str, Any]]:
 
 
 def _lines_of(change: Change) -> Place:
-    file, start, end, _ = change.place
+    file, start, end, *_ = change.place
     is_whole = start == file.start_of_line(start) and (change.text.endswith("\n") or not change.text)
     return change.place if is_whole else Place(file, file.start_of_line(start), file.end_of_line(end) + 1)
 

@@ -78,6 +78,8 @@ class Attempt:
     """Where the object was made; None when the code does not show that."""
     has_platform: bool = True
     writes: list[Write] = field(default_factory=list)
+    schedule: str = "static"
+    """How the kernel deals out its shares, which no setter says."""
 
 
 @dataclass

@@ -8,6 +8,7 @@ from tiling_tui.base.chips import Chip, default_chip
 from tiling_tui.base.control import Control, Progress
 from tiling_tui.base.findings import Evidence, Finding, Repair, Report, by_severity, errors
 from tiling_tui.base.source import Source
+from tiling_tui.base.text import text
 from tiling_tui.hostcode import doubts
 from tiling_tui.hostcode.call_findings import call_findings, listed_calls, trial_findings, with_blame
 from tiling_tui.hostcode.case import Allowance, CodeCase
@@ -71,13 +72,14 @@ def _refusal(case: CodeCase) -> Finding | None:
 
 
 def _report(case: CodeCase) -> Report:
-    decision, trace = case.decision, case.trace
-    findings = [*doubts.open_questions(decision, trace, case.source.name), *trial_findings(case)]
+    decision = case.decision
+    findings = [*doubts.open_questions(case), *trial_findings(case)]
     about_calls, repair = _about_calls(case)
     overwrites = _about_overwrites(case)
     # The model applies some of the solver's rules too, but it knows no line to blame for a write.
     about_calls = [found for found in about_calls if all(found.cause != other.cause for other in overwrites.findings)]
-    findings += [*about_calls, *overwrites.findings, *doubts.assumptions(decision, trace, case.settings)]
+    findings += [*about_calls, *overwrites.findings, *doubts.assumptions(case)]
+    findings = list(map(doubts.with_schedule_hint, findings))
     status = "illegal" if errors(findings) else "ok" if decision.is_decided else "unknown"
     main = decision.main
     fields = {
@@ -101,7 +103,8 @@ def _about_calls(case: CodeCase) -> tuple[list[Finding], Repair | None]:
     decision = case.decision
     if decision.main.fails and not decision.is_decided and decision.main.verdict:
         cause = with_blame(decision.main.verdict.findings[0], decision.main)
-        return [replace(cause, severity="warning", fixes=())], None
+        message = text("check.if_reached", reason=cause.message)
+        return [replace(cause, severity="warning", message=message, fixes=())], None
     noted = [i for i, one in enumerate(decision.judged) if one.is_decided and one.verdict and one.verdict.findings]
     chosen = [i for i in noted if decision.judged[i] is decision.main] if decision.main.fails else noted
     reviews = [call_findings(case, position) for position in chosen[:MAX_ATTEMPTS_REVIEWED]]

@@ -1,5 +1,6 @@
 """Judges the tiling that host code leaves behind when it overwrites fields after GetTiling."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from tiling_tui.base.findings import Finding, Fix, Report
@@ -14,7 +15,8 @@ from tiling_tui.hostcode.overwrites import (
     with_evidence,
 )
 from tiling_tui.hostcode.rewriting import changed_writes
-from tiling_tui.hostcode.writes import last_writes
+from tiling_tui.hostcode.trace import Attempt, Write, distinct
+from tiling_tui.hostcode.writes import depends_on, last_writes
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.logic.judging import judge
 from tiling_tui.problem.problems import SCHEDULES
@@ -26,9 +28,7 @@ def check_overwrites(case: CodeCase, position: int) -> Report:
     judged = case.decision.judged[position]
     if (tiling := overwritten(judged)) is None or judged.verdict is None:
         writes = last_writes(judged.attempt)
-        evidence = [write.place.evidence() for write in writes.values()]
-        note = finding("overwrites-partly-judged", {"written": list(writes)}, variant="unmodelled", evidence=evidence)
-        return Report("ok", (note,) if writes else ())
+        return Report("ok", (_partly_judged(writes, "unmodelled"),) if writes else ())
     report = Report("error")
     if tiling.is_whole:
         given = tiling.known | {"schedule": SCHEDULES[tiling.known["schedule"]]}
@@ -36,7 +36,7 @@ def check_overwrites(case: CodeCase, position: int) -> Report:
         findings = [with_evidence(found, tiling.evidence) for found in report.findings]
         report = replace(report, findings=tuple(findings), fields={"tiling": given, **report.fields})
     if report.status == "error":  # Not whole, or with types that the solver refuses, which the model reports.
-        report = Report("ok", (*partial_findings(tiling), *_unjudged(tiling)))
+        report = Report("ok", (*partial_findings(tiling), *_unjudged(tiling, judged.attempt)))
     findings = [
         replace(found, fixes=tuple(_in_code(case, position, tiling, found, fix) for fix in found.fixes))
         for found in report.findings
@@ -44,11 +44,18 @@ def check_overwrites(case: CodeCase, position: int) -> Report:
     return replace(report, findings=tuple(findings))
 
 
-def _unjudged(tiling: Overwritten) -> list[Finding]:
-    if not (others := unjudged_fields(tiling)):
-        return []
-    evidence = [tiling.evidence[field] for field in tiling.writes]
-    return [finding("overwrites-partly-judged", {"written": list(tiling.writes), "others": others}, evidence=evidence)]
+def _unjudged(tiling: Overwritten, attempt: Attempt) -> Iterator[Finding]:
+    sure = {field: write for field, write in tiling.writes.items() if field in tiling.known}
+    unsure = {field: write for field, write in tiling.writes.items() if field not in sure}
+    if origins := distinct(origin for write in unsure.values() for origin in depends_on(write, attempt)):
+        yield _partly_judged(unsure, "open", unknown=[origin.name for origin in origins])
+    if others := unjudged_fields(tiling._replace(writes=sure)):
+        yield _partly_judged(sure, None, others=others)
+
+
+def _partly_judged(writes: Mapping[str, Write], variant: str | None, **facts: list[str]) -> Finding:
+    evidence = dict.fromkeys(write.place.evidence() for write in writes.values())
+    return finding("overwrites-partly-judged", {"written": list(writes), **facts}, variant=variant, evidence=evidence)
 
 
 def _in_code(case: CodeCase, position: int, tiling: Overwritten, found: Finding, fix: Fix) -> Fix:

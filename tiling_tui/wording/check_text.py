@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from tiling_tui.base.findings import Finding, Fix, Report
-from tiling_tui.wording.catalogue import t
+from tiling_tui.base.text import Text, text
+from tiling_tui.wording.catalogue import t, word
 from tiling_tui.wording.documents import json_text, plain
 from tiling_tui.wording.plain_text import finding_lines
 
@@ -39,17 +40,19 @@ def headline(report: Report) -> str:
         return t("check.unusable")
     if "get_tiling" not in fields:
         return t("check.tiling.ok") if report.status == "ok" else t("check.tiling.illegal")
-    if fields["get_tiling"] is not None:
-        key = "check.verdict.certain" if fields.get("certain") else "check.verdict.likely"
-        verdict = t(key, code=fields["get_tiling"], soc=fields.get("soc"))
-        return (
-            t("check.verdict.but", verdict=verdict) if fields["get_tiling"] == 0 and report.status != "ok" else verdict
-        )
-    if fields.get("unknown"):
+    code = fields["get_tiling"]
+    if code is None and fields.get("unknown"):
         return t("check.verdict.unknown", unknown=fields["unknown"])
-    if report.status == "unknown":
+    if code is None and report.status == "unknown":
         return t("check.verdict.open")
-    return t("check.verdict.crash", soc=fields.get("soc"))
+    verdict = word(verdict_text(code, fields["certain"], fields["soc"]))
+    return t("check.verdict.but", verdict=verdict) if code == 0 and report.status != "ok" else verdict
+
+
+def verdict_text(code: int | None, certain: bool, soc: str) -> Text:
+    """A code of None is a crash."""
+    key = "check.verdict.certain" if certain else "check.verdict.likely"
+    return text(f"{key}_crash", soc=soc) if code is None else text(key, code=code, soc=soc)
 
 
 def time_lines(report: Report) -> Iterator[str]:

@@ -15,8 +15,9 @@ from tiling_tui.base.findings import errors
 from tiling_tui.base.source import Source
 from tiling_tui.base.text import text
 from tiling_tui.gettiling.calls import APIS, GET_TILING, MULTI_CORE_API, SETTERS, Call, CallError, Setter, make_call
-from tiling_tui.gettiling.verdict import judge, verdict_text
+from tiling_tui.gettiling.verdict import judge
 from tiling_tui.hostcode.reader import setting_value
+from tiling_tui.wording.check_text import verdict_text
 from tiling_tui.wording.documents import json_text
 
 _USUAL = {
@@ -73,10 +74,11 @@ class CallsForm(Page):
             self._verdict.show(text("code_screen.form.mend"), BAD)
             return
         verdict = judge(self._chip.value, self._api.value, calls)
+        headline = verdict_text(verdict.code, verdict.certain, self._chip.value.soc)
         if faults := errors(verdict.findings):
-            self._verdict.show(faults[0].message, BAD)
+            self._verdict.show(text("check.verdict.because", verdict=headline, reason=faults[0].message), BAD)
         else:
-            self._verdict.show(verdict_text(verdict.code, verdict.certain), f"bold {GOOD}")
+            self._verdict.show(headline, f"bold {GOOD}")
 
     def on_field_submitted(self) -> None:
         self.action_submit()

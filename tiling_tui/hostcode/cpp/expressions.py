@@ -183,6 +183,8 @@ class ExpressionLowering(ABC):
         return tuple(map(self._entry, branch.named_children))
 
     def _entry(self, branch: Branch) -> Entry:
+        if branch.type == "parenthesized_expression":
+            branch = first_part(branch)  # A macro's `(m)` is then placed at the argument that it stands for.
         place = self.tree.place(branch)
         if branch.type != "initializer_pair":
             return Entry(place, self.lower(branch))

@@ -1,10 +1,11 @@
 """Macro definitions and their expansion."""
 
 from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from tiling_tui.hostcode.cpp.tokens import Allowance, Token
-from tiling_tui.hostcode.places import TooComplex
+from tiling_tui.hostcode.places import Place, TooComplex
 from tiling_tui.hostcode.syntax import MAX_DEPTH
 
 _REST = "__VA_ARGS__"
@@ -15,6 +16,8 @@ class Macro(NamedTuple):
     """None for a macro that takes no parentheses."""
     body: tuple[str, ...]
     is_variadic: bool = False
+    places: tuple[Place, ...] = ()
+    """Of the words of the body, for a macro that takes parentheses."""
 
 
 class Macros:
@@ -30,7 +33,8 @@ class Macros:
             parameters = [text for text in listed if text.isidentifier()]
             if listed == ["..."] or listed[-2:] == [",", "..."]:
                 parameters.append(_REST)
-            self.defined[name.text] = Macro(tuple(parameters), tuple(body), "..." in listed)
+            places = tuple(token.place for token in words[len(words) - len(body) :])
+            self.defined[name.text] = Macro(tuple(parameters), tuple(body), "..." in listed, places)
         else:
             self.defined[name.text] = Macro(None, tuple(texts))
 
@@ -48,7 +52,7 @@ class Macros:
                 expanded.append(token)
                 continue
             arguments, end = self._take_arguments(pending, macro) if takes_arguments else ({}, token)
-            use = Token("", token.file, token.start, max(token.end, end.end), True)
+            use = Token("", *token.place.through(end.place)._replace(from_macro=True))
             substituted = self._substitute(macro, arguments, use, active, depth)
             expanded += self.expand(substituted, (*active, token.text), depth + 1)
             if substituted and pending and pending[-1].text == "(" and self._waits_for_arguments(expanded, token):
@@ -81,7 +85,8 @@ class Macros:
     ) -> list[Token]:
         result: list[Token] = []
         body = ("", *macro.body, "")
-        for before, text, after in zip(body, macro.body, body[2:], strict=False):
+        places = chain(macro.places, repeat(None))
+        for before, text, after, place in zip(body, macro.body, body[2:], places, strict=False):
             self._allowance.spend(1 + len(arguments.get(text, ())))
             if text in ("#", "##"):
                 continue
@@ -92,6 +97,8 @@ class Macros:
             else:
                 is_pasted = "##" in (before, after)
                 part = arguments[text] if is_pasted else self.expand(arguments[text], active, depth + 1)
+            if place and not use.in_macro:
+                part = [token._replace(in_macro=place) for token in part]
             if before == "##" and result:
                 _paste(result, part, use)
             else:

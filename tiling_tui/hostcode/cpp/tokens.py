@@ -32,17 +32,18 @@ class Token(NamedTuple):
     start: int
     end: int
     from_macro: bool = False
+    in_macro: Place | None = None
 
     @property
     def place(self) -> Place:
-        return Place(self.file, self.start, self.end, self.from_macro)
+        return Place(self.file, self.start, self.end, self.from_macro, self.in_macro)
 
     @property
     def is_word(self) -> bool:
         return self.text.isidentifier()
 
     def reading(self, text: str) -> "Token":
-        return Token(text, self.file, self.start, self.end, self.from_macro)
+        return Token(text, *self[1:])
 
 
 class Allowance:

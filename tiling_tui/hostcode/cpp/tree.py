@@ -51,11 +51,7 @@ class Tree:
     def place(self, branch: Branch) -> Place:
         last = max(bisect_left(self._starts, branch.end_byte) - 1, 0)
         head, tail = self._token(min(bisect_left(self._starts, branch.start_byte), last)), self._token(last)
-        if head.file is not tail.file:
-            return head.place
-        return Place(
-            head.file, min(head.start, tail.start), max(head.end, tail.end), head.from_macro or tail.from_macro
-        )
+        return head.place.through(tail.place)
 
     def mentioned(self, branch: Branch) -> frozenset[str]:
         return frozenset(self.text(branch).split())

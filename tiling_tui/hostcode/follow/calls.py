@@ -138,8 +138,10 @@ class Calls(CannCalls):
                 return self.unknown(call.place)
             self.memory.spend(len(listed(result) or ()) // 4)
             return result
-        if syntax.last_name(call.callee) == "dict" and all(argument.keyword for argument in arguments):
-            return Items(Cell("", {argument.keyword: Cell("", argument.value) for argument in arguments}), True)
+        name = syntax.last_name(call.callee)
+        if name in ("dict", "SimpleNamespace") and all(argument.keyword for argument in arguments):
+            cells = {str(argument.keyword): Cell("", argument.value) for argument in arguments}
+            return Items(Cell("", cells), True) if name == "dict" else Record(None, cells)
         return self._unfollowed(call, arguments)
 
     def _unfollowed(self, call: Invoke, arguments: Sequence[Argument]) -> Value:

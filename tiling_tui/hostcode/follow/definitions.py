@@ -101,14 +101,20 @@ class Definitions(Calls):
         if type_ == library.CONFIG_PARAMS:
             return self._config_params(arguments, place)
         if isinstance(type_, Kind) and type_.name in APIS:
-            original = self.as_tiler(first)
-            return (
-                self.copy_of(original) if original else self.new_tiler(type_.name, place, has_platform=bool(arguments))
-            )
+            return self._tiling_object(type_.name, arguments, place)
         if isinstance(type_, Kind):
             return library.converted(first, type_)
         # A smart pointer or an enum, of a type from a header.
         return first if len(arguments) == 1 and isinstance(first, Pointer | str) else unknown_at(place)
+
+    def _tiling_object(self, api: str, arguments: Sequence[Argument], place: Place) -> Value:
+        platform = arguments[0].value if arguments else None
+        if original := self.as_tiler(platform):
+            return self.copy_of(original)
+        tiler = self.new_tiler(api, place, has_platform=bool(arguments))
+        if library.states_other_sizes(platform, self.chip):
+            self.add_gap(tiler, "platform", place)
+        return tiler
 
     def _config_params(self, arguments: Sequence[Argument], place: Place) -> Record:
         parameters = SETTERS["set_matmul_config_params"].parameters

@@ -21,6 +21,7 @@ from tiling_tui.hostcode.follow.values import (
     Value,
     depending_on,
     is_scalar,
+    items_of,
     listed,
     name_for,
     pointed_to,
@@ -165,6 +166,9 @@ class Expressions(Machine, ABC):
         if operator.endswith("in") and isinstance(right, Items) and isinstance(right.content.value, dict):
             members = list(right.content.value) if right.is_mapping else listed(right) or []
             return depending_on([left, *members]) or (left in members) == (operator == "in")
+        if operator == "+" and (head := listed(left)) is not None and (tail := listed(right)) is not None:
+            self.memory.spend(len(head) + len(tail))
+            return items_of(head + tail) if self.language == "pyasc" else self.unknown(place)
         if unknown := depending_on((left, right)):
             return unknown
         if isinstance(left, str) and arithmetic.is_number(right):
@@ -209,6 +213,8 @@ class Expressions(Machine, ABC):
             self.memory.spend(len(value.content.value))
             for key, item in value.content.value.items():
                 yield Argument(item.value, None, item, key if value.is_mapping else None)
+        elif isinstance(value, Record):  # A NamedTuple.
+            yield from (Argument(member.value, None, member) for member in value.names.values())
         else:
             yield Argument(value, entry.place, is_unknown_spread=True)
 

@@ -11,7 +11,7 @@ from tiling_tui.base.terms import ceil_div, round_up
 from tiling_tui.gettiling.calls import APIS
 from tiling_tui.gettiling.enums import ENUMS, enum_member
 from tiling_tui.hostcode.arithmetic import Undefined, checked, is_number, wrapped
-from tiling_tui.hostcode.follow.values import Builtin, Items, Kind, Value, depending_on, items_of, listed
+from tiling_tui.hostcode.follow.values import Builtin, Items, Kind, Unknown, Value, depending_on, items_of, listed
 from tiling_tui.hostcode.syntax import Language
 from tiling_tui.hostcode.trace import plain_field
 
@@ -29,6 +29,9 @@ _C_TYPES = {
 _MEMORIES = {
     "L0_A": "L0A_SIZE", "L0_B": "L0B_SIZE", "L0_C": "L0C_SIZE", "L1": "L1_SIZE", "L2": "L2_SIZE", "UB": "UB_SIZE",
     "HBM": "HBM_SIZE", "BT": "BT_SIZE", "FB": "FP_SIZE",
+}  # fmt: skip
+_PLATFORM_INFO = {
+    "l1Size": "L1_SIZE", "l0ASize": "L0A_SIZE", "l0BSize": "L0B_SIZE", "l0CSize": "L0C_SIZE", "ubSize": "UB_SIZE",
 }  # fmt: skip
 _SOC_VERSIONS = ("ASCEND910", "ASCEND910B", "ASCEND310P", "ASCEND310B")
 
@@ -94,9 +97,11 @@ _NAMES: dict[Language, dict[str, Value]] = {
         **_SHARED,
         "__name__": "__main__", "int": _numeric(int), "float": _numeric(float), "bool": _numeric(bool),
         "round": _numeric(round), "pow": _numeric(lambda a, b: a**b if abs(b) < 128 else math.inf),
+        "any": _over_items(any), "all": _over_items(all),
         "sum": _over_items(sum), "prod": _over_items(math.prod), "range": Builtin(_range),
         "len": Builtin(lambda container: len(_known_items(container))),
         **dict.fromkeys(("list", "tuple"), Builtin(lambda container: items_of(_known_items(container)))),
+        "divmod": Builtin(lambda a, b: items_of(checked(part, a, b) for part in (operator.floordiv, operator.mod))),
         "reversed": Builtin(lambda container: items_of(_known_items(container)[::-1])),
         "enumerate": Builtin(lambda container: items_of(map(items_of, enumerate(_known_items(container))))),
         "zip": Builtin(lambda *lists: items_of(map(items_of, zip(*map(_known_items, lists), strict=False)))),
@@ -132,6 +137,18 @@ def platform_answer(method: str, chip: Chip) -> Value:
 
 def memory_size(memory: Value, chip: Chip) -> int | None:
     return getattr(chip.hardware, _MEMORIES[memory]) if isinstance(memory, str) and memory in _MEMORIES else None
+
+
+def states_other_sizes(platform: Value, chip: Chip) -> bool:
+    """Whether it is a PlatformInfo struct that the code filled with a size which is not the chip's."""
+    members = platform.contents.members if isinstance(platform, Unknown) else {}
+    if isinstance(platform, Items) and isinstance(platform.content.value, dict):
+        members = platform.content.value
+    return any(
+        cell.value - getattr(chip.hardware, _PLATFORM_INFO[name]) not in (0, chip.reserved_bytes)
+        for name, cell in members.items()
+        if name in _PLATFORM_INFO and is_number(cell.value)
+    )
 
 
 def converted(value: Value, kind: Kind | None) -> Value:
