@@ -1,11 +1,21 @@
 """argparse, in the user's language, with the options that commands share."""
 
 import argparse
-from collections.abc import Iterable
+import re
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from tiling_tui.wording.catalogue import LANGUAGES, t
+from tiling_tui.wording.columns import wrapped
+
+_COMPLAINTS = {
+    "missing": r"the following arguments are required: (?P<names>.*)",
+    "unknown": r"unrecognized arguments: (?P<names>.*)",
+    "no_value": r"argument (?P<name>\S+): expected one argument",
+    "choice": r"argument (?P<name>\S+): invalid choice: (?P<value>.*) \(choose from (?P<choices>.*)\)",
+    "value": r"argument (?P<name>\S+): invalid \w+ value: (?P<value>.*)",
+}
+"""argparse words these in English only."""
 
 
 class UsageError(Exception):
@@ -13,8 +23,8 @@ class UsageError(Exception):
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def add_usage(self, usage: str | None, actions: Iterable[Any], groups: Iterable[Any], prefix: Any = None) -> None:
-        super().add_usage(usage, actions, groups, t("cli.usage") + " " if prefix is None else prefix)
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        return wrapped(text, width).split("\n")  # argparse counts a Chinese character as one column.
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,7 +37,13 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--lang", choices=LANGUAGES, help=t("cli.option.lang"))
         self.add_argument("--rules", metavar="DIR", type=Path, action="append", help=t("cli.option.rules"))
 
+    def format_help(self) -> str:
+        return t("cli.usage") + super().format_help().removeprefix("usage:")
+
     def error(self, message: str) -> NoReturn:
+        for name, pattern in _COMPLAINTS.items():
+            if found := re.fullmatch(pattern, message, re.DOTALL):
+                raise UsageError(t(f"cli.complaint.{name}", **found.groupdict()))
         raise UsageError(message)
 
 

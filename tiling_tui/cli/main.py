@@ -1,5 +1,6 @@
 """The `tiling-tui` command. It loads only the command that was asked for."""
 
+import errno
 import io
 import os
 import sys
@@ -19,11 +20,13 @@ from tiling_tui.wording.catalogue import LANGUAGES, locale_language, set_languag
 
 PROGRAM = "tiling-tui"
 COMMANDS = ("solve", "validate", "check", "diagnose", "probe", "explain", "cycles", "rules", "completion")
+_OUTPUT_IS_GONE = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT)
 _OPTIONS_WITH_A_VALUE = ("--lang", "--rules", "--soc", "--solver-bin")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     command, arguments = _split_off_command(list(sys.argv[1:] if argv is None else argv))
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 - None when it was closed, as by `>&-`
     _use_utf8()
     set_language(_chosen_language(arguments))
     try:
@@ -33,10 +36,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (KeyboardInterrupt, Cancelled):
         print(t("common.cancelled"), file=sys.stderr)
         return 130
-    except BrokenPipeError:
-        # The reader has all it wants. Python would complain once more when it flushes at exit.
+    except OSError as error:
+        # Python would complain once more when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        if isinstance(error, BrokenPipeError):
+            return 0  # The reader has all it wants.
+        print(t("cli.cannot_write", reason=error.strerror), file=sys.stderr)
+        return 2
 
 
 def parser_for(command: str | None) -> Parser:
@@ -63,9 +69,9 @@ def _run_guarded(command: str | None, arguments: list[str]) -> int:
     except UsageError as error:
         facts = {"problem": str(error), "program": f"{PROGRAM} {command or ''}".strip()}
         report = Report("error", (finding("usage-error", facts),))
-    except (Cancelled, BrokenPipeError):
-        raise
     except Exception as error:
+        if isinstance(error, Cancelled) or getattr(error, "errno", None) in _OUTPUT_IS_GONE:
+            raise
         report = internal_fault(error)
     if command == "solve":
         return print_json(replace(report, fields={"solve_time_ms": 0}), one_line="--batch" in arguments)
