@@ -28,6 +28,7 @@ async def test_a_pasted_507035_log_reaches_a_repaired_and_exported_input():
         await user.press("d")
         await user.paste(CRASH)
         await user.sees("cores 8-10, 21")
+        assert "--input" not in user.screen_text
         await user.press("t")
         await user.moves_to("Type the figures")
         await user.press("enter")
@@ -38,6 +39,7 @@ async def test_a_pasted_507035_log_reaches_a_repaired_and_exported_input():
             await user.type(figure)
             await user.press("enter")
         await user.sees("This is a tiling fault.")
+        await user.sees("need 384 KiB")
         await user.press("a")
         await user.sees("tiling.tile_length: 32768")
         await user.press("enter")

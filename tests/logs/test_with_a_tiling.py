@@ -28,7 +28,8 @@ def all_causes(report):
     ("log", "given", "access", "verdict"),
     [
         (dump(UB_OVERRUN), TOO_LARGE, "access-past-buffer", "tiling"),
-        (dump(BAD_GM), OVERRUNS, "access-past-tensor", "tiling"),
+        (dump(BAD_GM), OVERRUNS | {"handles_tails": False}, "access-past-tensor", "tiling"),
+        (dump(BAD_GM), OVERRUNS, "access-past-tensor", "likely_tiling"),
         (dump(MISALIGNED), vector(16000, 8, 10, 2, 100), "access-misaligned", "tiling"),
         (dump(("0x80000", "0", "0")), MATMUL, "access-past-buffer", "tiling"),
         (RAISED, TOO_LARGE, "access-past-buffer", "likely_tiling"),
@@ -78,6 +79,10 @@ def test_the_answers_change_the_verdict():
     assert report.detail.verdict == "legal" and "kernel-facts-needed" not in all_causes(report)
 
 
+def test_a_legal_tiling_is_not_blamed_for_a_tiling_function_that_refused():
+    assert report_on("error code is 561002", given=LEGAL).detail.verdict == "legal"
+
+
 def test_an_input_with_no_tiling_clears_nothing():
     report = report_on(RAISED, given={"type": "vector", "total_length": 16384})
     assert report.detail.verdict is None and "no-tiling-to-walk" in all_causes(report)
@@ -105,6 +110,12 @@ def test_the_guide_has_twelve_symptoms_with_steps_commonest_first():
 )
 def test_a_symptom_runs_its_checks_on_the_tiling(symptom, given, shown):
     assert all_causes(follow_symptom(symptom, given=given))[0] == shown
+
+
+def test_a_mistake_is_blamed_only_for_a_symptom_that_it_can_cause():
+    drops_the_tail = vector(17000, 8, 8, 2, 128)
+    assert follow_symptom("wrong-results", given=drops_the_tail).detail.verdict == "likely_tiling"
+    assert follow_symptom("too-slow", given=drops_the_tail).detail.verdict == "two_faults"
 
 
 def test_a_symptom_says_which_checks_passed_and_skips_those_that_cannot_apply():

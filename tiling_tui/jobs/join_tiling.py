@@ -58,7 +58,7 @@ class Joined(NamedTuple):
     memories: tuple[MemoryUse, ...] = ()
     """Those worth a map: the ones that overflow, or else UB."""
     verdict: str | None = None
-    """How far the tiling explains the log: `tiling`, `likely_tiling`, `two_faults` or `legal`."""
+    """How far the tiling explains the failure: `tiling`, `likely_tiling`, `two_faults` or `legal`."""
     explains_log: bool = False
     """The first finding is the log's, and the tiling's mistakes that follow it account for it."""
 
@@ -121,11 +121,11 @@ def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip
         return Report("fault", _ordered([*logged.findings, *asides], [conclusion]), fields, detail=Joined(reading))
 
     link = _LINKS.get(main.cause) if main else None
-    verdict = _verdict(main, link, about_tiling)
+    verdict = _verdict(main, link, about_tiling, reading)
     from_log, conclusions = list(logged.findings), []
     explains_log = main is not None and verdict in ("tiling", "likely_tiling")
-    if main and link and explains_log:
-        from_log[0] = _explained(main, link)
+    if main and explains_log:
+        from_log[0] = _explained(main, is_certain=verdict == "tiling")
     elif main and link and verdict == "two_faults":
         conclusions = [finding("log-points-elsewhere", {"log_cause": main.cause}, variant="other_kind")]
     elif not errors(about_tiling):
@@ -138,23 +138,25 @@ def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip
     return Report(status, _ordered(findings, conclusions), fields, checked.repair, detail)
 
 
-def _verdict(main: Finding | None, link: _Link | None, about_tiling: Sequence[Finding]) -> str | None:
+def _verdict(main: Finding | None, link: _Link | None, about_tiling: Sequence[Finding], reading: Reading) -> str | None:
     mistakes = {found.cause for found in errors(about_tiling)}
     if not mistakes:
         stood_in = any(found.cause == "no-tiling-to-walk" for found in about_tiling)
-        return "legal" if link and not stood_in else None
+        return "legal" if main and not stood_in else None
     if main is None:
         return "tiling"
-    if link and mistakes & (link.mistakes or _ANY_BAD_ACCESS):
-        return "tiling" if link.mistakes else "likely_tiling"
-    return "two_faults"
+    if not (link and mistakes & (link.mistakes or _ANY_BAD_ACCESS)):
+        return "two_faults"
+    # A kernel that shortens its last copy would stay inside the tensor, and this one is only assumed not to.
+    is_assumed = link.mistakes == _GM and "handles_tails" not in reading.canonical
+    return "likely_tiling" if link.mistakes is None or is_assumed else "tiling"
 
 
-def _explained(main: Finding, link: _Link) -> Finding:
-    """The repair takes the place of the rule's guesses. For a bare code, the step that would confirm it stays."""
-    remark = text("logs.remark.explained" if link.mistakes else "logs.remark.likely_explained")
+def _explained(main: Finding, *, is_certain: bool) -> Finding:
+    """The repair takes the place of the rule's guesses. While there is doubt, the first of them stays."""
+    remark = text("logs.remark.explained" if is_certain else "logs.remark.likely_explained")
     message = text("logs.join.sentences", first=main.message, second=remark)
-    return replace(main, message=message, tiling_related=True, fixes=() if link.mistakes else main.fixes[:1])
+    return replace(main, message=message, tiling_related=True, fixes=() if is_certain else main.fixes[:1])
 
 
 def _ordered(findings: Sequence[Finding], conclusions: Sequence[Finding]) -> tuple[Finding, ...]:

@@ -50,7 +50,8 @@ def follow_symptom(
     if not any(found.severity != "note" for found in shown) and not errors(findings):
         passed = text("logs.remark.checks_passed", checks=[text(f"logs.check.{check}") for check in checks])
         guide = replace(guide, message=text("logs.join.sentences", first=guide.message, second=passed))
-    detail = Joined(examined.reading, memories_to_draw(examined))
+    verdict = "likely_tiling" if errors(shown) else "two_faults"
+    detail = Joined(examined.reading, memories_to_draw(examined), verdict if errors(findings) else None)
     status = "fault" if errors(findings) else "ok"
     return Report(status, by_severity([*findings, guide]), repair=checked.repair, detail=detail)
 
