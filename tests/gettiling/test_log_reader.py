@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tiling_tui.gettiling.log_attempt import REASONS
-from tiling_tui.gettiling.log_reader import MARKERS, findings_from_log
+from tiling_tui.gettiling.log_reader import MARKERS, LogReader
 from tiling_tui.wording.catalogue import word
 
 EXAMPLE = (Path(__file__).parents[2] / "examples" / "gettiling.log").read_text(encoding="utf-8")
@@ -14,7 +14,10 @@ RESULT = ["MatmulTiling: baseM         = 128", "MatmulTiling: baseN         = 25
 
 
 def read(lines):
-    return findings_from_log(enumerate(lines, 1), "run.log")
+    reader = LogReader("run.log")
+    for number, line in enumerate(lines, 1):
+        reader.feed(number, line)
+    return reader.findings()
 
 
 def causes(lines):

@@ -187,6 +187,12 @@ def test_a_failure_on_one_side_of_a_branch_is_only_a_warning():
     assert "fix-split-exceeds-l0c" in causes(report)
 
 
+def test_a_setter_that_depends_on_the_npu_architecture_is_pointed_out():
+    code = host_code("mm.SetShape(64, 64, 64);", "#if __NPU_ARCH__ == 2201", "mm.SetFixSplit(128, 64);", "#endif")
+    assert [found.facts["names"] for found in checked(code).findings] == [["__NPU_ARCH__"]]
+    assert checked(code, __NPU_ARCH__="2201").fields["get_tiling"] == -1
+
+
 def test_hidden_setters_give_no_verdict():
     report = checked(host_code("mm.SetShape(512, 512, 512);", "ApplyPolicy(mm);"))
     assert (report.fields["get_tiling"], report.fields["unknown"]) == (None, [f"op.cpp:{FIRST_LINE + 1}"])

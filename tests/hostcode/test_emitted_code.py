@@ -8,6 +8,7 @@ from tiling_tui.base.source import Source
 from tiling_tui.emit.host_code import host_code
 from tiling_tui.jobs.check import check
 from tiling_tui.jobs.solve import solve
+from tiling_tui.wording.catalogue import set_language
 
 SIZES = (1, 7, 16, 24, 100, 128, 250, 512, 1000, 1024, 3000, 4096, 11008)
 TYPES = (("float16", "float32"), ("float16", "float16"), ("bfloat16", "bfloat16"), ("float32", "float32"))
@@ -35,3 +36,12 @@ def test_emitted_code_returns_0_and_leaves_the_solvers_tiling(seed):
         report = check(Source(name, host_code(problem, tiling, language)))
         assert (report.status, report.fields["get_tiling"]) == ("ok", 0), report.findings[0].cause
         assert report.fields["tiling"] == {field: solved.fields[field] for field in report.fields["tiling"]}
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_emitted_code_states_a_round_robin_schedule_in_either_language(language):
+    shape = {"M": 8192, "N": 8192, "K": 512}
+    solved = solve({"type": "matmul", **shape, "extended": True, "fixed": {"schedule": "round_robin"}}).detail
+    set_language(language)
+    report = check(Source("tiling.cpp", host_code(solved.reading.problem, solved.best.tiling, "cpp")))
+    assert (report.status, report.fields["tiling"]["schedule"]) == ("ok", "round_robin")

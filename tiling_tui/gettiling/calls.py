@@ -176,11 +176,12 @@ GETTERS = frozenset(
 )  # fmt: skip
 
 
-def _plain(name: str) -> str:
+def plain_spelling(name: str) -> str:
+    """The same for `baseK` and `base_k`."""
     return name.strip().lower().replace("_", "")
 
 
-_BY_SPELLING = {_plain(name): setter for name, setter in SETTERS.items()} | {
+_BY_SPELLING = {plain_spelling(name): setter for name, setter in SETTERS.items()} | {
     "setbias": SETTERS["enable_bias"],
     "setsplitk": SETTERS["enable_multi_core_split_k"],
 }
@@ -188,7 +189,13 @@ _BY_SPELLING = {_plain(name): setter for name, setter in SETTERS.items()} | {
 
 def find_setter(name: str) -> Setter | None:
     """By its C++ name or its pyasc name, older ones included."""
-    return _BY_SPELLING.get(_plain(name))
+    return _BY_SPELLING.get(plain_spelling(name))
+
+
+def find_parameter(parameters: Sequence[Parameter], keyword: str) -> Parameter | None:
+    """By its C++ name or its pyasc keyword."""
+    wanted = plain_spelling(keyword)
+    return next((p for p in parameters if wanted in map(plain_spelling, (p.keyword, p.name))), None)
 
 
 def make_call(
@@ -206,7 +213,7 @@ def make_call(
         raise CallError("too-many", name, value=str(len(args)), expected=len(parameters))
     given = dict(zip(parameters, args, strict=False))
     for keyword, value in keywords.items():
-        parameter = next((p for p in parameters if _plain(keyword) in (_plain(p.keyword), _plain(p.name))), None)
+        parameter = find_parameter(parameters, keyword)
         if parameter is None or parameter in given:
             raise CallError("keyword", name, keyword, expected=[p.keyword for p in parameters if p not in given])
         given[parameter] = value
@@ -235,7 +242,7 @@ def _argument(setter: str, parameter: Parameter, value: object) -> Value:
 def _unknown_setter(name: str) -> CallError:
     from difflib import get_close_matches  # Needed only for this error.
 
-    close = get_close_matches(_plain(name[:60]), _BY_SPELLING, n=1)
+    close = get_close_matches(plain_spelling(name[:60]), _BY_SPELLING, n=1)
     return CallError("misspelt", name, expected=_BY_SPELLING[close[0]].name) if close else CallError("unknown", name)
 
 

@@ -20,6 +20,9 @@ ENUMS: dict[str, dict[str, int | None]] = {
 }  # fmt: skip
 """Each enum's members with their codes, where known. A DataType goes by our canonical dtype name."""
 
+ITERATE_ORDERS = {"FIRSTM": 0, "FIRSTN": 1}
+"""The tiling's `iterate_order` for each MatrixTraverse that decides it."""
+
 BITS = {name: size * 8 for name, size in BYTES.items()} | {
     "int4": 4, "float4_e2m1": 4, "float4_e1m2": 4, "hifloat8": 8, "float8_e4m3fn": 8, "float8_e5m2": 8,
 }  # fmt: skip

@@ -1,7 +1,6 @@
 """Reads what CANN logs about GetTiling. At INFO level it names some causes; at DEBUG level it echoes the calls too."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tiling_tui.base.chips import Chip
@@ -126,15 +125,6 @@ class LogReader:
                 del self._processes[next(iter(self._processes))]
             self._processes[pid] = _Process()
         return self._processes[pid]
-
-
-def findings_from_log(
-    numbered_lines: Iterable[tuple[int, str]], file: str = "", chip: Chip | None = None
-) -> list[Finding]:
-    reader = LogReader(file, chip)
-    for number, line in numbered_lines:
-        reader.feed(number, line)
-    return reader.findings()
 
 
 def _echoed_setter(line: str, label: str) -> Setter | None:

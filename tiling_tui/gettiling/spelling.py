@@ -1,4 +1,4 @@
-"""Calls as they are written in host code."""
+"""Calls and fields as they are written in host code."""
 
 from tiling_tui.gettiling.calls import SETTERS, Call, Parameter, Value
 from tiling_tui.gettiling.enums import cann_name
@@ -7,6 +7,14 @@ from tiling_tui.gettiling.enums import cann_name
 def setter_name(name: str, language: str) -> str:
     """`language` is cpp or pyasc."""
     return SETTERS[name].cpp_name if language == "cpp" else name
+
+
+def field_name(field: str, language: str) -> str:
+    """The member of TCubeTiling that holds one of our result fields."""
+    if language != "cpp":
+        return {"step_ka": "step_k_a", "step_kb": "step_k_b"}.get(field, field)
+    first, *rest = field.split("_")
+    return first + "".join(word.upper() if word.startswith("l0") else word.capitalize() for word in rest)
 
 
 def call_text(call: Call, language: str = "cpp") -> str:

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from tiling_tui.base.control import Control
 from tiling_tui.gettiling.as_problem import matmul_problem
+from tiling_tui.gettiling.enums import ITERATE_ORDERS
+from tiling_tui.gettiling.spelling import field_name
 from tiling_tui.gettiling.tiling_object import MEMORIES, TilingObject
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.constraints import share_count
@@ -12,9 +14,7 @@ from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC
 from tiling_tui.problem.expressions import parse_condition
 from tiling_tui.problem.problems import MatmulProblem, Tiling
 
-_PYASC_NAMES = {"step_ka": "step_k_a", "step_kb": "step_k_b"}
 _NOT_IN_THE_STRUCT = ("launch_blocks", "schedule")
-_ORDERS = {"FIRSTM": 0, "FIRSTN": 1}
 
 
 def solved_fields(tiler: TilingObject) -> dict[str, int] | None:
@@ -56,7 +56,7 @@ def _block_pins(tiler: TilingObject) -> dict[str, int]:
         for name, side in zip(("base_m", "base_n", "base_k"), tiler.fixed, strict=True)
         if side > 0 and tiler.calls[tiler.set_by[name]].name == "set_fix_split"
     }
-    return pins | ({"iterate_order": _ORDERS[tiler.traverse]} if tiler.traverse in _ORDERS else {})
+    return pins | ({"iterate_order": ITERATE_ORDERS[tiler.traverse]} if tiler.traverse in ITERATE_ORDERS else {})
 
 
 def _share_pins(tiler: TilingObject, problem: MatmulProblem) -> dict[str, int]:
@@ -73,7 +73,7 @@ def _struct_fields(tiler: TilingObject, problem: MatmulProblem, tiling: Tiling) 
     tile_bytes = tiler.c.bytes_of(tiling["base_m"] * tiling["base_n"])
     largest_block = max(tile_bytes, *(uses[memory].allocations[0].bytes for memory in ("L0A", "L0B")))
     return {
-        **{_PYASC_NAMES.get(name, name): value for name, value in tiling.items() if name not in _NOT_IN_THE_STRUCT},
+        **{field_name(name, "pyasc"): value for name, value in tiling.items() if name not in _NOT_IN_THE_STRUCT},
         **dict(zip(("m", "n", "k_a", "k_b"), (*tiler.org_shape, tiler.org_kb), strict=True)),
         "is_bias": int(tiler.has_bias),
         "trans_length": 0 if tiler.chip.has_split_cores else largest_block,

@@ -114,8 +114,7 @@ def trial_findings(case: CodeCase) -> Iterator[Finding]:
     trials = {size: case.with_settings(dict.fromkeys(names, size)) for size in TRIAL_SIZES}
     failed = {size: trial.decision.main for size, trial in trials.items() if trial and trial.decision.main.fails}
     for size, judged in list(failed.items())[-1:]:
-        assert judged.verdict
-        cause = with_blame(judged.verdict.findings[0], judged)
+        cause = with_blame(judged.findings[0], judged)
         facts = {"unknown": names, "tried": TRIAL_SIZES, "failed": list(failed), "size": size, "reason": cause.message}
         yield finding("fails-for-some-sizes", facts, evidence=cause.evidence)
 

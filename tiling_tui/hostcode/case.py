@@ -1,7 +1,7 @@
 """One piece of host code with all that it is read with, so that it can be read again after a change."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,9 @@ from tiling_tui.base.source import Source
 from tiling_tui.hostcode.follow.follower import follow
 from tiling_tui.hostcode.judging import Decision, decide
 from tiling_tui.hostcode.places import BadSyntax, TooComplex
-from tiling_tui.hostcode.reader import Headers, read_program, schedule_stated_in
+from tiling_tui.hostcode.reader import Headers, read_program
 from tiling_tui.hostcode.rewriting import rewritten
+from tiling_tui.hostcode.stated import schedule_stated_in
 from tiling_tui.hostcode.trace import Trace
 from tiling_tui.problem.problems import SCHEDULES
 
@@ -22,8 +23,10 @@ _WORK_PER_STEP = 4
 
 
 @dataclass
-class Allowance:
-    left: int = REREADING_WORK
+class _WorkLeft:
+    """Shared by a case and all the trials made from it."""
+
+    amount: int = REREADING_WORK
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class CodeCase:
     chip: Chip
     settings: Mapping[str, Any]
     control: Control
-    headers: Headers
-    allowance: Allowance
+    headers: Headers = field(default_factory=Headers)
+    work_left: _WorkLeft = field(default_factory=_WorkLeft)
 
     @cached_property
     def trace(self) -> Trace:
@@ -62,9 +65,9 @@ class CodeCase:
     def _tried(self, trial: "CodeCase") -> "CodeCase | None":
         """None when it cannot be read, or when enough has been tried."""
         characters = sum(len(source.text) for source in (self.source, *self.headers.sources.values()))
-        if self.allowance.left < 0:
+        if self.work_left.amount < 0:
             return None
-        self.allowance.left -= characters + self.trace.steps * _WORK_PER_STEP
+        self.work_left.amount -= characters + self.trace.steps * _WORK_PER_STEP
         try:
             return trial if trial.trace.attempts else None
         except (BadSyntax, TooComplex):

@@ -8,14 +8,14 @@ from tiling_tui.base.chips import Chip, chips_with, default_chip, find_chip
 from tiling_tui.base.findings import Evidence
 from tiling_tui.base.source import Source
 from tiling_tui.base.terms import ceil_div
+from tiling_tui.gettiling.calls import plain_spelling
 from tiling_tui.hostcode.places import CodeFile, Place
-from tiling_tui.hostcode.trace import plain_field
 from tiling_tui.hostcode.writes import RESULT_FIELDS
 from tiling_tui.operators.matmul.dtype_rules import default_c_dtype
 
 _SHAPE = {"m": "M", "n": "N", "k": "K", "ka": "K"}
 _OPTIONS = ("soc", "a_dtype", "b_dtype", "c_dtype", "bias_dtype", "trans_a", "trans_b", "dequant", "kernel")
-_OPTION_NAMES = {plain_field(name): name for name in _OPTIONS}
+_OPTION_NAMES = {plain_spelling(name): name for name in _OPTIONS}
 _CHIP_SIZES = {"l1size": "L1_SIZE", "l0csize": "L0C_SIZE", "ubsize": "UB_SIZE"}
 _L1_USED = ("usedl1size", "sharel1size")
 _KNOWN = {*RESULT_FIELDS, *_SHAPE, *_OPTION_NAMES, *_CHIP_SIZES, *_L1_USED, "isbias"}
@@ -40,7 +40,7 @@ class Dump(NamedTuple):
 
 def read_dump(source: Source, chip: Chip | None, settings: Mapping[str, Any]) -> Dump:
     printed, count = _last_tiling(source)
-    supplied = {plain_field(name): value for name, value in settings.items()}
+    supplied = {plain_spelling(name): value for name, value in settings.items()}
     values = {name: value for name, (value, _) in printed.items()} | supplied
     tiling = {field: values[name] for name, field in RESULT_FIELDS.items() if name in values}
     stated = {field: values[name] for name, field in (_SHAPE | _OPTION_NAMES).items() if name in values}
@@ -52,7 +52,7 @@ def read_dump(source: Source, chip: Chip | None, settings: Mapping[str, Any]) ->
     document = {"type": "matmul", **({"soc": chip.soc} if chip else {}), **stated, **options}
     fields = RESULT_FIELDS | _SHAPE
     evidence = {fields[name]: _quoted(place) for name, (_, place) in printed.items() if name in fields}
-    unused = [name for name in settings if plain_field(name) not in _KNOWN]
+    unused = [name for name in settings if plain_spelling(name) not in _KNOWN]
     return Dump(document | {"tiling": tiling | buffering}, evidence, options | buffering, count, unused)
 
 
@@ -66,7 +66,7 @@ def _last_tiling(source: Source) -> tuple[dict[str, tuple[Any, Place]], int]:
     file, found, count = CodeFile(source), {}, 0
     is_log = "MatmulTiling:" in source.text
     for pair in _PAIR.finditer(source.text):
-        name, value = plain_field(pair[1]), pair[2].rstrip(".")
+        name, value = plain_spelling(pair[1]), pair[2].rstrip(".")
         is_number = re.fullmatch(r"-?[0-9]+", value)
         if name not in _KNOWN or not (is_number or name in _OPTION_NAMES or name in ("schedule", "isbias")):
             continue

@@ -48,6 +48,11 @@ class Judged(NamedTuple):
         return self.is_decided and self.verdict is not None and self.verdict.code != 0
 
     @property
+    def findings(self) -> tuple[Finding, ...]:
+        """None until it is decided. With a failure, the first is its cause."""
+        return self.verdict.findings if self.verdict and self.is_decided else ()
+
+    @property
     def has_stand_ins(self) -> bool:
         return any(_missing(step) for step in self.steps)
 

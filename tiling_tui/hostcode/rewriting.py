@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tiling_tui.base.source import Source
 from tiling_tui.gettiling.calls import GET_TILING, SETTERS, Call, Parameter, Value
 from tiling_tui.gettiling.edits import Edit
-from tiling_tui.gettiling.spelling import setter_name, value_text
+from tiling_tui.gettiling.spelling import field_name, setter_name, value_text
 from tiling_tui.hostcode.judging import Judged
 from tiling_tui.hostcode.places import Place
 from tiling_tui.hostcode.steps import bindings
@@ -71,16 +71,11 @@ def _outside_macros(place: Place) -> Place:
 
 def _write_like(model: Write, operand: Place, field: str, value: int, language: Language) -> str:
     file, start, end, *_ = _outside_macros(model.place)
-    name = _cann_field(field) if language == "cpp" else re.sub("_k([ab])$", r"_k_\1", field)
+    name = field_name(field, language)
     head, found = _LAST_FIELD.subn(lambda old: (old[1] or "") + name + old[2], file.text[start : operand.start])
     if not found:
         raise CannotRewrite
     return f"{head}{value}{file.text[operand.end : end]}"
-
-
-def _cann_field(field: str) -> str:
-    first, *rest = field.split("_")
-    return first + "".join(word.upper() if word.startswith("l0") else word.capitalize() for word in rest)
 
 
 def _replacement(step: Step, old: Call, new: Call, language: Language) -> list[Change]:

@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from tiling_tui.base.chips import Chip
-from tiling_tui.gettiling.calls import FREE, GET_TILING, Call, Parameter, Setter, find_setter, make_call
-from tiling_tui.gettiling.enums import ENUMS
+from tiling_tui.gettiling.calls import FREE, GET_TILING, Call, Parameter, Setter, find_parameter, find_setter, make_call
+from tiling_tui.gettiling.enums import ENUMS, ITERATE_ORDERS
 from tiling_tui.gettiling.tiling_object import TilingObject
 from tiling_tui.hostcode.arithmetic import is_number, wrapped
 from tiling_tui.hostcode.syntax import Language
-from tiling_tui.hostcode.trace import Operand, Step, plain_field
+from tiling_tui.hostcode.trace import Operand, Step
 
 STAND_IN_SIZE = 1024
 
 _ALWAYS_DOUBLE_BUFFERED = 512
 """With a longer side fixed, CANN may keep a single block in L0A or L0B."""
-_ITERATE_ORDER = {"FIRSTM": 0, "FIRSTN": 1}
 
 
 def call_of(step: Step, language: Language) -> Call:
@@ -38,8 +37,7 @@ def bindings(step: Step) -> Iterator[tuple[Operand, Parameter | None]]:
         if operand.keyword is None:
             yield operand, parameters[position] if position < len(parameters) else None
         else:
-            wanted = plain_field(operand.keyword)
-            yield operand, next((p for p in parameters if wanted in map(plain_field, (p.keyword, p.name))), None)
+            yield operand, find_parameter(parameters, operand.keyword)
 
 
 def _value(operand: Operand, parameter: Parameter | None, language: Language) -> object:
@@ -58,7 +56,7 @@ def settled_fields(chip: Chip, api: str, calls: Sequence[Call]) -> dict[str, int
         settings.apply(call)
     m, n, k = settings.org_shape
     fields = {"m": m, "n": n, "ka": k, "kb": settings.org_kb, "isbias": int(settings.has_bias)}
-    fields["iterateorder"] = _ITERATE_ORDER.get(settings.traverse, FREE)
+    fields["iterateorder"] = ITERATE_ORDERS.get(settings.traverse, FREE)
     if settings.schedule == "N_BUFFER_33":
         return {name: value for name, value in fields.items() if value != FREE}
     if max(settings.fixed) <= _ALWAYS_DOUBLE_BUFFERED:

@@ -98,10 +98,6 @@ class Trace:
     """The attempts are objects that were set up and then never asked."""
 
 
-def plain_field(name: str) -> str:
-    return name.lower().replace("_", "")
-
-
 def distinct(origins: Iterable[Origin]) -> tuple[Origin, ...]:
     first: dict[str, Origin] = {}
     for origin in origins:

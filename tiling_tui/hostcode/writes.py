@@ -1,10 +1,11 @@
 """The result fields that code writes into the TCubeTiling after GetTiling."""
 
+from tiling_tui.gettiling.calls import plain_spelling
 from tiling_tui.hostcode.arithmetic import is_number
-from tiling_tui.hostcode.trace import Attempt, Origin, Write, are_compatible, plain_field
+from tiling_tui.hostcode.trace import Attempt, Origin, Write, are_compatible
 from tiling_tui.problem.problems import SCHEDULES, MatmulProblem
 
-RESULT_FIELDS = {plain_field(field): field for field in MatmulProblem.result_fields}
+RESULT_FIELDS = {plain_spelling(field): field for field in MatmulProblem.result_fields}
 
 
 def last_writes(attempt: Attempt) -> dict[str, Write]:

@@ -11,9 +11,9 @@ from tiling_tui.base.source import Source
 from tiling_tui.base.text import text
 from tiling_tui.hostcode import doubts
 from tiling_tui.hostcode.call_findings import call_findings, listed_calls, trial_findings, with_blame
-from tiling_tui.hostcode.case import Allowance, CodeCase
+from tiling_tui.hostcode.case import CodeCase
 from tiling_tui.hostcode.places import BadSyntax, TooComplex
-from tiling_tui.hostcode.reader import Headers, chip_named_in, setting_value
+from tiling_tui.hostcode.stated import chip_named_in, setting_value
 from tiling_tui.reading.files import HOST_CODE_LIMIT, too_large
 from tiling_tui.rulebook.engine import finding
 
@@ -41,7 +41,7 @@ def check_code(
         return _unusable(too_large(source.name, HOST_CODE_LIMIT))
     named = None if chip else chip_named_in(source)
     settings = {name: setting_value(value) for name, value in (values or {}).items()}
-    case = CodeCase(source, chip or named or default_chip(), settings, control, Headers(), Allowance())
+    case = CodeCase(source, chip or named or default_chip(), settings, control)
     if refusal := _refusal(case):
         return _unusable(refusal)
     report = _report(case)
@@ -101,14 +101,14 @@ def _report(case: CodeCase) -> Report:
 def _about_calls(case: CodeCase) -> tuple[list[Finding], Repair | None]:
     """A repair holds the calls of one object, so there is one only when no other GetTiling is at fault."""
     decision = case.decision
-    if decision.main.fails and not decision.is_decided and decision.main.verdict:
-        cause = with_blame(decision.main.verdict.findings[0], decision.main)
+    if decision.main.fails and not decision.is_decided:
+        cause = with_blame(decision.main.findings[0], decision.main)
         message = text("check.if_reached", reason=cause.message)
         return [replace(cause, severity="warning", message=message, fixes=())], None
-    noted = [i for i, one in enumerate(decision.judged) if one.is_decided and one.verdict and one.verdict.findings]
+    noted = [i for i, one in enumerate(decision.judged) if one.findings]
     chosen = [i for i in noted if decision.judged[i] is decision.main] if decision.main.fails else noted
     reviews = [call_findings(case, position) for position in chosen[:MAX_ATTEMPTS_REVIEWED]]
-    at_fault = [one for one in decision.judged if one.is_decided and one.verdict and errors(one.verdict.findings)]
+    at_fault = [one for one in decision.judged if errors(one.findings)]
     is_alone = len(at_fault) == 1 and at_fault[0] is decision.main
     repair = reviews[0][1] if reviews and is_alone else None
     return [found for findings, _ in reviews for found in findings], repair

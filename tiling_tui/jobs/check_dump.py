@@ -10,7 +10,7 @@ from tiling_tui.base.findings import Finding, Report, by_severity
 from tiling_tui.base.source import Source
 from tiling_tui.hostcode.dump import Dump, read_dump
 from tiling_tui.hostcode.overwrites import with_evidence
-from tiling_tui.hostcode.reader import setting_value
+from tiling_tui.hostcode.stated import setting_value
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.rulebook.engine import finding
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tiling_tui.base.source import decode
-from tiling_tui.gettiling.log_reader import findings_from_log
+from tiling_tui.gettiling.log_reader import LogReader
 from tiling_tui.wording.plain_text import findings_text
 
 SEEDS = [
@@ -14,4 +14,7 @@ SEEDS = [
 
 
 def feed(data: bytes) -> None:
-    findings_text(findings_from_log(enumerate(decode(data).split("\n"), 1)))
+    reader = LogReader()
+    for number, line in enumerate(decode(data).split("\n"), 1):
+        reader.feed(number, line)
+    findings_text(reader.findings())

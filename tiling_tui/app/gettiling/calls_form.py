@@ -16,7 +16,7 @@ from tiling_tui.base.source import Source
 from tiling_tui.base.text import text
 from tiling_tui.gettiling.calls import APIS, GET_TILING, MULTI_CORE_API, SETTERS, Call, CallError, Setter, make_call
 from tiling_tui.gettiling.verdict import judge
-from tiling_tui.hostcode.reader import setting_value
+from tiling_tui.hostcode.stated import setting_value
 from tiling_tui.wording.check_text import verdict_text
 from tiling_tui.wording.documents import json_text
 

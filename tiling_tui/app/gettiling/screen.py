@@ -25,8 +25,9 @@ from tiling_tui.base.findings import Evidence, Fix, Report
 from tiling_tui.base.patches import apply_patch
 from tiling_tui.base.source import Source
 from tiling_tui.base.text import text
-from tiling_tui.hostcode.reader import chip_named_in, language_of
+from tiling_tui.hostcode.reader import language_of
 from tiling_tui.hostcode.rewriting import rewritten
+from tiling_tui.hostcode.stated import chip_named_in
 from tiling_tui.jobs.check import check
 from tiling_tui.jobs.sniff import kind_of
 from tiling_tui.reading.files import HOST_CODE_LIMIT, UnusableFile, read_file

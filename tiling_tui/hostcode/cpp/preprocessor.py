@@ -19,6 +19,8 @@ _TOKENS_PER_CONDITION = 40
 """What starting the parser for one `#if` costs."""
 _SETTER = re.compile(r"Set[A-Z]\w*|Enable[A-Z]\w*|GetTiling|set_\w+|define|constexpr|const")
 _DEFINED_BY_THE_COMPILER = {"__cplusplus": "201703", "__linux__": "1", "__GNUC__": "9"}
+_CHIP_MACROS = ("__NPU_ARCH__", "__CCE_AICORE__")
+"""Whether host code sees these depends on how it is built."""
 # CANN's macros that declare a tiling struct. The struct is then of unknown type, which lets it have any field.
 _EMPTIED_CALLS = (
     "BEGIN_TILING_DATA_DEF", "TILING_DATA_FIELD_DEF", "TILING_DATA_FIELD_DEF_STRUCT", "TILING_DATA_FIELD_DEF_ARR",
@@ -98,7 +100,8 @@ class Preprocessor:
     def _note_assumptions(self, finished: _Conditional) -> None:
         for token in finished.undefined if finished.matters else ():
             # A name that is defined by now was an include guard or a default, and `__X__` is the compiler's.
-            if token.text not in self._macros.defined and not token.text.startswith("__"):
+            is_compilers = token.text.startswith("__") and token.text not in _CHIP_MACROS
+            if token.text not in self._macros.defined and not is_compilers:
                 self.assumed_undefined.setdefault(token.text, token.place)
 
     def _is_met(self, directive: str, words: list[Token], undefined: list[Token]) -> bool:

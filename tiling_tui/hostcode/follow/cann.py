@@ -11,13 +11,14 @@ from tiling_tui.gettiling.calls import (
     SINGLE_CORE_API,
     CallError,
     find_setter,
+    plain_spelling,
 )
 from tiling_tui.hostcode import steps, syntax
 from tiling_tui.hostcode.follow import library
 from tiling_tui.hostcode.follow.expressions import Expressions
 from tiling_tui.hostcode.follow.values import Argument, Cell, Items, Record, Tiler, Unknown, Value, pointed_to
 from tiling_tui.hostcode.places import Place, TooComplex
-from tiling_tui.hostcode.trace import Attempt, Gap, Operand, Step, plain_field
+from tiling_tui.hostcode.trace import Attempt, Gap, Operand, Step
 
 MAX_ATTEMPTS = 64
 MAX_HISTORY = 256
@@ -51,7 +52,7 @@ class CannCalls(Expressions):
             return self._tiler_method(tiler, call, name, arguments)
         if isinstance(owner, Unknown | Record) and (accessor := _ACCESSOR.fullmatch(name)) and self.language == "cpp":
             return self._access_field(owner, accessor[1] == "set", accessor[2], arguments, call.place)
-        if plain_field(name) == "getcorememsize" and arguments:
+        if plain_spelling(name) == "getcorememsize" and arguments:
             return self._memory_size(arguments)
         return library.MISSING if arguments else library.platform_answer(name, self.chip)
 
@@ -79,9 +80,9 @@ class CannCalls(Expressions):
 
     def _operands(self, name: str, arguments: Sequence[Argument], place: Place) -> tuple[Operand, ...]:
         only = pointed_to(arguments[0].value) if len(arguments) == 1 else None
-        if plain_field(name) == "setmatmulconfigparams" and isinstance(only, Record):
+        if plain_spelling(name) == "setmatmulconfigparams" and isinstance(only, Record):
             arguments = [Argument(cell.value, None, keyword=key) for key, cell in only.names.items()]
-        elif plain_field(name) == "setmatmulconfigparams" and isinstance(only, Items):
+        elif plain_spelling(name) == "setmatmulconfigparams" and isinstance(only, Items):
             arguments = self.unpacked(only)
         return tuple(self.operand(argument, place) for argument in arguments)
 
@@ -131,7 +132,7 @@ class CannCalls(Expressions):
         for argument in arguments:
             if argument.cell:
                 self.memory.forget(argument.cell, argument.place or place)
-        return self._settled_fields(tiler).get(plain_field(name).removeprefix("get")) or self.unknown(place)
+        return self._settled_fields(tiler).get(plain_spelling(name).removeprefix("get")) or self.unknown(place)
 
     def _access_field(self, owner: Value, sets: bool, field: str, arguments: Sequence[Argument], place: Place) -> Value:
         if len(arguments) != int(sets):

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
+from tiling_tui.gettiling.calls import plain_spelling
 from tiling_tui.hostcode import arithmetic, syntax
 from tiling_tui.hostcode.follow import library
 from tiling_tui.hostcode.follow.machine import Machine
@@ -29,7 +30,7 @@ from tiling_tui.hostcode.follow.values import (
 )
 from tiling_tui.hostcode.places import Place
 from tiling_tui.hostcode.syntax import Index, Listing, Member, Name, Node, Unary
-from tiling_tui.hostcode.trace import Origin, plain_field
+from tiling_tui.hostcode.trace import Origin
 
 _PAIR_MEMBERS = {"first": 0, "second": 1}
 _INPUT_STREAM = re.compile(r"(?:\b(?:c?in|fin|i?ss|ifs)|[sS]tream|[fF]ile)$")
@@ -96,7 +97,7 @@ class Expressions(Machine, ABC):
 
     def _member_of_unknown(self, owner: Unknown, name: str, place: Place) -> Cell:
         members, attempt = owner.contents.members, owner.contents.filled_by
-        key = plain_field(name) if attempt else name
+        key = plain_spelling(name) if attempt else name
         if key not in members:
             value = self._library_member(name, place) if owner.is_undeclared else self.unknown(place)
             members[key] = Cell(key, value, is_const=is_scalar(value), field_of=attempt)

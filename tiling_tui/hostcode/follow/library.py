@@ -8,12 +8,11 @@ from typing import Any
 from tiling_tui.base.chips import Chip
 from tiling_tui.base.dtypes import BYTES, canonical_dtype
 from tiling_tui.base.terms import ceil_div, round_up
-from tiling_tui.gettiling.calls import APIS
+from tiling_tui.gettiling.calls import APIS, plain_spelling
 from tiling_tui.gettiling.enums import ENUMS, enum_member
 from tiling_tui.hostcode.arithmetic import Undefined, checked, is_number, wrapped
 from tiling_tui.hostcode.follow.values import Builtin, Items, Kind, Unknown, Value, depending_on, items_of, listed
 from tiling_tui.hostcode.syntax import Language
-from tiling_tui.hostcode.trace import plain_field
 
 MAX_ITEMS = 1024
 MISSING = object()
@@ -130,9 +129,9 @@ def platform_answer(method: str, chip: Chip) -> Value:
         "getcorenumaiv": chip.hardware.aiv_core_num,
         "getcorenum": chip.hardware.aiv_core_num,
     }
-    if plain_field(method) == "getsocversion" and chip.family.upper() in _SOC_VERSIONS:
+    if plain_spelling(method) == "getsocversion" and chip.family.upper() in _SOC_VERSIONS:
         return chip.family.upper()
-    return answers.get(plain_field(method), MISSING)
+    return answers.get(plain_spelling(method), MISSING)
 
 
 def memory_size(memory: Value, chip: Chip) -> int | None:

@@ -1,4 +1,7 @@
-"""The state of a walk through a program. The classes built on it add one kind of syntax each."""
+"""The state of a walk through a program.
+
+Each class built on it adds one kind of syntax, in this order: Expressions, CannCalls, Calls, Definitions, Statements.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
