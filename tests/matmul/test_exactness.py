@@ -20,6 +20,7 @@ CONDITIONS = (
     "used_core_num == step_ka", "step_ka == 3", "step_kb > step_ka", "depth_a1 == step_ka", "depth_b1 >= 4",
     "depth_a1 + depth_b1 <= 3", "step_m + step_n > 2", "db_l0a != db_l0b", "db_l0c == 1 or base_n == 48",
     "iterate_order == 1", "iterate_order + 1 == db_l0c", "schedule == 1", "schedule == 0",
+    "single_core_m >= 2 * single_core_n", "depth_a1 * base_m * base_k >= 1000", "depth_b1 * base_k > 48",
 )  # fmt: skip
 
 

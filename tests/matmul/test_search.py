@@ -120,6 +120,25 @@ def test_runners_up_are_other_blocks_in_order_and_close_behind():
     assert times == sorted(times) and times[-1] <= times[0] * RUNNER_UP_MARGIN
 
 
+def test_a_clear_winner_has_runners_up_too():
+    problem = matmul(2048, 2560, 1024, kernel="mix", handles_tails=False, ub_buffers=buffers("base_m * base_n * 8"))
+    outcome = searched(problem)
+    assert outcome.runners_up[0].estimate.time_us > 1.1 * outcome.best.estimate.time_us
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        matmul(require=conditions("single_core_m == single_core_n")),
+        matmul(require=conditions("single_core_m >= 2 * single_core_n")),
+        matmul(4096, 128, 5120, require=conditions("base_n >= N", "depth_a1 * base_m * base_k >= 259840")),
+        matmul(12345, 11008, extended=True, fixed={"depth_a1": 6, "step_ka": 2, "depth_b1": 3}),
+    ],
+)
+def test_fields_that_are_tied_together_are_settled_in_few_steps(problem):
+    assert searched(problem, AfterPolls(3000, Control.stop)).complete
+
+
 def test_progress_only_moves_forward_and_its_bound_is_true():
     control = AfterPolls(-1, None)
     best_us = searched(matmul(1620, 3195, 4738), control).best.estimate.time_us

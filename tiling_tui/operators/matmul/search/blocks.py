@@ -50,7 +50,7 @@ def _search_blocks(context: Context) -> None:
     for bound_us, m, n, loose_reach, narrowed in blocks:
         if bound_us >= podium.cutoff_us:
             return
-        reach = reach_under(context, loose_reach, narrowed)
+        reach = reach_under(context, m.base, n.base, loose_reach, narrowed)
         if reach and block_bound(context, m, n, reach) < podium.cutoff_us:
             ShareSearch(context, m, n, reach, narrowed).run()
         podium.finish_block()

@@ -16,6 +16,7 @@ from tiling_tui.operators.user_constraints import user_constraints
 from tiling_tui.problem.expressions import Tree
 
 Choice = int | range
+RunTest = Callable[[range, "Conditions"], bool]
 REMEMBERED_VERDICTS = 100_000
 
 
@@ -116,17 +117,25 @@ class Conditions:
 
     def largest(self, field: str) -> int:
         """The largest value that is not ruled out, or 0."""
-        falling = self._domain.allowed[field][::-1]
-        return next((run[0] for run, _ in self.runs(field, falling)), 0) if self.read(field) else falling[0]
+        return self._first(field, self._domain.allowed[field][::-1])
 
-    def runs(self, field: str, values: range) -> Iterator[tuple[range, "Conditions"]]:
+    def smallest(self, field: str) -> int:
+        return self._first(field, self._domain.allowed[field])
+
+    def _first(self, field: str, values: range) -> int:
+        return next((run[0] for run, _ in self.runs(field, values)), 0) if self.read(field) else values[0]
+
+    def runs(
+        self, field: str, values: range, worth_splitting: RunTest | None = None
+    ) -> Iterator[tuple[range, "Conditions"]]:
         """In their order, the values not ruled out: singly, or in runs that no open condition can tell apart."""
         pending = [values] if values else []
         while pending:
             run = pending.pop()
             narrowed = self.given({field: run[0] if len(run) == 1 else run})
             if narrowed and len(run) > 1 and narrowed.read(field):
-                pending += [run[len(run) // 2 :], run[: len(run) // 2]]
+                if worth_splitting is None or worth_splitting(run, narrowed):
+                    pending += [run[len(run) // 2 :], run[: len(run) // 2]]
             elif narrowed:
                 yield run, narrowed
 

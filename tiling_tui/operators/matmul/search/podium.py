@@ -8,8 +8,10 @@ from tiling_tui.base.control import Control, Progress
 
 PLACES = 4
 """The answer and its runners-up."""
-RUNNER_UP_MARGIN = 1.05
+RUNNER_UP_MARGIN = 1.5
 """A tiling that is slower than this times the best is not looked for."""
+RUNNER_UP_CHECKS = 10_000
+"""Runners-up are a courtesy. A search that has taken this many steps looks only for the best."""
 REAL_GAIN = 1 - 1e-9
 """A smaller gain is rounding noise. The first of equals wins, and the search meets the plainest first."""
 CHECKS_BETWEEN_POLLS = 32
@@ -82,6 +84,10 @@ class Podium:
         return 1 - unsettled / len(self._block_bounds)
 
     def _entry_fee_us(self) -> float:
-        if len(self.entries) == PLACES:
-            return min(self.entries[-1].time_us * REAL_GAIN, self.entries[0].time_us * RUNNER_UP_MARGIN)
-        return self.entries[0].time_us * RUNNER_UP_MARGIN if self.entries else inf
+        if not self.entries:
+            return inf
+        best_us = self.entries[0].time_us
+        if self._checks > RUNNER_UP_CHECKS:
+            return best_us * REAL_GAIN
+        last_us = self.entries[-1].time_us if len(self.entries) == PLACES else inf
+        return min(last_us * REAL_GAIN, best_us * RUNNER_UP_MARGIN)

@@ -42,15 +42,15 @@ def deepest_in_l0(layout: Layout, base_m: int, base_n: int, db_l0a: int, db_l0b:
     return int(min(in_a, hardware.L0B_SIZE // (layout.l0b_block(base_n, unit) * db_l0b)) * unit)
 
 
-def reach_under(context: Context, reach: Reach, conditions: Conditions) -> Reach | None:
+def reach_under(context: Context, base_m: int, base_n: int, reach: Reach, conditions: Conditions) -> Reach | None:
     """Tightened by the conditions on base_k and the depths. None when they leave the block no staging."""
     if not conditions.read("base_k", "depth_a1", "depth_b1"):
         return reach
     base_ks, panels = [], [0, 0]
     for base_k in context.domain.between("base_k", 1, reach.single_base_k):
         if narrowed := conditions.given({"base_k": base_k}):
-            depths = [narrowed.largest(operand.depth) for operand in OPERANDS]
-            if all(depths):
+            blocks = context.layout.l1_a_block(base_m, base_k), context.layout.l1_b_block(base_n, base_k)
+            if depths := _greatest_depths(context.layout, blocks, narrowed):
                 base_ks.append(base_k)
                 panels = [max(panel, depth * base_k) for panel, depth in zip(panels, depths, strict=True)]
     if not base_ks:
@@ -61,3 +61,15 @@ def reach_under(context: Context, reach: Reach, conditions: Conditions) -> Reach
         single_base_k=base_ks[-1],
         panels=(min(reach.panels[0], panels[0]), min(reach.panels[1], panels[1])),
     )
+
+
+def _greatest_depths(layout: Layout, block_bytes: tuple[int, int], conditions: Conditions) -> list[int] | None:
+    """For A and B, when the other takes the least of L1 that it may. None when even the least of both does not fit."""
+    least = [conditions.smallest(operand.depth) for operand in OPERANDS]
+    spare = layout.problem.hardware.L1_SIZE - least[0] * block_bytes[0] - least[1] * block_bytes[1]
+    if spare < 0 or not all(least):
+        return None
+    return [
+        min(conditions.largest(operand.depth), depth + spare // size)
+        for operand, depth, size in zip(OPERANDS, least, block_bytes, strict=True)
+    ]

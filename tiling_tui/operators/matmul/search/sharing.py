@@ -5,16 +5,18 @@ from functools import partial
 from typing import NamedTuple
 
 from tiling_tui.base.terms import ceil_div, round_up
-from tiling_tui.operators.matmul.constraints import Axis
+from tiling_tui.operators.matmul.constraints import OPERANDS, Axis
 from tiling_tui.operators.matmul.cost import Reach
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, STATIC
-from tiling_tui.operators.matmul.search.conditions import Conditions
+from tiling_tui.operators.matmul.search.conditions import Conditions, RunTest
 from tiling_tui.operators.matmul.search.context import Context
 from tiling_tui.operators.matmul.search.staging import StagingSearch
 from tiling_tui.operators.matmul.space import k_shares
 from tiling_tui.operators.matmul.workload import Cut, Matrix, Work
 
 SHARING_FIELDS = ("single_core_m", "single_core_n", "used_core_num", "launch_blocks", "schedule")
+
+CutBound = Callable[[Cut], float]
 
 
 class Side(NamedTuple):
@@ -67,20 +69,38 @@ class ShareSearch:
         """What asks least of the kernel comes first, so that it wins a tie."""
         allowed = self._context.domain.allowed
         for k in k_shares(self._layout, self._cores[-1]):
-            if k in allowed["single_core_k"] and STATIC in allowed["schedule"]:
+            if k not in allowed["single_core_k"] or k > self._deepest_share():
+                continue
+            if STATIC in allowed["schedule"]:
                 self._static(k)
-            if k in allowed["single_core_k"] and ROUND_ROBIN in allowed["schedule"] and k == self._layout.problem.K:
+            if ROUND_ROBIN in allowed["schedule"] and k == self._layout.problem.K:
                 self._round_robin()
+
+    def _deepest_share(self) -> int:
+        """An input whose step must be above 1 needs all of a core's K in one panel."""
+        allowed, panels = self._context.domain.allowed, zip(OPERANDS, self._reach.panels, strict=True)
+        return min((k for operand, k in panels if allowed[operand.step].start > 1), default=self._layout.problem.K)
 
     def _static(self, k: int) -> None:
         conditions = self._conditions.given({"schedule": STATIC, "single_core_k": k})
         layers = ceil_div(self._layout.problem.K, k)
         if conditions is None or self._open_bound(None, k, layers) >= self._podium.cutoff_us:
             return
-        bound_of_rows = partial(self._open_bound, k=k, layers=layers)
-        for share_m, m, given_m in self._cuts(self._m, self._cores[-1] // layers, conditions, bound_of_rows):
+
+        def columns(m: Cut, given_m: Conditions) -> Iterator[tuple[int, Cut, Conditions]]:
             bound = partial(self._whole_bound, m, k=k, layers=layers)
-            for share_n, n, given_n in self._cuts(self._n, self._cores[-1] // (layers * m.shares), given_m, bound):
+            return self._cuts(self._n, self._cores[-1] // (layers * m.shares), given_m, bound)
+
+        def leaves_a_column(run: range, given_run: Conditions) -> bool:
+            """When a condition ties the two shares together, this drops a whole run of M's shares at once."""
+            if not given_run.read("single_core_n"):
+                return True
+            return any(columns(self._m.matrix.least_cut(run[0], self._m.base), given_run))
+
+        bound_of_rows = partial(self._open_bound, k=k, layers=layers)
+        rows = self._cuts(self._m, self._cores[-1] // layers, conditions, bound_of_rows, leaves_a_column)
+        for share_m, m, given_m in rows:
+            for share_n, n, given_n in columns(m, given_m):
                 cores = layers * m.shares * n.shares
                 fields = self._fields(share_m, share_n, k, cores, STATIC)
                 work = self._workloads.spread(m, n, k, self._workloads.turns(cores, cores), fields["launch_blocks"])
@@ -108,7 +128,7 @@ class ShareSearch:
         return self._context.model.bound_us(work, self._reach, k, blocks)
 
     def _cuts(
-        self, side: Side, most: int, conditions: Conditions, bound: Callable[[Cut], float]
+        self, side: Side, most: int, conditions: Conditions, bound: CutBound, worth_splitting: RunTest | None = None
     ) -> Iterator[tuple[int, Cut, Conditions]]:
         """The promising shares of one side, the most promising number of them first."""
         ranked = []
@@ -119,18 +139,19 @@ class ShareSearch:
         for least_us, _, shares in sorted(ranked):
             if least_us >= self._podium.cutoff_us:
                 return
-            yield from self._cuts_of_one_count(side, shares, conditions, bound)
+            runs = conditions.runs(side.axis.share, shares, worth_splitting)
+            yield from self._cuts_of_one_count(side, shares[0], runs, bound)
 
     def _cuts_of_one_count(
-        self, side: Side, shares: range, conditions: Conditions, bound: Callable[[Cut], float]
+        self, side: Side, smallest: int, runs: Iterator[tuple[range, Conditions]], bound: CutBound
     ) -> Iterator[tuple[int, Cut, Conditions]]:
         """A larger share only helps by being better aligned, or by meeting a condition that the smaller one fails."""
         unconditional: list[Cut] = []
-        for run, narrowed in conditions.runs(side.axis.share, shares):
+        for run, narrowed in runs:
             least = side.matrix.least_cut(run[0], side.base)
             if _is_dominated(least, unconditional):
                 return
-            if run[0] != shares[0] and bound(least) >= self._podium.cutoff_us:
+            if run[0] != smallest and bound(least) >= self._podium.cutoff_us:
                 return
             for share in _well_aligned(side, run):
                 cut = side.matrix.cut(share, side.base)
@@ -138,7 +159,7 @@ class ShareSearch:
                     continue
                 if not narrowed.read(side.axis.share):
                     unconditional.append(cut)
-                if (cut == least and run[0] == shares[0]) or bound(cut) < self._podium.cutoff_us:
+                if (cut == least and run[0] == smallest) or bound(cut) < self._podium.cutoff_us:
                     yield share, cut, narrowed
 
     def _round_robin(self) -> None:

@@ -153,7 +153,8 @@ class StagingSearch:
         own, across = (work.n, work.m) if side else (work.m, work.n)
         reads = passes(own, across, step, sweep.steps[1 - side], stays=sweep.order != side)
         longest = min(deepest // step, self._longest_useful_step(operand, OPERANDS[1 - side], k_blocks))
-        for k_step in self._context.domain.between(operand.k_step, k_blocks if sweep.resident[side] else 1, longest):
+        shortest = max(k_blocks if sweep.resident[side] else 1, ceil_div(conditions.smallest(operand.depth), 2 * step))
+        for k_step in self._context.domain.between(operand.k_step, shortest, longest):
             self._podium.keep_going()
             total, first = self._model.load(work, side, k_step * plan.base_k, step, reads)
             for depth, exposed in ((2 * step * k_step, first), (step * k_step, total)):
