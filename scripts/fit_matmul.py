@@ -22,7 +22,7 @@ from scipy.optimize import least_squares
 
 from tiling_tui.base.files import write_atomically
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.operators.matmul.calibration import DATA_FOLDER, Constants, family_of
+from tiling_tui.operators.matmul.calibration import DATA_FOLDER, Constants, Largest, family_of
 from tiling_tui.operators.matmul.cost import CostModel
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.problem.problems import MatmulProblem, Tiling
@@ -122,11 +122,16 @@ def accuracy(rows: Sequence[Row], predicted: Sequence[float]) -> Accuracy:
 
 def data_file(constants: Constants, held_out: Accuracy, rows: Sequence[Row]) -> str:
     shapes = len({row.shape for row in rows})
+    largest = Largest(max(max(row.shape) for row in rows), max(row.layout.footprint for row in rows))
     lines = [
         f"# Written by scripts/fit_matmul.py from {len(rows)} times on {shapes} shapes. docs/model.md credits them.",
         "",
         "[constants]",
         *(f"{name} = {value}" for name, value in constants._asdict().items()),
+        "",
+        "# Of the measured shapes: M, N or K, and the bytes of A, B and C.",
+        "[largest]",
+        *(f"{name} = {value}" for name, value in largest._asdict().items()),
         "",
         f"# The mean of {len(SEEDS)} {FOLDS}-fold cross-validations by shape.",
         "[held_out]",

@@ -28,6 +28,14 @@ def test_a_large_matmul_takes_about_its_measured_time():
     assert dealt(matmul(4096, 4096, 8192, c_dtype="float16"), 128, 256) == pytest.approx(999, rel=0.1)
 
 
+def test_a_tall_matrix_streams_through_l2_while_a_square_one_stalls():
+    def slowed_by_l2(*shape):
+        roomy = matmul(*shape, c_dtype="float16", hardware={"L2_SIZE": 2**32})
+        return dealt(matmul(*shape, c_dtype="float16"), 128, 256) / dealt(roomy, 128, 256)
+
+    assert slowed_by_l2(80_000, 512, 2048) < 1.05 < slowed_by_l2(8192, 4096, 32768)
+
+
 def test_a_base_n_off_the_grid_is_much_slower_although_it_balances_better():
     problem = matmul(17, 4096, 16384)
     assert dealt(problem, 32, 208) > 2 * dealt(problem, 32, 256)
@@ -70,6 +78,8 @@ def test_an_estimate_within_the_measurements_states_its_error():
         (matmul(has_bias=True), {}, "bias"),
         (matmul(soc="Ascend310P3"), {}, "chip"),
         (matmul(kernel="mix"), {}, "mix"),
+        (matmul(100_000, 256, 64), {}, "size"),
+        (matmul(30_000, 30_000, 4096), {}, "size"),
         (matmul(hardware={"HBM_BW": 64}), {}, "rates"),
         (matmul(), {"single_core_k": 2048}, "split_k"),
         (matmul(k=256), {"step_n": 2}, "steps"),

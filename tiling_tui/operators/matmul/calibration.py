@@ -37,8 +37,16 @@ class Constants(NamedTuple):
     """Rewriting an input whose rows are unaligned."""
 
 
+class Largest(NamedTuple):
+    """How far the measured shapes reach."""
+
+    side: int
+    footprint: int
+
+
 class Calibration(NamedTuple):
     constants: Constants
+    largest: Largest
     median_error: float | None = None
     """On shapes that were left out of the fit. None when the constants were measured on another family."""
 
@@ -51,6 +59,6 @@ def family_of(chip: Chip) -> str:
 def calibration_for(family: str) -> Calibration:
     path = DATA_FOLDER / f"{family}.toml"
     if family != A2_A3 and not path.exists():
-        return Calibration(calibration_for(A2_A3).constants)
+        return calibration_for(A2_A3)._replace(median_error=None)
     table = toml.loads(path.read_text(encoding="utf-8"))
-    return Calibration(Constants(**table["constants"]), table["held_out"]["median_error"])
+    return Calibration(Constants(**table["constants"]), Largest(**table["largest"]), table["held_out"]["median_error"])

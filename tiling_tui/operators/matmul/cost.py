@@ -75,6 +75,18 @@ def _eighth_power(x: float) -> float:
     return x * x
 
 
+def _memory_cycles(layout: Layout, a: Matrix, b: Matrix, constants: Constants) -> tuple[float, float]:
+    """On one normal core, the memory traffic that runs beside the other pipes, and the traffic that stalls them.
+
+    What L2 cannot hold streams past the smaller input. The more of L2 that input takes, the more often it is evicted.
+    """
+    room = max(USABLE_L2 * layout.problem.hardware.L2_SIZE, 1)
+    spill = max(layout.footprint - room, 0) / constants.spill_bytes_per_cycle
+    evicting = spill * min(a.bytes, b.bytes, room) / room
+    repacking = sum(matrix.bytes for matrix in (a, b) if matrix.is_repacked) / constants.repack_bytes_per_cycle
+    return layout.footprint / constants.first_touch_bytes_per_cycle + spill - evicting, evicting + repacking
+
+
 class CostModel:
     def __init__(self, layout: Layout, constants: Constants) -> None:
         problem, hardware = layout.problem, layout.problem.hardware
@@ -96,16 +108,13 @@ class CostModel:
         self._copy = constants.copy_cycles * relative("MIN_TRANSFER_FOR_PEAK_BW")
 
         memory_rate = max(hardware.aic_core_num, 1) * relative("HBM_BW")
-        c_bytes = problem.M * problem.N * layout.c_bytes
-        footprint = self._a.bytes + self._b.bytes + c_bytes
-        spilled = max(footprint - USABLE_L2 * hardware.L2_SIZE, 0)
-        repacked = sum(matrix.bytes for matrix in (self._a, self._b) if matrix.is_repacked)
-        self._first_touch = footprint / (constants.first_touch_bytes_per_cycle * memory_rate)
-        self._first_touch_power = _eighth_power(self._first_touch)
-        stalled = spilled / constants.spill_bytes_per_cycle + repacked / constants.repack_bytes_per_cycle
+        streaming, stalled = _memory_cycles(layout, self._a, self._b, constants)
+        self._streaming = streaming / memory_rate
+        self._streaming_power = _eighth_power(self._streaming)
         self._stall_us = stalled / memory_rate / self._clock
         self._launch_us = constants.launch_us + (MIX_LAUNCH_US if problem.kernel == "mix" else 0)
-        self._zeroing_us = ZEROING_LAUNCH_US + self._first_touch * c_bytes / footprint / self._clock
+        c_share = problem.M * problem.N * layout.c_bytes / layout.footprint
+        self._zeroing_us = ZEROING_LAUNCH_US + self._streaming * c_share / self._clock
 
     def times_us(self, tiling: Tiling) -> tuple[float, dict[str, float]]:
         """The whole time, and the time for which each pipe is busy."""
@@ -123,13 +132,13 @@ class CostModel:
             exposed += load.exposed if depth >= 2 * step * k_step else load.total
         cycles = {"cube": compute.cube, "mte1": compute.mte1, "mte2": total, "fixpipe": compute.fixpipe}
         pipes = {pipe: count / self._clock for pipe, count in cycles.items()}
-        pipes["hbm"] = self._first_touch / self._clock + self._stall_us
+        pipes["hbm"] = self._streaming / self._clock + self._stall_us
         pipes["launch"] = self._fixed_us(work, work.blocks) - self._stall_us
         return self.time_us(work, compute, total, exposed, unusual_staging(base_k, k_blocks, step_m, step_n)), pipes
 
     def time_us(self, work: Work, compute: Compute, loading: float, exposed: float, unusual: int = 0) -> float:
         """Pipes that run side by side take a little longer than the slowest: the 8-norm of their times."""
-        powers = compute.overlapped + self._first_touch_power + _eighth_power(loading - exposed)
+        powers = compute.overlapped + self._streaming_power + _eighth_power(loading - exposed)
         cycles = sqrt(sqrt(sqrt(powers))) + compute.exposed + exposed
         return self._fixed_us(work, work.blocks) + cycles * self._us_per_cycle(work, unusual)
 
@@ -179,7 +188,7 @@ class CostModel:
         _, _, load = self.least_loads(work, reach, least_k)
         shared = compute.overlapped + _eighth_power(load.total - load.exposed)
         us_per_cycle = self._us_per_cycle(work, 0)
-        busy_us, blocks = sqrt(sqrt(sqrt(shared + self._first_touch_power))) * us_per_cycle, work.blocks
+        busy_us, blocks = sqrt(sqrt(sqrt(shared + self._streaming_power))) * us_per_cycle, work.blocks
         if fewest_blocks < blocks:
             # Fewer blocks launch sooner, but each has more to do.
             one_block_us = sqrt(sqrt(sqrt(shared))) * us_per_cycle * blocks

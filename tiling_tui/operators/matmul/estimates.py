@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tiling_tui.base.terms import ceil_div
 from tiling_tui.base.text import Text, text
 from tiling_tui.operators.interface import Estimate
 from tiling_tui.operators.matmul.calibration import calibration_for, family_of
@@ -33,9 +34,11 @@ class Estimator:
         )
 
     def _unmeasured(self, tiling: Tiling) -> Iterator[Text]:
-        problem = self._layout.problem
+        problem, largest = self._layout.problem, self._calibration.largest
         if self._calibration.median_error is None:
             yield text("matmul.unmeasured.chip", soc=problem.chip.soc)
+        elif max(problem.shape.values()) > largest.side or self._layout.footprint > largest.footprint:
+            yield text("matmul.unmeasured.size", longest_side=largest.side, mib=ceil_div(largest.footprint, 2**20))
         if self._layout.b_bytes == 1 or self._layout.is_quantised:
             yield text("matmul.unmeasured.int8")
         if problem.has_bias:

@@ -29,6 +29,9 @@ class Layout:
         self.problem = problem
         self.a_bytes, self.b_bytes = BYTES[problem.a_dtype], BYTES[problem.b_dtype]
         self.c_bytes = BYTES[problem.c_dtype]
+        m, n, k = problem.M, problem.N, problem.K
+        self.footprint = m * k * self.a_bytes + k * n * self.b_bytes + m * n * self.c_bytes
+        """The bytes of A, B and C."""
         self.c0 = max(hardware.DATABLOCK_SIZE // self.a_bytes, 1)
         self.block_unit = lcm(API_BLOCK_UNIT, hardware.FRACTAL_DIM)
         self.k_unit = lcm(self.block_unit, self.c0)
