@@ -112,3 +112,18 @@ def test_dtype_combinations(soc, types, runs):
 def test_the_nearest_combination_changes_the_fewest_types():
     mixed = MatmulTypes("int8", "float16", "float32")
     assert changes(mixed, nearest_supported(find_chip("910B3"), mixed)[0]) == {"a_dtype": "float16"}
+
+
+def test_two_long_rows_make_one_warning():
+    operator = operator_for(matmul(16, 70_000, 80_000))
+    (said,) = (f for f in operator.advice(operator.complete(VENDOR_TILING)) if f.cause == "row-over-65535")
+    assert said.facts == {"a_length": 80_000, "b_length": 70_000}
+
+
+@pytest.mark.parametrize(("m", "variant"), [(1000, "indivisible"), (1008, None)])
+def test_a_tail_is_blamed_on_the_shape_only_when_no_block_divides_it(m, variant):
+    problem = matmul(m, handles_tails=False)
+    operator = operator_for(problem)
+    values = problem.shape | operator.complete(VENDOR_TILING)
+    (rule,) = (rule for rule in operator.rules() if not rule.holds(values))
+    assert (rule.name, rule.facts(values).get("variant")) == ("matmul-tail", variant)

@@ -140,4 +140,6 @@ def _checked_in_python(statement: str, name: str) -> str:
 
 def _comment(mark: str, paragraphs: Iterable[str]) -> Iterator[str]:
     for paragraph in paragraphs:
-        yield from (f"{mark} {line}" for line in textwrap.wrap(paragraph, COMMENT_WIDTH, break_on_hyphens=False))
+        hanging = "  " if paragraph.startswith("- ") else ""
+        for line in textwrap.wrap(paragraph, COMMENT_WIDTH, subsequent_indent=hanging, break_on_hyphens=False):
+            yield f"{mark} {line}"

@@ -45,13 +45,15 @@ def _about_staging(v: Figures) -> Iterator[Finding]:
 def _about_the_shape(layout: Layout) -> Iterator[Finding]:
     problem, hardware = layout.problem, layout.problem.hardware
     m, n, k = problem.M, problem.N, problem.K
-    for operand, length in (("A", m if problem.trans_a else k), ("B", k if problem.trans_b else n)):
-        if length > LONGEST_ROW:
-            yield finding("row-over-65535", {"operand": operand, "length": length})
+    a_row, b_row = m if problem.trans_a else k, k if problem.trans_b else n
+    if min(a_row, b_row) > LONGEST_ROW:
+        yield finding("row-over-65535", {"a_length": a_row, "b_length": b_row}, variant="both")
+    elif max(a_row, b_row) > LONGEST_ROW:
+        yield finding("row-over-65535", {"operand": "A" if a_row > b_row else "B", "length": max(a_row, b_row)})
     if layout.writes_through_ub and n * layout.c_bytes % hardware.DATABLOCK_SIZE:
         padded_n = round_up(n, max(hardware.DATABLOCK_SIZE // layout.c_bytes, 1))
         facts = {"N": n, "element_bytes": layout.c_bytes, "row_bytes": n * layout.c_bytes, "padded_n": padded_n}
         yield finding("output-row-unaligned", facts)
-    needed = m * k * layout.a_bytes + k * n * layout.b_bytes + m * n * layout.c_bytes
-    if needed > hardware.HBM_SIZE > 0:
-        yield finding("matrices-exceed-memory", {"bytes_needed": needed, "bytes_available": hardware.HBM_SIZE})
+    if layout.footprint > hardware.HBM_SIZE > 0:
+        facts = {"bytes_needed": layout.footprint, "bytes_available": hardware.HBM_SIZE}
+        yield finding("matrices-exceed-memory", facts)

@@ -71,7 +71,12 @@ def kernel_rules(layout: Layout) -> list[Constraint]:
 def tail_rules(layout: Layout) -> list[Constraint]:
     if layout.problem.handles_tails is not False:
         return []
-    return [no_tail(*pair) for axis in AXES for pair in ((axis.length, axis.share), (axis.share, axis.base))]
+    units = layout.block_unit, layout.block_unit, layout.legal_k_unit
+    return [
+        tail_rule
+        for axis, unit in zip(AXES, units, strict=True)
+        for tail_rule in (no_tail(axis.length, axis.share, unit), no_tail(axis.share, axis.base))
+    ]
 
 
 def rule(
@@ -284,16 +289,12 @@ def k_not_split(name: str, **facts: Any) -> Constraint:
     return rule(name, ("K", "single_core_k"), lambda v: v["single_core_k"] >= v["K"], lambda v: facts)
 
 
-def no_tail(whole: str, part: str) -> Constraint:
-    return rule(
-        "matmul-tail",
-        (whole, part),
-        lambda v: v[whole] % larger(v[part], 1) == 0,
-        lambda v: {
-            "whole": whole,
-            "whole_value": v[whole],
-            "part": part,
-            "part_value": v[part],
-            "remainder": v[whole] % max(v[part], 1),
-        },
-    )
+def no_tail(whole: str, part: str, unit: int = 1) -> Constraint:
+    """`unit` divides every block, so no tiling at all can serve a `whole` that is not a multiple of it."""
+
+    def facts(v: Figures) -> dict[str, Any]:
+        remainder = v[whole] % max(v[part], 1)
+        tail = {"whole": whole, "whole_value": v[whole], "part": part, "part_value": v[part], "remainder": remainder}
+        return {**tail, "multiple": unit, "variant": "indivisible"} if v[whole] % unit else tail
+
+    return rule("matmul-tail", (whole, part), lambda v: v[whole] % larger(v[part], 1) == 0, facts)
