@@ -150,7 +150,7 @@ def test_cancelling_ends_its_whole_group(run, tmp_path):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_its_whole_group_ends_with_our_process(tmp_path, monkeypatch, ending):
+def test_its_whole_group_and_its_input_go_with_our_process(tmp_path, monkeypatch, ending):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     pids, problem = tmp_path / "pids", tmp_path / "input.json"
     problem.write_text(json.dumps(ADD))
@@ -159,7 +159,9 @@ def test_its_whole_group_ends_with_our_process(tmp_path, monkeypatch, ending):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as ours:
         try:
             eventually(pids.exists)
+            assert list(tmp_path.glob("tiling-tui-*/input.json"))
             ours.send_signal(ending)
             assert all_have_ended(pids)
+            assert eventually(lambda: not list(tmp_path.glob("tiling-tui-*")))
         finally:
             ours.kill()

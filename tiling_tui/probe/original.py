@@ -52,7 +52,7 @@ def run_original(program: str, problem: Problem, control: Control) -> Answer:
         input_file.write_text(json.dumps(original_input(problem), indent=2), encoding="utf-8")
         control.start(problem.timeout_ms)
         control.report(Progress("original"))
-        outcome = run_program([os.path.abspath(program), str(input_file)], out_of_time)
+        outcome = run_program([os.path.abspath(program), str(input_file)], out_of_time, scratch=folder)
     return read_answer(outcome, problem.type)
 
 

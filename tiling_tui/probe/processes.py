@@ -16,7 +16,10 @@ _POLL_S = 0.02
 _REAP_S = 0.2
 
 # Signal handlers cannot cover SIGKILL or os._exit, but a pipe closes however its owner ends.
-_GUARD = ("/bin/sh", "-c", 'read group || exit; read never; kill -s KILL -- "-$group"')
+_GUARD = """
+if read group; then read never; kill -s KILL -- "-$group"; fi
+[ -z "$1" ] || command -p rm -rf -- "$1"
+"""
 
 Ending = Literal["exited", "overran", "flooded", "not-started"]
 
@@ -47,11 +50,15 @@ def run_program(
     *,
     environ: Mapping[str, str] | None = None,
     folder: str | None = None,
+    scratch: str = "",
 ) -> Outcome:
-    """However this returns or raises, the program's whole process group has been killed."""
+    """However this returns or raises, the program's whole process group has been killed.
+
+    `scratch` is a temporary folder of the caller's, which is removed if our process is killed meanwhile.
+    """
     started = time.monotonic()
     try:
-        with _process_group(command, environ, folder) as process:
+        with _process_group(command, environ, folder, scratch) as process:
             ending, stdout, stderr = _collect(process, out_of_time)
             exit_status = process.returncode if ending == "exited" else None
     except OSError as error:
@@ -61,11 +68,12 @@ def run_program(
 
 @contextmanager
 def _process_group(
-    command: Sequence[str], environ: Mapping[str, str] | None, folder: str | None
+    command: Sequence[str], environ: Mapping[str, str] | None, folder: str | None, scratch: str
 ) -> Iterator["subprocess.Popen[bytes]"]:
     silent, piped = subprocess.DEVNULL, subprocess.PIPE
+    guarding = ["/bin/sh", "-c", _GUARD, "guard", scratch]
     with subprocess.Popen(
-        _GUARD, bufsize=0, stdin=piped, stdout=silent, stderr=silent, start_new_session=True
+        guarding, bufsize=0, stdin=piped, stdout=silent, stderr=silent, start_new_session=True
     ) as guard:
         process = subprocess.Popen(
             command, stdin=silent, stdout=piped, stderr=piped, env=environ, cwd=folder, start_new_session=True
