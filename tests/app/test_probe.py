@@ -65,8 +65,18 @@ async def test_picking_a_chip_and_naming_the_original_solver(tmp_path, monkeypat
         await user.press("b")
         await user.type("tiling_solver")
         await user.press("enter")
-        await user.sees("Solve with tiling_solver")
+        await user.sees("▌→ Solve with tiling_solver")
+        assert "New problems start from Ascend910B2" in user.screen_text
         assert user.app.workspace.solver_bin is None
-        await user.moves_to("Solve with")
         await user.press("enter")
         assert (user.app.workspace.solver_bin, user.app.workspace.chip.soc) == ("tiling_solver", "Ascend910B2")
+
+
+@in_event_loop
+async def test_picking_the_model_of_a_vnpu_keeps_its_share():
+    async with running_app(Source("npu-smi.txt", samples.a2_info("Ascend910vir06"))) as user:
+        await user.sees("No chip is known")
+        await user.press("c", *["down"] * 6, "enter")
+        await user.sees("New problems start from Ascend910_9362")
+        assert "No chip is known" not in user.screen_text
+        assert user.app.workspace.chip.hardware[:2] == (6, 12)

@@ -132,3 +132,21 @@ def test_a_named_chip_stands_in_on_a_machine_with_no_npu(host):
 def test_probed_chip(host):
     assert probed_chip(host.machine) is None
     assert probed_chip(lists(host, samples.a2_info("910B2")).machine).soc == "Ascend910B2"
+
+
+@pytest.mark.parametrize("soc", ["310P3", "910B1"])
+def test_a_named_chip_takes_nothing_from_a_device_of_another(host, soc):
+    report = lists(host, samples.a2_info("910B3vir05_1c_16g")).probe(chip=find_chip(soc))
+    assert report.detail.chip.hardware == find_chip(soc).hardware
+    assert "virtual-npu" not in causes(report)
+
+
+def test_a_vnpu_of_an_unknown_model_keeps_its_share_once_the_model_is_named(host):
+    lists(host, samples.a2_info("310Pvir02"))
+    assert the_finding(host.probe(), "virtual-npu").facts == {"cube_cores": 2}
+    assert host.probe(chip=find_chip("310P3")).detail.chip.hardware[:2] == (2, 2)
+
+
+def test_no_healthy_device_is_offered_where_there_is_none(host):
+    report = lists(host, samples.info_table([samples.chip_rows(0, "910B3", "Alarm")])).probe()
+    assert [fix.commands for fix in the_finding(report, "npu-unhealthy").fixes] == [("npu-smi info -t health -i 0",)]

@@ -1,6 +1,7 @@
 """`tiling-tui probe` and `tiling-tui completion`."""
 
 import json
+import shlex
 import shutil
 import subprocess
 
@@ -38,6 +39,25 @@ def test_text_shows_where_each_figure_came_from(tmp_path, capsys, language, word
 def test_unusable_input_still_prints_json(tmp_path, capsys):
     assert main(["probe", "--json", str(tmp_path / "absent")]) == 2
     assert json.loads(capsys.readouterr().out)["status"] == "error"
+
+
+def test_the_fixes_for_a_loaded_host_work_on_a_machine_with_no_npu(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my host.txt").write_text(samples.a2_info("910B3vir05_1c_16g", "910B4"))
+    (tmp_path / "input.json").write_text('{"type": "vector", "total_length": 16384}')
+    main(["probe", "my host.txt", "--json"])
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    solve, choose = (shlex.split(finding["fixes"][0]["commands"][0])[1:] for finding in findings)
+    assert (main(solve), json.loads(capsys.readouterr().out)["soc"]) == (0, "Ascend910B3")
+    assert (main([*choose, "--json"]), json.loads(capsys.readouterr().out)["soc"]) == (0, "Ascend910B4")
+
+
+def test_the_verdict_on_a_program_is_not_buried(tmp_path, capsys):
+    (tmp_path / "npu-smi.txt").write_text(samples.a2_info("910B3", "910B3"))
+    (tmp_path / "tiling_solver").write_text("<html>")
+    assert main(["probe", str(tmp_path / "npu-smi.txt"), "--binary", str(tmp_path / "tiling_solver")]) == 1
+    printed = capsys.readouterr().out
+    assert "not-a-program" in printed and "UB_SIZE" not in printed and "several-devices" not in printed
 
 
 def test_the_chip_list(capsys):

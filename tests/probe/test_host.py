@@ -6,7 +6,16 @@ import threading
 import pytest
 
 from tests.probe import samples
-from tests.probe.stand_ins import ARCH, PATIENT, all_have_ended, causes, eventually, hangs_with_a_child, prints
+from tests.probe.stand_ins import (
+    ARCH,
+    PATIENT,
+    all_have_ended,
+    causes,
+    eventually,
+    hangs_with_a_child,
+    prints,
+    the_finding,
+)
 from tiling_tui.base.control import Cancelled, Control
 from tiling_tui.jobs import probe as probe_job
 from tiling_tui.probe import device_nodes, gathering
@@ -97,6 +106,15 @@ def test_a_home_path_without_cann_is_pointed_out_and_passed_over(host):
     host.environ["ASCEND_HOME_PATH"] = "/nowhere"
     report = host.probe()
     assert (report.fields["cann"]["version"], causes(report, "warning")) == ("9.0.0", ["cann-not-found"])
+    assert the_finding(report, "cann-not-found").facts["home"] == report.fields["cann"]["home"]
+
+
+def test_cann_is_found_beside_a_driver_with_a_prefix_of_its_own(host):
+    host.write("/etc/ascend_install.info", "Driver_Install_Path_Param=/data/npu\n")
+    host.write("/data/npu/driver/version.info", "Version=25.2.0\n")
+    host.write("/data/npu/cann-9.0.0/share/info/runtime/version.info", "Version=9.0.0\n")
+    fields = host.probe().fields
+    assert (fields["cann"]["version"], fields["driver"]["version"]) == ("9.0.0", "25.2.0")
 
 
 def test_the_driver_version_comes_from_its_file_or_else_from_npu_smi(host):

@@ -102,3 +102,8 @@ def test_a_library_whose_driver_is_missing(host, tmp_path):
     compiled(tmp_path / "sdk/lib64/libascendcl.so", source, "-shared", "-fPIC", f"-L{hal.parent}", "-lascend_hal")
     host.environ["ASCEND_HOME_PATH"] = str(tmp_path / "sdk")
     assert the_finding(host.probe(), "missing-library").facts["library"] == "libascend_hal.so"
+
+
+def test_its_name_beats_one_from_npu_smi_that_no_table_has(host):
+    host.npu_smi({"info": prints(samples.a2_info("910X"))})
+    assert host.probe().detail.chip.soc == "Ascend910_9382"

@@ -14,7 +14,7 @@ from tiling_tui.probe.figures import Figures, table_figures
 from tiling_tui.probe.gathering import CHIP_PARTS, HOST_PARTS, Limits, Unanswered, answers, gather
 from tiling_tui.probe.host import read_system
 from tiling_tui.probe.identification import Identification, identify_chip
-from tiling_tui.probe.loading import Unusable, load_survey
+from tiling_tui.probe.loading import Unusable, aimed_at, load_survey
 from tiling_tui.probe.machine import Machine, this_machine
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.probe.saved import probe_document
@@ -63,10 +63,11 @@ def probe(
     if chip:
         survey = replace(survey, stated=StatedChip(table_figures(chip), "option"))
     if device is not None and survey.devices and device not in (present := [each.id for each in survey.devices]):
-        return _refusal(finding("no-such-device", {"device": device, "present": present, "first": present[0]}))
+        reason = finding("no-such-device", {"device": device, "present": present, "first": present[0]})
+        return _refusal(aimed_at(source, reason) if source else reason)
     found = _identify_in_time(survey, device, limits, control)
     checks = in_order([*(check for part in parts for check in checks_of(part, survey)), chip_check(found)])
-    findings = host_findings(survey, found)
+    findings = tuple(aimed_at(source, each) if source else each for each in host_findings(survey, found))
     detail = Probed(checks, survey.devices, found.device, found.figures)
     return Report("fault" if errors(findings) else "ok", findings, probe_document(survey, found), detail=detail)
 

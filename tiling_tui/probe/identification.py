@@ -34,15 +34,29 @@ def identify_chip(survey: Survey, wanted: int | None) -> Identification:
     device = chosen_device(survey.devices, wanted)
     if stated and _describes(stated, device):
         soc, family = (stated.figures.chip.soc, stated.figures.chip.family) if stated.soc_source else (None, None)
-        return Identification(device, soc, stated.soc_source, family, _live(stated.figures, device, None))
+        return Identification(device, soc, stated.soc_source, family, on_device(stated.figures, device))
     soc, soc_source = _soc(device, survey.runtime)
     figures, findings = _static_figures(soc, survey.cann) if soc else (None, ())
     if figures is None:
         return Identification(device, soc, soc_source, _family(device, survey), None, findings)
     chip = figures.chip
-    # The runtime's counts are of no use if it answered for another chip.
-    runtime = survey.runtime if survey.runtime and (survey.runtime.soc or "").lower() == chip.soc.lower() else None
-    return Identification(device, chip.soc, soc_source, chip.family, _live(figures, device, runtime), findings)
+    figures = on_device(_with_runtime_counts(figures, survey.runtime), device)
+    return Identification(device, chip.soc, soc_source, chip.family, figures, findings)
+
+
+def on_device(figures: Figures, device: Device | None) -> Figures:
+    """A chip file overstates a vNPU, and its memory size is often wrong. Another chip's device changes nothing."""
+    if not device or (device.family or figures.chip.family) != figures.chip.family:
+        return figures
+    if (listed := find_chip(device.soc or "")) and listed.soc != figures.chip.soc:
+        return figures
+    if device.memory_mb:
+        figures = figures.overlaid({"HBM_SIZE": device.memory_mb * MEBIBYTE}, "npu-smi")
+    if cores := device.virtual_cores:
+        hardware = figures.chip.hardware
+        vectors_each = max(1, hardware.aiv_core_num // hardware.aic_core_num)
+        figures = figures.overlaid({"aic_core_num": cores, "aiv_core_num": cores * vectors_each}, "vnpu")
+    return figures
 
 
 def _describes(stated: StatedChip, device: Device | None) -> bool:
@@ -50,11 +64,11 @@ def _describes(stated: StatedChip, device: Device | None) -> bool:
 
 
 def _soc(device: Device | None, runtime: RuntimeAnswer | None) -> tuple[str | None, str | None]:
-    if device and device.soc:
-        return device.soc, "npu-smi"
-    if runtime and runtime.soc:
+    """The runtime's name is always a chip file's, so it beats a name from npu-smi that the table lacks."""
+    listed = device.soc if device else None
+    if runtime and runtime.soc and not (listed and find_chip(listed)):
         return runtime.soc, "runtime"
-    return None, None
+    return listed, "npu-smi" if listed else None
 
 
 def _family(device: Device | None, survey: Survey) -> str | None:
@@ -73,20 +87,14 @@ def _static_figures(soc: str, cann: Cann | None) -> tuple[Figures | None, tuple[
     return table_figures(chip) if chip else None, findings
 
 
-def _live(figures: Figures, device: Device | None, runtime: RuntimeAnswer | None) -> Figures:
-    """A chip file overstates a vNPU, and its memory size is often wrong."""
-    if runtime:
-        is_split = figures.chip.has_split_cores
-        answered = {
-            "aic_core_num": runtime.cube_cores if is_split else runtime.ai_cores,
-            "aiv_core_num": runtime.vector_cores if is_split else runtime.ai_cores,
-            "HBM_SIZE": runtime.memory_bytes,
-        }
-        figures = figures.overlaid({f: n for f, n in answered.items() if n and is_plausible(f, n)}, "runtime")
-    if device and device.memory_mb:
-        figures = figures.overlaid({"HBM_SIZE": device.memory_mb * MEBIBYTE}, "npu-smi")
-    if device and (cores := device.virtual_cores):
-        hardware = figures.chip.hardware
-        vectors_each = max(1, hardware.aiv_core_num // hardware.aic_core_num)
-        figures = figures.overlaid({"aic_core_num": cores, "aiv_core_num": cores * vectors_each}, "vnpu")
-    return figures
+def _with_runtime_counts(figures: Figures, runtime: RuntimeAnswer | None) -> Figures:
+    """They are of no use if the runtime answered for another chip."""
+    if not runtime or (runtime.soc or "").lower() != figures.chip.soc.lower():
+        return figures
+    is_split = figures.chip.has_split_cores
+    answered = {
+        "aic_core_num": runtime.cube_cores if is_split else runtime.ai_cores,
+        "aiv_core_num": runtime.vector_cores if is_split else runtime.ai_cores,
+        "HBM_SIZE": runtime.memory_bytes,
+    }
+    return figures.overlaid({field: n for field, n in answered.items() if n and is_plausible(field, n)}, "runtime")

@@ -12,7 +12,7 @@ from tiling_tui.probe.machine import Machine, matching, read_text, settings
 from tiling_tui.probe.versions import version_key
 
 _PREFIXES = ("/usr/local/Ascend", "/opt/Ascend", "/opt/conda/Ascend", "/home/Ascend")
-_SIGNS_OF_CANN = ("*-linux", "compiler", "lib64", "version.cfg", "data/platform_config")
+_SIGNS_OF_CANN = ("*-linux", "compiler", "lib64", "version.cfg", "data/platform_config", "share/info/runtime")
 
 
 class Cann(NamedTuple):
@@ -35,9 +35,8 @@ def holds_cann(folder: Path) -> bool:
 
 
 def find_driver(machine: Machine) -> Driver | None:
-    recorded = settings(machine.read("/etc/ascend_install.info")).get("driver_install_path_param")
-    for prefix in filter(None, (recorded, _PREFIXES[0])):
-        if os.path.isdir(home := machine.path(prefix) / "driver"):
+    for prefix in (*_recorded_prefix(machine), *map(machine.path, _PREFIXES)):
+        if os.path.isdir(home := prefix / "driver"):
             versions = settings(read_text(home / "version.info"))
             return Driver(str(home), versions.get("version") or versions.get("package_version"))
     return None
@@ -79,8 +78,14 @@ def _cann_homes(machine: Machine) -> Iterator[Path]:
             yield from _homes_under(Path(named))  # It is often set to the prefix by mistake.
     if user_home := machine.environ.get("HOME"):
         yield from _homes_under(Path(user_home, "Ascend"))
-    for prefix in _PREFIXES:
-        yield from _homes_under(machine.path(prefix))
+    for prefix in (*map(machine.path, _PREFIXES), *_recorded_prefix(machine)):
+        yield from _homes_under(prefix)
+
+
+def _recorded_prefix(machine: Machine) -> list[Path]:
+    """Where the driver's installer says that it went, if it says so."""
+    recorded = settings(machine.read("/etc/ascend_install.info")).get("driver_install_path_param")
+    return [machine.path(recorded)] if recorded else []
 
 
 def _homes_under(prefix: Path) -> list[Path]:

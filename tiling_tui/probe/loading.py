@@ -1,6 +1,8 @@
 """Makes a survey of another host from what was saved or pasted there."""
 
+import os
 import re
+import shlex
 from dataclasses import replace
 
 from tiling_tui.base.chips import HARDWARE_FIELDS, find_chip
@@ -20,6 +22,7 @@ SIZE_LIMIT = 2**20
 
 _SOC_KEYS = ("soc", "soc_version", "soc_name")
 _MOST_CHIPS_NAMED = 4
+_PROBE_WITH_AN_OPTION = re.compile(r"^tiling-tui probe (?=--device|--binary|--soc)")
 
 
 class Unusable(Exception):
@@ -47,6 +50,17 @@ def load_survey(source: Source) -> Survey:
     if failures := recognised_failures(source.name, source.text, {"command": "npu-smi"}):
         return replace(survey, npu_smi=Listing(findings=tuple(failures)))
     raise Unusable(finding("not-platform-output", facts))
+
+
+def aimed_at(source: Source, made: Finding) -> Finding:
+    """The rules' commands ask this host. For a loaded one they must name its file."""
+    file = shlex.quote(source.name) if os.path.isfile(source.name) else "FILE"
+
+    def aimed(command: str) -> str:
+        command = command.replace("--soc auto", f"--soc {file}")
+        return _PROBE_WITH_AN_OPTION.sub(lambda start: f"{start[0]}{file} ", command)
+
+    return replace(made, fixes=tuple(fix._replace(commands=tuple(map(aimed, fix.commands))) for fix in made.fixes))
 
 
 def _listing(source: Source) -> Listing | None:

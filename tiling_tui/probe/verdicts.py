@@ -26,12 +26,13 @@ def host_findings(survey: Survey, found: Identification) -> tuple[Finding, ...]:
         *found.findings,
         *_health(survey, found),
         *_visibility(survey),
-        *_chip(survey, found),
+        *_unidentified(found),
+        *_virtual(survey, found),
         *_names_in_conflict(survey, found),
         *_choice(survey, found),
     ]
     if not survey.loaded_from:
-        findings += _installation(survey)
+        findings += [*_cann_install(survey), *_npu_smi_install(survey)]
     return by_severity([*findings, *_original_solver(survey)])
 
 
@@ -64,7 +65,8 @@ def _health(survey: Survey, found: Identification) -> Iterator[Finding]:
         facts = {"health": health, "devices": [device.id for device in unwell]}
         is_in_the_way = health.lower() == "critical" and found.device in unwell
         place = {"card": unwell[0].card, "chip": unwell[0].chip, "healthy_device": healthy}
-        yield finding("npu-unhealthy", facts | place, severity="error" if is_in_the_way else None)
+        variant = None if healthy is None else "spare"
+        yield finding("npu-unhealthy", facts | place, variant=variant, severity="error" if is_in_the_way else None)
 
 
 def _visibility(survey: Survey) -> Iterator[Finding]:
@@ -77,18 +79,27 @@ def _visibility(survey: Survey) -> Iterator[Finding]:
         yield finding("visible-devices-cut-short", facts, variant=None if ids else "none")
 
 
-def _chip(survey: Survey, found: Identification) -> Iterator[Finding]:
+def _unidentified(found: Identification) -> Iterator[Finding]:
     device = found.device
     if found.figures:
-        if (device and device.virtual_cores) or (survey.runtime and survey.runtime.is_virtual):
-            hardware = found.figures.chip.hardware
-            yield finding("virtual-npu", {"cube_cores": hardware.aic_core_num, "vector_cores": hardware.aiv_core_num})
-    elif found.soc:
+        return
+    if found.soc:
         yield finding("chip-not-identified", {"soc": found.soc}, variant="no_figures")
     elif found.family or device:
         place = {"card": device.card, "chip": device.chip} if device else {"card": 0, "chip": 0}
         line = {"family": found.family, "product_line": product_line(found.family)} if found.family else {}
         yield finding("chip-not-identified", place | line, variant="family" if found.family else "unnamed")
+
+
+def _virtual(survey: Survey, found: Identification) -> Iterator[Finding]:
+    if not found.figures:
+        if found.device and found.device.virtual_cores:
+            yield finding("virtual-npu", {"cube_cores": found.device.virtual_cores}, variant="share")
+        return
+    source, hardware = found.figures.sources["aic_core_num"], found.figures.chip.hardware
+    if source == "vnpu" or (found.soc_source != "option" and survey.runtime and survey.runtime.is_virtual):
+        facts = {"cube_cores": hardware.aic_core_num, "vector_cores": hardware.aiv_core_num}
+        yield finding("virtual-npu", facts, variant="figures")
 
 
 def _names_in_conflict(survey: Survey, found: Identification) -> Iterator[Finding]:
@@ -110,17 +121,22 @@ def _choice(survey: Survey, found: Identification) -> Iterator[Finding]:
         yield finding("several-devices", facts)
 
 
-def _installation(survey: Survey) -> list[Finding]:
-    findings = []
+def _cann_install(survey: Survey) -> Iterator[Finding]:
+    if "cann" in survey.unanswered:
+        return
     named = survey.environ.get("ASCEND_HOME_PATH")
-    if "cann" not in survey.unanswered:
-        if named and not (survey.cann and Path(survey.cann.home).is_relative_to(named)):
-            findings.append(finding("cann-not-found", {"path": named}, variant="variable"))
-        elif not survey.cann and survey.shows_an_npu:
-            findings.append(finding("cann-not-found"))
+    if survey.cann:
+        if named and not Path(survey.cann.home).is_relative_to(named):
+            yield finding("cann-not-found", {"path": named, "home": survey.cann.home}, variant="elsewhere")
+    elif named:
+        yield finding("cann-not-found", {"path": named}, variant="variable")
+    elif survey.shows_an_npu:
+        yield finding("cann-not-found")
+
+
+def _npu_smi_install(survey: Survey) -> Iterator[Finding]:
     if not survey.npu_smi and "npu_smi" not in survey.unanswered:
-        findings.append(finding("npu-smi-missing" if survey.shows_an_npu else "no-npu"))
-    return findings
+        yield finding("npu-smi-missing", variant="probed") if survey.shows_an_npu else finding("no-npu")
 
 
 def _original_solver(survey: Survey) -> Iterator[Finding]:

@@ -25,6 +25,9 @@ def probe_paragraphs(report: Report) -> Iterator[str]:
             for check in probed.checks
         ]
     )
+    if "binary" in report.fields:  # The question was about the program, so nothing may bury the answer.
+        yield findings_text([finding for finding in report.findings if finding.severity != "note"])
+        return
     if probed.devices:
         yield "\n".join(device_lines(probed.devices, probed.device))
     if probed.figures:

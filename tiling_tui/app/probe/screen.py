@@ -27,6 +27,8 @@ from tiling_tui.base.source import Source
 from tiling_tui.base.text import text
 from tiling_tui.jobs.probe import Probed, probe
 from tiling_tui.probe.checklist import Check
+from tiling_tui.probe.figures import table_figures
+from tiling_tui.probe.identification import on_device
 from tiling_tui.probe.loading import SIZE_LIMIT
 from tiling_tui.reading.files import UnusableFile, read_file
 from tiling_tui.wording.documents import json_text, report_document
@@ -54,7 +56,7 @@ class ProbeScreen(Page):
         Binding("o", "open", "probe.key.load"),
         Binding("b", "check_program", "probe.key.program"),
         Binding("e", "export", "app.key.save"),
-        Binding("r", "again", "probe.key.again"),
+        Binding("r", "again", "probe.key.again", show=False),
     ]
 
     def __init__(self, source: Source | None = None) -> None:
@@ -128,7 +130,8 @@ class ProbeScreen(Page):
         probed: Probed = report.detail or Probed()
         if report.status in ("ok", "fault"):
             self._adopt(report, probed)
-        self._headline.show(_headline(report, probed))
+        workspace = self.shell.workspace
+        self._headline.show(_headline(report, probed, workspace.forced_chip or workspace.picked_chip))
         self._checklist.settle(probed.checks)
         await self._details.remove_children()
         await self._details.mount_all(self._detail_widgets(report, probed))
@@ -162,9 +165,14 @@ class ProbeScreen(Page):
         yield Words(text("probe.screen.paste_hint"), MUTED, id="hint", classes="indented")
 
     def _use_chip(self, chip: Chip) -> None:
+        """Naming the model of a device that the probe could not name keeps its memory size and its vNPU share."""
+        device = self._report.detail.device if self._report else None
+        if device and not device.soc:
+            chip = on_device(table_figures(chip), device).chip
         workspace = self.shell.workspace
         workspace.picked_chip, workspace.forced_chip = chip, None
         self.shell.refresh_titles()
+        self._headline.show(text("probe.screen.picked", soc=chip.soc), "bold")
         self.say(text("probe.screen.picked", soc=chip.soc), GOOD)
 
     def _use_program(self, path: str) -> None:
@@ -176,13 +184,15 @@ class ProbeScreen(Page):
         )
 
 
-def _headline(report: Report, probed: Probed) -> Wording:
-    """The first error if there is one, and otherwise the chip and the next key."""
+def _headline(report: Report, probed: Probed, named: Chip | None) -> Wording:
+    """The first error if there is one, and otherwise the chip and the next key. A chip that the user `named` wins."""
     if report.status == "cancelled":
         return text("probe.screen.cancelled")
     if report.status != "ok":
         return partial(finding_line, report.findings[0])
     outcome = text("probe.screen.found", soc=probed.chip.soc) if probed.chip else text("probe.screen.no_chip")
+    if named:
+        outcome = text("probe.screen.picked", soc=named.soc)
     if name := report.fields["loaded_from"]:
         return lambda: stacked([styled(outcome, "bold"), styled(text("probe.loaded_from", name=name), MUTED)])
     return partial(styled, outcome, "bold")
