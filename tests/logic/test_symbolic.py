@@ -8,6 +8,7 @@ import pytest
 from tiling_tui.base.control import Control
 from tiling_tui.base.terms import ceil_div, choose, implies, larger, round_up, smaller
 from tiling_tui.logic.session import FULL_EFFORT, Session, key_of
+from tiling_tui.logic.splitting import decide_by_splitting
 from tiling_tui.logic.symbolic import Claim, TooLarge, unknown
 from tiling_tui.logic.z3_solver import Z3Solver
 from tiling_tui.problem.expressions import evaluate
@@ -110,3 +111,20 @@ def test_a_term_too_large_for_z3_is_refused(unknowns):
         unknowns["e"] * 2**190
     with pytest.raises(TooLarge):
         sum([unknowns["a"]] * 1000)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_splitting_agrees_with_trying_every_point(seed):
+    rng, graph = random.Random(seed), {}
+    unknowns = {name: unknown(graph, name, *ends) for name, ends in SMALL_RANGES.items()}
+    values = itertools.product(*(range(low, high + 1) for low, high in SMALL_RANGES.values()))
+    points = [dict(zip(SMALL_RANGES, point, strict=True)) for point in values]
+    for _ in range(15):
+        truths = [evaluate(random_truth(rng, 1), unknowns) for _ in range(4)]
+        claims = [truth for truth in truths if isinstance(truth, Claim)]
+        answer = decide_by_splitting(claims, SMALL_RANGES, 2 * len(points))
+        if answer.values is None:
+            core = [claim for claim in claims if claim.key in answer.core]
+            assert not any(all(claim.at(point, {}) for claim in core) for point in points)
+        else:
+            assert all(claim.at(answer.values, {}) for claim in claims)

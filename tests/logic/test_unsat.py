@@ -9,7 +9,10 @@ from tiling_tui.base.patches import apply_patch
 from tiling_tui.base.source import Source
 from tiling_tui.jobs.solve import solve
 from tiling_tui.logic import session, z3_solver
+from tiling_tui.logic.edits import Edit, fix_of
+from tiling_tui.logic.symbolic import unknown
 from tiling_tui.logic.z3_loader import Z3Unavailable
+from tiling_tui.problem.fields import RESULT_FIELDS
 from tiling_tui.rulebook.book import rule_book
 from tiling_tui.wording.catalogue import LANGUAGES, UNKNOWN_FIGURE, set_language, word
 from tiling_tui.wording.plain_text import findings_text
@@ -186,3 +189,56 @@ def test_every_rule_on_a_constraint_offers_the_nearest_repairs():
     rules = rule_book().triggered_by("constraint")
     assert rules
     assert [rule.cause for rule in rules if "nearest_repairs" not in [fix.function for fix in rule.fixes]] == []
+
+
+def test_too_few_tiles_are_blamed_on_ub():
+    report = unsat(VECTOR | {"total_length": 2**22, "fixed": {"block_dim": 8, "tile_num": 4, "buf_num": 2}})
+    assert causes(report) == ["ub-overflow"]
+    assert report.findings[0].facts["bytes_needed"] == 3 * 2 * (2**22 // (8 * 4 * 2)) * 2
+    assert "has a tail" in word(report.findings[0].fixes[0].kernel_change)
+
+
+def test_too_many_cores_are_one_conflict():
+    assert causes(unsat(MATMUL | {"fixed": {"used_core_num": 48}})) == ["matmul-core-limit"]
+
+
+def test_a_product_of_three_fields_is_blamed_on_a_buffer_and_gets_the_nearest_bound():
+    report = unsat(MATMUL | {"require": ["base_m * base_n * base_k >= 8000000"]})
+    assert causes(report)[0] in ("l0a-overflow", "l0b-overflow", "l0c-overflow")
+    assert report.repair.patch == {"require": [f"base_m * base_n * base_k >= {176 * 176 * 176}"]}
+
+
+def test_a_limit_that_the_document_set_is_not_passed_off_as_the_chips():
+    message = word(unsat(MATMUL | {"L0C_SIZE": 128}).findings[0].message)
+    assert message.endswith("That limit is the document's own L0C_SIZE; Ascend910B4-1 has 131072.")
+
+
+def test_a_nearest_pin_that_would_crawl_is_not_the_repair():
+    report = unsat(VECTOR | {"total_length": 16 * 1000003, "handles_tails": False, "fixed": {"block_dim": 40}})
+    assert report.repair.patch == {"handles_tails": True}
+    assert {"fixed": {"block_dim": 1}} in patches(report.findings[0])
+
+
+def test_a_buffer_that_is_a_little_too_large_shrinks_a_little():
+    report = unsat(MATMUL | {"kernel": "mix", "ub_buffers": [{"name": "t", "bytes": 100000, "count": 2}]})
+    assert {"ub_buffers": [{"name": "t", "bytes": 196352 // 2, "count": 2}]} in patches(report.findings[0])
+
+
+@pytest.mark.parametrize("field", RESULT_FIELDS)
+def test_a_change_to_any_field_says_what_the_kernel_must_do(field):
+    change = word(fix_of([Edit("value", ("fixed", field), field, 4, 2)], {}, {}, True).kernel_change)
+    assert change.startswith(f"{field} 4 becomes 2: ")
+
+
+def test_a_long_question_ends_when_the_job_is_cancelled():
+    graph = {}
+    unknowns = {name: unknown(graph, name, 2, 2**40) for name in "ab"}
+    factoring = unknowns["a"] * unknowns["b"] == (2**61 - 1)
+    polls = iter([False, False])
+
+    def should_stop():
+        if next(polls, True):
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        z3_solver.Z3Solver(unknowns).decide_unless(should_stop, [factoring], effort=0)

@@ -11,12 +11,14 @@ from tiling_tui.base.text import Text, text
 from tiling_tui.logic.budget import Budget
 from tiling_tui.logic.edits import as_written
 from tiling_tui.logic.value_sets import ValueSet, legal_set
-from tiling_tui.logic.z3_loader import Z3Unavailable
 from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.reading.problem import read_problem
 
 LIMIT_MS = 5000
 MOST_SPELT_OUT = 12
+SHORTEST_RUN = 4
+MOST_GAPS_NAMED = 5
+FIRST_SHOWN = 8
 
 
 class LegalValues(NamedTuple):
@@ -34,7 +36,7 @@ def legal_values(given: Source | Mapping[str, Any], field: str, *, control: Cont
         found = legal_set(
             replace(reading.problem, fixed=others, tiling=None), field, Budget(control or Control(), LIMIT_MS)
         )
-    except (Undecided, Z3Unavailable):
+    except Undecided:
         return Report("timeout", detail=LegalValues(text("logic.legal.unknown")))
     if found is None:
         return Report("unsat", detail=LegalValues(text("logic.legal.none")))
@@ -43,8 +45,13 @@ def legal_values(given: Source | Mapping[str, Any], field: str, *, control: Cont
 
 def _summary(field: str, found: ValueSet) -> Text:
     lowest, highest, step, values = found
-    has_no_gaps = values is not None and len(values) == (highest - lowest) // step + 1
-    if values is not None and len(values) <= (3 if has_no_gaps else MOST_SPELT_OUT):
+    run = text("logic.legal.run" if step == 1 else "logic.legal.stepped_run", lowest=lowest, highest=highest, step=step)
+    if values is None:
+        return text("logic.legal.unchecked", run=run)
+    gap_count = (highest - lowest) // step + 1 - len(values)
+    if len(values) <= (MOST_SPELT_OUT if gap_count else SHORTEST_RUN - 1):
         return text("logic.legal.listed", values=[as_written(field, value) for value in values])
-    key = ("every" if has_no_gaps else "some") + ("_step" if step > 1 else "")
-    return text(f"logic.legal.{key}", lowest=lowest, highest=highest, step=step)
+    if gap_count > MOST_GAPS_NAMED:
+        return text("logic.legal.sampled", first=values[:FIRST_SHOWN], highest=highest, count=len(values))
+    gaps = [value for value in range(lowest, highest, step) if value not in values]
+    return text("logic.legal.except", run=run, gaps=gaps) if gaps else text("logic.legal.listed", values=run)

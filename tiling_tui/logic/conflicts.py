@@ -13,9 +13,10 @@ from tiling_tui.logic.nearest import least
 from tiling_tui.logic.session import Point
 from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.problem.problems import Problem
+from tiling_tui.problem.problems import Problem, Tiling
 
 MAX_CONFLICTS = 12
+EFFORT_ON_CONFLICTS = 8_000_000
 
 _KEPT_LONGEST = ("pin", "condition", "rule", "space", "range")
 """Of two ways to state a conflict, the one in the earlier kinds of demand tells the user more."""
@@ -39,8 +40,15 @@ class Conflict(NamedTuple):
 
 
 def independent_conflicts(model: Model, clauses: Sequence[Clause]) -> Iterator[Conflict]:
-    """Two conflicts are independent when they blame different rules or share no pin or condition."""
-    return islice(_in_rounds(model, clauses), MAX_CONFLICTS)
+    """Two conflicts are independent when they blame different rules or share no pin or condition.
+
+    Raises Undecided when there may be more than it has given.
+    """
+    has_effort_left = model.allowance(EFFORT_ON_CONFLICTS)
+    for conflict in islice(_in_rounds(model, clauses), MAX_CONFLICTS):
+        yield conflict
+        if not has_effort_left():
+            raise Undecided
 
 
 def _in_rounds(model: Model, clauses: Sequence[Clause]) -> Iterator[Conflict]:
@@ -66,10 +74,9 @@ def _by_blamed_rule(model: Model, remaining: list[Clause], whole: Sequence[Claus
 
 def _would_repeat(demand: Demand, conflict: Conflict) -> bool:
     """Whether a conflict with this demand in it would only be the same one in other words."""
-    fields = demand.constraint.fields
     if demand.origin == "range":
-        return any(fields[0] in member.constraint.fields for member in conflict.demands)
-    return not conflict.users and len(fields) > 1 and demand in conflict.demands
+        return True  # The ranges follow from the rules, the blamed one among them.
+    return not conflict.users and len(demand.constraint.fields) > 1 and demand in conflict.demands
 
 
 def _cut_down(model: Model, core: list[Clause]) -> tuple[list[Clause], bool]:
@@ -167,7 +174,11 @@ def with_only(problem: Problem, demands: Sequence[Demand]) -> Problem:
 
 
 def has_tiling(problem: Problem, budget: Control) -> bool:
+    return any_tiling(problem, budget) is not None
+
+
+def any_tiling(problem: Problem, budget: Control) -> Tiling | None:
     outcome = operator_for(replace(problem, optimize=False)).search(budget)
     if outcome.best is None and not outcome.complete:
         raise Undecided
-    return outcome.best is not None
+    return outcome.best.tiling if outcome.best else None

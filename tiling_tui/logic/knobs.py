@@ -110,8 +110,16 @@ def _buffer_knobs(problem: Problem, resort: Resort) -> Iterator[Knob]:
             fewer = tuple(dict.fromkeys((buffer.copies - 1, *_halves(buffer.copies, 1))))
             yield Knob("buffer_count", ("ub_buffers", index, "count"), buffer.name, buffer.copies, resort, rungs=fewer)
         size = 0 if buffer.bytes.names else buffer.bytes.evaluate({})
-        if smaller := tuple(_halves(size, SMALLEST_BUFFER_BYTES)):
+        if smaller := _smaller_sizes(size, problem.hardware.UB_SIZE // buffer.copies):
             yield Knob("buffer_bytes", ("ub_buffers", index, "bytes"), buffer.name, size, Resort.SECOND, rungs=smaller)
+
+
+def _smaller_sizes(size: int, room: int) -> tuple[int, ...]:
+    """Eighths of the room, and then halves. To the byte, the nearest size would leave only the smallest tile."""
+    eighths = (room * share // 8 for share in range(8, 0, -1))
+    sizes = (*eighths, *_halves(min(size, room // 8), SMALLEST_BUFFER_BYTES))
+    aligned = (smaller - smaller % SMALLEST_BUFFER_BYTES for smaller in sizes)
+    return tuple(dict.fromkeys(smaller for smaller in aligned if 0 < smaller < size))
 
 
 def _halves(amount: int, smallest: int) -> Iterator[int]:

@@ -1,6 +1,6 @@
 """A problem's demands as claims in a Z3 session."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,9 @@ from tiling_tui.problem.problems import Problem
 
 CONDITION_HEADROOM = 4
 WIDEST_FOR_A_CONDITION = 2**16
+
+_FOLLOWERS = (("used_core_num", "launch_blocks"), ("launch_blocks", "used_core_num"))
+"""Each is at most twice the other. Left behind at its own bound, it would seem to be a conflict of its own."""
 
 
 class Clause(NamedTuple):
@@ -33,6 +36,11 @@ class Model:
         except TooLarge:
             raise Undecided from None
         self.values: Values = self.shape | self._session.unknowns
+
+    def allowance(self, effort: int) -> Callable[[], bool]:
+        """Tells whether some of this effort, in Z3's own units and counted from now, is still left."""
+        used_up_at = self._session.effort_spent + effort
+        return lambda: self._session.effort_spent < used_up_at
 
     def clauses(self, demands: Iterable[Demand]) -> list[Clause]:
         return [self._clause(demand) for demand in demands]
@@ -70,6 +78,9 @@ def domains_for(problems: Sequence[Problem], *given: Mapping[str, int]) -> Domai
         reach = min(max(named, default=0) + 1, WIDEST_FOR_A_CONDITION)
         for field in condition.names & points.keys():
             points[field] += [1, reach, highest[field] * CONDITION_HEADROOM]
+    for leader, follower in _FOLLOWERS:
+        if leader in points and max(points[leader]) > operator_for(problems[0]).ranges()[leader][1]:
+            points[follower].append(2 * max(points[leader]))
     return {field: (min(ends), max(ends)) for field, ends in points.items()}
 
 

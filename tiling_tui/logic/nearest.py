@@ -12,6 +12,8 @@ from tiling_tui.operators.interface import Values
 
 Quantity = Callable[[Values], Number]
 
+EFFORT_ON_ONE_VALUE = 4_000_000
+
 _WINDOWS_IN_SIXTEENTHS = (17, 20, 32, 64, 256, 4096)
 
 
@@ -41,8 +43,20 @@ def lowest_score(
 
 def least(model: Model, clauses: Sequence[Clause], quantity: Quantity, start: Point, floor: int) -> Point:
     """Where the quantity is least. Raises Undecided rather than give a point that may not be."""
-    term = quantity(model.values)
-    return lowest_score(start, quantity, floor, lambda limit: model.ask(clauses, term <= limit).values)
+    term, ask = quantity(model.values), _asker(model, clauses)
+    return lowest_score(start, quantity, floor, lambda limit: ask(term <= limit))
+
+
+def _asker(model: Model, clauses: Sequence[Clause]) -> Callable[..., Point | None]:
+    """Finds a point that also meets the limits given. The questions share one allowance, since each may be hard."""
+    has_effort_left = model.allowance(EFFORT_ON_ONE_VALUE)
+
+    def ask(*limits: Truth) -> Point | None:
+        if not has_effort_left():
+            raise Undecided
+        return model.ask(clauses, *limits).values
+
+    return ask
 
 
 def nearest_points(model: Model, clauses: Sequence[Clause], targets: Sequence[Target], start: Point) -> list[Point]:
@@ -62,7 +76,7 @@ def nearest_points(model: Model, clauses: Sequence[Clause], targets: Sequence[Ta
 
 class _NearestSearch:
     def __init__(self, model: Model, clauses: Sequence[Clause], start: Point) -> None:
-        self._model, self._clauses = model, clauses
+        self._model, self._ask = model, _asker(model, clauses)
         self._settled: list[Truth] = []
         self.point = start
 
@@ -86,10 +100,10 @@ class _NearestSearch:
 
     def mirror_image(self, target: Target) -> Point | None:
         opposite = 2 * target.wanted - target.quantity(self.point)
-        return self._model.ask(self._clauses, self._between(target, opposite, opposite)).values
+        return self._ask(self._between(target, opposite, opposite))
 
     def _move(self, *limits: Truth) -> Point | None:
-        found = self._model.ask(self._clauses, *self._settled, *limits).values
+        found = self._ask(*self._settled, *limits)
         self.point = found or self.point
         return found
 

@@ -19,6 +19,7 @@ from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.problem.problems import Problem
 
 SETS_TRIED = {Resort.FIRST: 4, Resort.SECOND: 2, Resort.LAST: 1}
+EFFORT_ON_ALTERNATIVES = 4_000_000
 LEAST_ROOM_TO_PAD = 4096
 WORTHWHILE_SPEEDUP = 1.05
 
@@ -76,10 +77,13 @@ class RepairSearch:
         sets = relaxer.smallest_sets(knobs, self._working, most)
         self._working += sets
         sets.sort(key=lambda turned: _least_welcome(knob.kind for knob in turned))
+        has_effort_left, has_remedy = self.model.allowance(EFFORT_ON_ALTERNATIVES), False
         for turned in sets[: SETS_TRIED[resort]]:
-            for relaxation in relaxer.nearest(turned):
-                if remedy := self._verified(relaxation):
-                    yield remedy
+            for remedy in filter(None, map(self._verified, relaxer.nearest(turned))):
+                has_remedy = True
+                yield remedy
+            if has_remedy and not has_effort_left():
+                return
 
     def _verified(self, relaxation: Relaxation) -> Remedy | None:
         resort = max((knob.resort for knob in relaxation.knobs), default=Resort.FIRST)
@@ -127,8 +131,9 @@ def try_edits(
 ) -> Remedy | None:
     patch = patch_of(case.reading, edits)
     problem = case.patched(patch) if edits else None
-    outcome = outcome_of(problem) if problem else None
-    return Remedy(tuple(edits), resort, fix_of(edits, patch, outcome)) if outcome else None
+    if problem is None or (outcome := outcome_of(problem)) is None:
+        return None
+    return Remedy(tuple(edits), resort, fix_of(edits, patch, outcome, problem.handles_tails))
 
 
 def is_much_faster(remedy: Remedy, others: Iterable[Remedy]) -> bool:

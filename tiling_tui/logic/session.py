@@ -12,6 +12,7 @@ from typing import Any
 from tiling_tui.base.control import Control
 from tiling_tui.base.terms import Number, Truth
 from tiling_tui.logic.bounding import Bounder
+from tiling_tui.logic.splitting import decide_by_splitting, suits_splitting
 from tiling_tui.logic.symbolic import Claim, Graph, Term, unknown
 from tiling_tui.logic.z3_solver import Answer, Undecided, Z3Solver
 
@@ -22,6 +23,8 @@ ALWAYS, NEVER = -1, -2
 RECENT_POINTS = 3
 FULL_EFFORT = 2_500_000
 EFFORT_ON_A_GUESS = 200_000
+FIELDS_IN_A_HARD_CLAIM = 3
+FEW_BOXES, MOST_BOXES = 600, 6000
 
 
 def key_of(truth: Truth) -> int:
@@ -40,6 +43,10 @@ class Session:
         self._budget = budget
         self._bounder = Bounder(self.unknowns)
         self._z3 = Z3Solver(self.unknowns)
+
+    @property
+    def effort_spent(self) -> int:
+        return self._z3.effort_spent
 
     def ask(self, truths: Iterable[Truth]) -> Answer:
         by_key = {key_of(truth): truth for truth in truths}
@@ -72,10 +79,24 @@ class Session:
         names = sorted({name for claim in claims for name in claim.unknowns})
         widest_first = sorted(names, key=lambda name: self.unknowns[name].low - self.unknowns[name].high)
         with suppress(Undecided):
+            return self._split(claims, names, FEW_BOXES)
+        with suppress(Undecided):
             return self._decide_near(claims, {name: point[name] for name in widest_first})
         with suppress(Undecided):
+            return self._split(claims, names, MOST_BOXES)
+        with suppress(Undecided):
             return self._decide_near(claims, {name: self._bounder.lowest(name, claims) for name in widest_first})
-        return self._decide(claims, FULL_EFFORT)
+        return self._z3.decide_unless(self._budget.should_stop, claims, FULL_EFFORT)
+
+    def _split(self, claims: Sequence[Claim], names: Sequence[str], most_boxes: int) -> Answer:
+        suitable = [claim for claim in claims if suits_splitting(claim)]
+        if all(len(claim.unknowns) < FIELDS_IN_A_HARD_CLAIM for claim in suitable):
+            raise Undecided
+        box = {name: (self.unknowns[name].low, self.unknowns[name].high) for name in names}
+        answer = decide_by_splitting(suitable, box, most_boxes)
+        if answer.values is not None and _broken(claims, answer.values):
+            raise Undecided
+        return answer
 
     def _decide_near(self, claims: Sequence[Claim], guess: Point) -> Answer:
         """Each unknown is held at its guess until Z3 shows that it stands in the way. The first ones give way first."""

@@ -13,6 +13,7 @@ from math import prod
 from typing import Any
 
 from tiling_tui.base.terms import Number, Truth, ceil_div, choose, negate
+from tiling_tui.operators.comparable import Comparable
 
 MAX_BITS = 192
 MAX_DEPTH = 200
@@ -89,7 +90,7 @@ class Claim(Node):
         return _term("if", (self, if_true, if_false), (*bounds(if_true), *bounds(if_false)))
 
 
-class Term(Node):
+class Term(Node, Comparable):
     """A symbolic integer from `low` to `high`."""
 
     def __init__(self, graph: Graph, operation: str, operands: tuple[Any, ...], low: int, high: int) -> None:
@@ -134,18 +135,9 @@ class Term(Node):
     def __ge__(self, other: Number) -> Truth:
         return _at_most(other, self)
 
-    def __lt__(self, other: Number) -> Truth:
-        return negate(self >= other)
-
-    def __gt__(self, other: Number) -> Truth:
-        return negate(self <= other)
-
     def __eq__(self, other: Number) -> Truth:
         low, high = bounds(other)
         return False if high < self.low or self.high < low else _claim("==", self, other)
-
-    def __ne__(self, other: Number) -> Truth:
-        return negate(self == other)
 
 
 def unknown(graph: Graph, name: str, low: int, high: int) -> Number:

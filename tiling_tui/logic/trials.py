@@ -1,16 +1,20 @@
 """Tries a patch for real: reads the patched document and solves it again."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control
+from tiling_tui.base.control import Control, Progress
 from tiling_tui.base.findings import Patch
 from tiling_tui.base.patches import apply_patch
 from tiling_tui.operators.interface import Estimate, Operator, operator_for
 from tiling_tui.problem.problems import Problem, Tiling
 from tiling_tui.reading.problem import Reading, read_problem
+
+TRIAL_PATIENCE_S = 1.0
+"""Of CPU time. A repair is proved by any tiling, so the hunt for the best one may not hold up the explanation."""
 
 Outcome = Mapping[str, Any]
 """What a verified fix leads to: the result fields and `time_us`."""
@@ -31,11 +35,25 @@ class Case(NamedTuple):
         return replace(problem, tiling=None) if problem and self.problem.tiling is None else problem
 
 
-def solved_outcome(problem: Problem | None, budget: Control) -> Outcome | None:
-    if problem is None:
-        return None
+class _Trial(Control):
+    def __init__(self, budget: Control) -> None:
+        super().__init__()
+        self._budget, self._has_tiling = budget, False
+        self._enough_at = time.thread_time() + TRIAL_PATIENCE_S
+
+    def report(self, progress: Progress) -> None:
+        self._has_tiling |= progress.best_us is not None
+
+    def raise_if_cancelled(self) -> None:
+        self._budget.raise_if_cancelled()
+
+    def should_stop(self) -> bool:
+        return self._budget.should_stop() or (self._has_tiling and time.thread_time() >= self._enough_at)
+
+
+def solved_outcome(problem: Problem, budget: Control) -> Outcome | None:
     operator = operator_for(problem)
-    best = operator.search(budget).best
+    best = operator.search(_Trial(budget)).best
     return outcome_of(operator, best.tiling, best.estimate) if best else None
 
 

@@ -12,7 +12,7 @@ from tiling_tui.logic.budget import Budget
 from tiling_tui.logic.conflicts import Conflict, conflict_by_search, has_tiling, independent_conflicts, with_only
 from tiling_tui.logic.constraint_findings import constraint_finding, evidence_for, offering
 from tiling_tui.logic.demands import Demand, solver_demands, user_demands
-from tiling_tui.logic.edits import Edit, as_written, assignment, value_edit
+from tiling_tui.logic.edits import Edit, as_written, assignment, joined, value_edit
 from tiling_tui.logic.knobs import Resort, problem_knobs
 from tiling_tui.logic.repairs import Goal, Remedy, RepairSearch, fixes_about, is_much_faster, repair_from, try_edits
 from tiling_tui.logic.trials import Case, solved_outcome
@@ -24,6 +24,7 @@ from tiling_tui.rulebook.book import rule_book
 from tiling_tui.rulebook.engine import cause_of_constraint, cause_of_status, finding
 
 MOST_PADDING_FOR_SPEED = 1.05
+CRAWLING_SLOWDOWN = 100
 
 
 class Explanation(NamedTuple):
@@ -44,7 +45,7 @@ def explain_unsat(case: Case, budget: Budget) -> Explanation:
         remedies = _remedies_by_search(case, conflicts, budget)
     budget.begin("repairing")
     nearest = search.remedies([demand for conflict in conflicts for demand in conflict.demands]) if search else []
-    remedies = _with_faster_ones(case, nearest, budget) or remedies
+    remedies = _crawling_ones_last(_with_faster_ones(case, nearest, budget)) or remedies
     if budget.should_stop():
         notes = [finding("explanation-incomplete", variant="stopped")]
     remedies = remedies or _remedies_by_search(case, conflicts, budget)
@@ -86,6 +87,14 @@ def _with_faster_ones(case: Case, remedies: Sequence[Remedy], budget: Budget) ->
             if faster and is_much_faster(faster, peers):
                 offered.insert(offered.index(peers[-1]) + 1, faster)
     return offered
+
+
+def _crawling_ones_last(remedies: Sequence[Remedy]) -> list[Remedy]:
+    """The nearest change can leave one core with the smallest tile. The shape still stays the last resort."""
+    on_shape = [remedy for remedy in remedies if remedy.resort == Resort.LAST]
+    others = [remedy for remedy in remedies if remedy.resort != Resort.LAST]
+    fastest_us = min((remedy.time_us for remedy in others), default=0.0)
+    return [*sorted(others, key=lambda remedy: remedy.time_us > fastest_us * CRAWLING_SLOWDOWN), *on_shape]
 
 
 def _unpinned(edit: Edit) -> Edit:
@@ -135,16 +144,29 @@ def _conflict_finding(case: Case, conflict: Conflict, fixes: Sequence[Fix]) -> F
         return finding(cause, facts | {"asked": asked}, variant=variant, evidence=evidence, functions=offering(fixes))
 
     broken = constraint_finding(blamed.constraint, conflict.closest, evidence, fixes)
-    message = text(f"logic.conflict.{_framing(case.problem, conflict, blamed)}", asked=asked, broken=broken.message)
+    framing = _framing(case.problem, conflict, blamed)
+    message = text(f"logic.conflict.{framing}", asked=asked, broken=broken.message)
     # Beside a capacity, the alignments that only set the smallest block would be noise.
     telling = [d for d in conflict.demands if not d.path and (d.constraint.needed or not blamed.constraint.needed)]
-    if others := [cause for cause in _causes(telling) if cause != broken.cause]:
-        message = text("logic.conflict.others", first=message, rules=[_title(cause) for cause in others])
+    if framing != "shape" and (others := [cause for cause in _causes(telling) if cause != broken.cause]):
+        rules = joined("logic.join.titles", [_title(cause) for cause in others])
+        message = text("logic.conflict.others", first=message, rules=rules)
+    message = joined("logic.join.sentences", [message, *_own_figures(case.problem, blamed)])
     return replace(broken, message=message, facts={**broken.facts, **facts})
 
 
+def _own_figures(problem: Problem, blamed: Demand) -> Iterator[Text]:
+    """A rule's message calls every figure the chip's, also one that the document has set lower."""
+    for field in blamed.constraint.hardware_fields[:1]:
+        given, real = getattr(problem.hardware, field), getattr(problem.chip.hardware, field)
+        if given < real:
+            yield text("logic.conflict.own_figure", field=field, soc=problem.chip.soc, real=real)
+
+
 def _framing(problem: Problem, conflict: Conflict, blamed: Demand) -> str:
-    """Whether the figures are the user's own, the least possible, or just one attempt of many that fail."""
+    """Whether the figures are the shape's, the user's own, the least possible, or one attempt of many that fail."""
+    if not conflict.users and blamed.constraint.facts(conflict.closest or {}).get("variant") == "indivisible":
+        return "shape"
     pinned = with_only(problem, conflict.demands).fixed
     if conflict.users and all(field in pinned or field in problem.shape for field in blamed.constraint.fields):
         return "pinned"

@@ -1,18 +1,23 @@
 """The values that one result field can take, given everything else that the problem demands."""
 
+from bisect import insort
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from math import gcd
 from operator import itemgetter
 from typing import NamedTuple
 
 from tiling_tui.base.control import Control
 from tiling_tui.base.terms import Truth, all_of
+from tiling_tui.logic.conflicts import any_tiling
 from tiling_tui.logic.demands import solver_demands
 from tiling_tui.logic.model import Model, domains_for
 from tiling_tui.logic.nearest import least
+from tiling_tui.logic.z3_loader import Z3Unavailable
 from tiling_tui.logic.z3_solver import Undecided
 from tiling_tui.operators.interface import operator_for
+from tiling_tui.problem.expressions import parse_condition
 from tiling_tui.problem.problems import Problem
 
 MOST_TRIED_IN_TURN = 130
@@ -29,7 +34,29 @@ class ValueSet(NamedTuple):
 
 
 def legal_set(problem: Problem, field: str, budget: Control) -> ValueSet | None:
-    """None when no value is legal. Raises Undecided when Z3 cannot even bound them."""
+    """None when no value is legal. Raises Undecided when they cannot even be bounded."""
+    try:
+        return _by_z3(problem, field, budget)
+    except (Undecided, Z3Unavailable):
+        return _by_search(problem, field, budget)
+
+
+def _by_search(problem: Problem, field: str, budget: Control) -> ValueSet | None:
+    """Tail-free tilings amount to factoring, which is hard for Z3. They are few, so the search can list them."""
+    values: list[int] = []
+    unseen = [operator_for(problem).ranges()[field]]
+    while unseen:
+        low, high = unseen.pop()
+        between = parse_condition(f"{low} <= {field} <= {high}", [field])
+        if tiling := any_tiling(replace(problem, require=(*problem.require, between)), budget):
+            insort(values, tiling[field])
+            unseen += [(low, tiling[field] - 1), (tiling[field] + 1, high)]
+        if len(values) > MOST_TRIED_IN_TURN:
+            raise Undecided
+    return ValueSet(values[0], values[-1], _step(values), tuple(values)) if values else None
+
+
+def _by_z3(problem: Problem, field: str, budget: Control) -> ValueSet | None:
     domains = domains_for([problem])
     model = Model(problem, domains, budget)
     clauses = model.clauses(solver_demands(problem, operator_for(problem)))

@@ -1,11 +1,14 @@
 """One incremental Z3 solver, asked which claims can hold together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 from tiling_tui.logic.bit_vectors import Encoder
 from tiling_tui.logic.symbolic import Claim, Term
 from tiling_tui.logic.z3_loader import load_z3
+
+WATCH_INTERVAL_S = 0.02
 
 
 class Undecided(Exception):
@@ -35,6 +38,11 @@ class Z3Solver:
     def has_read(self, claim: Claim) -> bool:
         return claim.key in self._switches
 
+    @property
+    def effort_spent(self) -> int:
+        statistics = self._solver.statistics()
+        return int(statistics.get_key_value("rlimit count")) if self._switches else 0
+
     def decide(self, claims: Sequence[Claim], effort: int) -> Answer:
         """The values are those of the unknowns that these claims name.
 
@@ -48,6 +56,20 @@ class Z3Solver:
         if verdict == self._z3.Z3_L_FALSE:
             return Answer(None, frozenset(self._keys[switch.get_id()] for switch in self._solver.unsat_core()))
         raise Undecided
+
+    def decide_unless(self, should_stop: Callable[[], bool], claims: Sequence[Claim], effort: int) -> Answer:
+        """For a long question. Z3 works in another thread, so that this one still sees Ctrl+C, a stop or a cancel."""
+        with ThreadPoolExecutor(1) as pool:
+            deciding = pool.submit(self.decide, claims, effort)
+            try:
+                while not should_stop() and wait([deciding], WATCH_INTERVAL_S).not_done:
+                    pass
+            finally:
+                # An interrupt that comes before the check has begun is lost.
+                while not deciding.done():
+                    self._z3.Z3_solver_interrupt(self._context.ref(), self._solver.solver)
+                    wait([deciding], WATCH_INTERVAL_S)
+        return deciding.result()
 
     def _check(self, switches: list[Any]) -> int:
         # Solver.check spends longer casting its arguments than Z3 spends on most questions.

@@ -6,7 +6,8 @@ and MAYBE otherwise. A span of one value is a plain integer, so the answer is ex
 
 from math import gcd
 
-from tiling_tui.base.terms import Number, Truth, negate
+from tiling_tui.base.terms import Number, Truth
+from tiling_tui.operators.comparable import Comparable
 
 
 class _Maybe:
@@ -35,7 +36,7 @@ def span(low: int, high: int, step: int = 1) -> Number:
     return low if low == high else Span(low, high, step)
 
 
-class Span:
+class Span(Comparable):
     __slots__ = ("high", "low", "step")
 
     def __init__(self, low: int, high: int, step: int) -> None:
@@ -82,19 +83,10 @@ class Span:
         low, high, _ = _parts(other)
         return True if self.low >= high else False if self.high < low else MAYBE
 
-    def __lt__(self, other: Number) -> Truth:
-        return negate(self >= other)
-
-    def __gt__(self, other: Number) -> Truth:
-        return negate(self <= other)
-
     def __eq__(self, other: Number) -> Truth:
         low, high, step = _parts(other)
         apart = self.high < low or high < self.low or (self.low - low) % gcd(self.step, step) != 0
         return False if apart else MAYBE
-
-    def __ne__(self, other: Number) -> Truth:
-        return negate(self == other)
 
 
 def _parts(term: Number) -> tuple[int, int, int]:

@@ -27,9 +27,5 @@ def own_buffer_bytes(problem: Problem, buffer: UbBuffer, values: Values) -> Numb
     return round_up(larger(buffer.bytes.evaluate(values), 0), problem.hardware.UB_ALIGN)
 
 
-def own_ub_bytes(problem: Problem, values: Values) -> Number:
-    return sum(own_buffer_bytes(problem, buffer, values) * buffer.copies for buffer in problem.ub_buffers)
-
-
 def own_ub_fields(problem: Problem) -> tuple[str, ...]:
     return tuple(sorted({name for buffer in problem.ub_buffers for name in buffer.bytes.names}))

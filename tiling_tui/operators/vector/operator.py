@@ -23,6 +23,7 @@ from tiling_tui.problem.problems import Tiling, VectorProblem
 from tiling_tui.rulebook.engine import finding
 
 TAIL_FREE_LIMIT_MS = 3000
+OVERLONG_TILES = 16
 
 
 def bind(problem: VectorProblem) -> "VectorOperator":
@@ -46,11 +47,13 @@ class VectorOperator:
     def ranges(self) -> Mapping[str, tuple[int, int]]:
         hardware, total = self._problem.hardware, self._problem.total_length
         longest_tile = max(hardware.UB_SIZE // BYTES[self._problem.dtype], 1)
+        # Too few tiles make them too long for UB. The range must hold such a tile for UB to get the blame.
+        limits_tile_num = any("tile_num" in own.fields for own in user_constraints(self._problem))
         return {
             "block_dim": (1, hardware.aiv_core_num),
             "tile_num": (1, total),
             "buf_num": (BUFFER_COUNTS[0], BUFFER_COUNTS[-1]),
-            "tile_length": (1, longest_tile),
+            "tile_length": (1, longest_tile * (OVERLONG_TILES if limits_tile_num else 1)),
             "block_length": (1, total + longest_tile),
             "last_block_length": (1, total),
             "exact": (0, 1),
