@@ -154,3 +154,10 @@ def test_a_cancelled_search_raises():
     control.cancel()
     with pytest.raises(Cancelled):
         operator_for(problem_of(LARGE)).search(control)
+
+
+@pytest.mark.parametrize("condition", ["block_length % 32 == 16", "tile_length % 256 != 0"])
+def test_a_condition_that_keeps_copies_off_the_grid_is_proved_in_few_steps(condition):
+    polls, control = iter(range(20000)), Control()
+    control.should_stop = lambda: next(polls, None) is None
+    assert operator_for(problem_of(LARGE | {"total_length": 2**30, "require": [condition]})).search(control).complete

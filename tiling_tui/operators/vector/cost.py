@@ -1,11 +1,15 @@
 """The work of an elementwise tiling, or the least work of a box of them."""
 
+from collections.abc import Container
+from functools import cached_property
+
 from tiling_tui.base.dtypes import BYTES
 from tiling_tui.base.terms import ceil_div
 from tiling_tui.base.text import Text, text
 from tiling_tui.cycles.pricing import op_refusal
 from tiling_tui.operators.box_search import Axis, Box
 from tiling_tui.operators.interface import Estimate
+from tiling_tui.operators.intervals import span
 from tiling_tui.operators.op_rates import REPEAT_BYTES, fewest_repeats, total_rate
 from tiling_tui.operators.sizes import elements_in_step, holds_a_multiple
 from tiling_tui.operators.stream_cost import Constants, StreamCost, Traffic, Work
@@ -34,19 +38,36 @@ class VectorCost:
         self._passes = 1 if problem.ops else max(problem.num_inputs - 1, 1)
 
     def bound_us(self, box: Box) -> float:
-        return self._stream.time_us(self._least_work(box))
+        return self._stream.time_us(self._least_work(box, self._kept_off_grid))
+
+    @cached_property
+    def _kept_off_grid(self) -> frozenset[str]:
+        """The lengths that a condition such as `block_length % 32 == 16` keeps from being whole granules."""
+        problem = self._problem
+        any_size = span(0, problem.total_length + problem.hardware.UB_SIZE + problem.hardware.aiv_core_num)
+        anything = dict.fromkeys(problem.result_fields, any_size) | problem.shape
+        return frozenset(
+            field
+            for field in ("tile_length", "block_length")
+            for condition in problem.require
+            if condition.evaluate(anything | {field: any_size * self._granule}) is False
+        )
 
     def estimate(self, tiling: Tiling) -> Estimate:
         axes = ((tiling["tile_length"],), (tiling["block_length"],))
         box = Box(tiling["buf_num"], tiling["block_dim"], axes, bool(tiling["exact"]))
         return self._stream.estimate(self._least_work(box), self._caveats(), measured=self._has_prices)
 
-    def _least_work(self, box: Box) -> Work:
+    def _least_work(self, box: Box, off_grid: Container[str] = ()) -> Work:
         (tiles, shares), total = box.axes, self._problem.total_length
         least_share, most_share = min(shares[0], total), min(shares[-1], total)
         copies = ceil_div(least_share, tiles[-1])
-        starts_on_grid = box.block_dim == 1 or holds_a_multiple(least_share, most_share, self._granule)
-        steps_on_grid = copies == 1 or holds_a_multiple(tiles[0], tiles[-1], self._granule)
+        starts_on_grid = box.block_dim == 1 or (
+            "block_length" not in off_grid and holds_a_multiple(least_share, most_share, self._granule)
+        )
+        steps_on_grid = copies == 1 or (
+            "tile_length" not in off_grid and holds_a_multiple(tiles[0], tiles[-1], self._granule)
+        )
         # A copy that starts off the grid touches one more granule of global memory.
         waste = 0 if starts_on_grid and steps_on_grid else self._granule_bytes
         spills = self._footprint > self._problem.hardware.L2_SIZE
