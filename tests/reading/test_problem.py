@@ -184,3 +184,22 @@ def test_on_random_documents_every_verified_fix_and_repair_does_what_it_says():
             repaired += 1
             assert read_problem(apply_patch(document, reading.repair.patch)).problem, document
     assert repaired > 20
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("base_m * base_n >= 16,384", "base_m * base_n >= 16384"),
+        ("base_m * base_n * 4 <= 64KB", "base_m * base_n * 4 <= 65536"),
+        ("schedule == 'static'", "schedule == 0"),
+        ("base_m >= 64且base_n >= 64", "base_m >= 64 and base_n >= 64"),
+    ],
+)
+def test_a_condition_in_everyday_spelling_is_corrected(written, meant):
+    assert read_problem(MATMUL | {"require": [written]}).repair.patch == {"require": [meant]}
+
+
+def test_a_type_that_we_lack_is_not_taken_for_a_typo():
+    reading = read_problem(MATMUL | {"a_dtype": "int4", "b_dtype": "int4"})
+    assert "no rules for 4-bit types" in main_message(reading)
+    assert reading.repair == ({"a_dtype": "int8", "b_dtype": "int8"}, "confirm")

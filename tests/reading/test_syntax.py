@@ -26,7 +26,7 @@ CHINESE = "# 第三层\n｛“type”：“matmul”，\u3000“M”：１０２
         f"$ cat input.json\n{CLEAN}\nuser@host:~$ ",
         f"problem = {MATMUL!r};",
         f'// {{"M": 1}}\n/* "N": 2\n*/ <!-- {{ -->\n{CLEAN} # {{"K": 3}}',
-        '{\n; ini\n"type": "matmul", # a\n"M": 1024 /* b */, -- c\n"N": 640, ; d\n"K": 256 // e\n}',
+        '{\n; ini\n% tex\n"type": "matmul", # a\n"M": 1024 /* b */, -- c\n"N": 640, ; d\n"K": 256 // e\n}',
         '{"type”: ”matmul“, ‘M’: 1024, "N": 640, "K": 256,}',
         '{"type”：“matmul", "M": 1024, "N": 640, "K": 256}',
         "{type: matmul, M: 1,024, N = 640; K: 0x100}",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from tiling_tui.problem.expressions import Expression, ExpressionError
+from tiling_tui.problem.problems import SCHEDULES
 from tiling_tui.reading.faults import Fault, Member, offer_removal, offer_value
 from tiling_tui.reading.scalars import Refused
 from tiling_tui.reading.spelling import closest
@@ -48,7 +49,18 @@ def _one_correction(written: str, error: ExpressionError, names: Collection[str]
         return re.sub(r"(?<!/)/(?!/)", "//", written)
     if error.reason == "unknown-name" and (meant := closest(error.part, names)):
         return re.sub(rf"\b{re.escape(error.part)}\b", meant, written)
+    if error.reason == "unsupported" and (plain := _plain_literals(written)) != written:
+        return plain
     if error.reason == "syntax":
+        written = _plain_literals(written).replace("且", " and ").replace("或", " or ")
         comparisons = re.sub(r"(?<![<>=!])=(?![=<>])", "==", written).replace("=>", ">=").replace("=<", "<=")
         return re.sub(r"\b(AND|OR|NOT)\b", lambda word: word[0].lower(), re.sub(r"!(?!=)", "not ", comparisons))
     return written
+
+
+def _plain_literals(written: str) -> str:
+    """`16,384`, `64KB` and `'static'` as the integers that they stand for."""
+    for number, schedule in enumerate(SCHEDULES):
+        written = re.sub(f"['\"]{schedule}['\"]", str(number), written)
+    written = re.sub(r"\b\d{1,3}(?:,\d{3})+\b", lambda grouped: grouped[0].replace(",", ""), written)
+    return re.sub(r"(?i)\b(\d{1,9}) ?Ki?B?\b", lambda size: str(int(size[1]) * 1024), written)

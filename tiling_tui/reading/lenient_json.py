@@ -12,7 +12,7 @@ MAX_DEPTH = 32
 
 Path = tuple[str | int, ...]
 
-_COMMENT = r"(?://|／／|[#＃]|--(?=\s)|(?<![^\n,])[ \t]*;)[^\n]*|/\*.*?\*/|<!--.*?-->"
+_COMMENT = r"(?://|／／|[#＃]|--(?=\s)|(?<![^\n,])[ \t]*[;%])[^\n]*|/\*.*?\*/|<!--.*?-->"
 _GAP = re.compile(rf"{_COMMENT}|\n|[^\S\n]+|[\u200b-\u200f\u2060\ufeff\x00\x1a]+", re.DOTALL)
 _PLAIN_STRING = re.compile(r'"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
 _NAME_END = re.compile(r"\s*[:：=]")

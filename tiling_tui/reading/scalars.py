@@ -1,5 +1,6 @@
 """Checks one value against its field, and says what was probably meant."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ _CHOICE_ALIASES = {
     "矢量": "vector", "reduction": "reduce", "cubeonly": "cube", "mixed": "mix", "perchannel": "tensor",
     "reducesum": "sum", "reducemax": "max", "reducemin": "min",
 }  # fmt: skip
+_NARROW_DTYPE = re.compile(r"(?:u?int|[iu])4(?:b_t|_t)?|(?:hi|mx)?(?:float|fp?)[48](?:_?e\dm\d\w*|_t)?")
+"""Real types that we lack, and no slips for int64 or float16."""
 _MAX_OFFERS = 4
 
 
@@ -97,8 +100,11 @@ def _dtype(document: Mapping[str, Any], member: Member) -> str:
     if dtype := _any_dtype(written):
         return dtype
     name = written.lower().removeprefix("dt_")
+    if _NARROW_DTYPE.fullmatch(name):
+        facts = {"field": member.label, "value": shown(member.raw), "choices": list(BYTES)}
+        wider = as_guess(offer_value(document, member, "float16" if "f" in name else "int8"))
+        raise Refused(Fault("value-invalid", facts, "narrow-dtype", [member.place], [wider], is_clear=True))
     near = close_names(name, (*BYTES, *ALIASES))
-    # int4 and float8 are types that we lack, not slips for int8 and float16.
     slips = [spelling for spelling in near if _digits(spelling) == _digits(name)]
     meant = list(dict.fromkeys(ALIASES.get(spelling, spelling) for spelling in slips[:1] or near))
     raise Refused(_not_a_choice(document, member, tuple(BYTES), meant, is_typo=bool(slips)))
