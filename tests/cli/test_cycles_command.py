@@ -20,6 +20,7 @@ def test_the_figures_equal_the_upstream_models(run, instruction):
     ("query", "line"),
     [
         ("TADD half -r 64 -c 64", "TADD.half_64x64 actual=98"),
+        ("TMATMUL half half float -m 128 -k 64 -n 128", "TMATMUL.float<half,half>_128x64x128 actual=262"),
         ("exp fp32 --rows 16 --cols 16", "TEXP.float_16x16 actual=53"),
         ("TCVT half float -r 16 -c 64", "TCVT.half<-float_16x64 actual=66"),
         ("TMATMUL half half float --m 128 --k 64 --n 128", "TMATMUL.float<half,half>_128x64x128 actual=262"),

@@ -82,5 +82,5 @@ def test_the_bar_shows_progress_on_a_terminal_and_leaves_the_line_blank():
         while "Searching" not in terminal.getvalue() and time.monotonic() < patience:
             time.sleep(0.02)
     *drawn, last = filter(None, terminal.getvalue().split("\r"))
-    assert all(part in drawn[-1] for part in ("[########--------] 50%", "/10 s", "best 12.5 us", "bound 10 us"))
+    assert all(part in drawn[-1] for part in ("[########--------] 50%", "/10 s", "best 12.5 µs", "bound 10 µs"))
     assert last.isspace() and len(last) >= len(drawn[-1].rstrip())

@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-r", "--rows", metavar="N", help=t("cycles.option.rows"))
     parser.add_argument("-c", "--cols", metavar="N", help=t("cycles.option.cols"))
     for side in "mkn":
-        parser.add_argument(f"--{side}", metavar="N", help=t("cycles.option.side", side=side))
+        parser.add_argument(f"-{side}", f"--{side}", metavar="N", help=t("cycles.option.side", side=side))
     parser.add_argument("--calibration", choices=CALIBRATIONS, default=APRIL.name, help=t("cycles.option.calibration"))
     parser.add_argument("--variant", metavar="NAME", help=t("cycles.option.variant"))
     parser.add_argument("--from", dest="source", metavar="MEMORY", help=t("cycles.option.source"))
