@@ -100,6 +100,8 @@ async def test_the_wizard_starts_from_the_chip_found_with_its_own_figures():
     async with running_app(workspace=Workspace(picked_chip=share)) as user:
         await enter_shape(user, "65536", chip="", downs=1)
         await user.press("ctrl+s")
+        await user.sees("✓")
+        assert "aiv_core_num" not in user.screen_text
         exported = await export(user)
     assert (exported["aic_core_num"], exported["aiv_core_num"]) == (24, 12)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tiling_tui.base.chips import Chip
+from tiling_tui.base.chips import Chip, chip_fields
 from tiling_tui.base.findings import Fix, Report
 from tiling_tui.base.text import Text, text
 
@@ -12,7 +12,7 @@ from tiling_tui.base.text import Text, text
 @dataclass
 class Workspace:
     forced_chip: Chip | None = None
-    """From `--soc`. It overrides a document's own chip, so it is what jobs get as `chip`."""
+    """From `--soc`. It overrides a document's own chip."""
     solver_bin: str | None = None
     probe: Report | None = None
     """The latest probe, of this host or loaded from another."""
@@ -31,6 +31,11 @@ class Workspace:
     def chip(self) -> Chip | None:
         """The chip that new work starts from."""
         return self.forced_chip or self.picked_chip or self.probed_chip
+
+    def chip_for(self, document: Mapping[str, Any]) -> Chip | None:
+        """What a job gets as `chip`. A document made from a probed vNPU is then not warned of its few cores."""
+        chip = self.chip
+        return self.forced_chip or (chip if chip and chip_fields(chip).items() <= document.items() else None)
 
     def chip_label(self) -> Text | str:
         if chip := self.forced_chip or self.picked_chip:

@@ -21,7 +21,7 @@ from tiling_tui.app.solve.exports import INPUT_NAME, input_export, result_export
 from tiling_tui.app.solve.live import SolvingPage
 from tiling_tui.app.solve.outcome import explained_tiling, outcome_widgets
 from tiling_tui.app.solve.result import ResultView
-from tiling_tui.base.chips import chip_fields
+from tiling_tui.base.chips import Chip, chip_fields
 from tiling_tui.base.findings import Fix, Report
 from tiling_tui.base.patches import apply_patch
 from tiling_tui.base.source import Source
@@ -69,6 +69,7 @@ class ProblemScreen(SolvingPage):
         super().__init__(self._summary, text("solving.about"))
         self._given, self._origin = given, origin
         self._reading: Reading | None = None
+        self._chip: Chip | None = None
         self._report: Report | None = None
         self._history: list[Earlier] = []
         self._outcome = Vertical()
@@ -131,7 +132,7 @@ class ProblemScreen(SolvingPage):
     def action_export(self) -> None:
         if self._report and self._reading and explained_tiling(self._report):
             self.say(text("solving.export.validating"), MUTED)
-            job = partial(validate, self._reading.document, chip=self.shell.workspace.forced_chip)
+            job = partial(validate, self._reading.document, chip=self._chip)
             self.start_job(job, self._offer_exports)
         else:
             self._offer_exports(None)
@@ -173,19 +174,20 @@ class ProblemScreen(SolvingPage):
         self.start_job(self._job_for(reading), self._show, self.live.update)
 
     def _read(self) -> Reading:
-        self._reading = read_problem(self._given, chip=self.shell.workspace.forced_chip, with_fixes=False)
+        self._chip = self.shell.workspace.chip_for({} if isinstance(self._given, Source) else self._given)
+        self._reading = read_problem(self._given, chip=self._chip, with_fixes=False)
         self.refresh_title()
         return self._reading
 
     def _job_for(self, reading: Reading) -> Job:
         given, workspace = self._given, self.shell.workspace
         if "tiling" in reading.canonical or (isinstance(given, Source) and kind_of("", given.text) == "tiling"):
-            return partial(check, given, chip=workspace.forced_chip)
+            return partial(check, given, chip=self._chip)
         if workspace.solver_bin:
             from tiling_tui.jobs.original import solve_with_original
 
-            return partial(solve_with_original, given, workspace.solver_bin, chip=workspace.forced_chip)
-        return partial(solve, given, chip=workspace.forced_chip)
+            return partial(solve_with_original, given, workspace.solver_bin, chip=self._chip)
+        return partial(solve, given, chip=self._chip)
 
     async def _show(self, report: Report) -> None:
         self._report, self._reading = report, getattr(report.detail, "reading", self._reading)

@@ -65,8 +65,8 @@ class Answers:
         }
         return {name: value for name, value in document.items() if name not in _CONTAINERS or value}
 
-    def read(self, *, with_fixes: bool = False) -> Reading:
-        return read_problem(self.document(), with_fixes=with_fixes)
+    def read(self) -> Reading:
+        return read_problem(self.document(), with_fixes=False)
 
     def finished_document(self) -> dict[str, Any]:
         """Canonical when it can be read, with the user's comments and unknown fields kept."""

@@ -19,7 +19,7 @@ from tiling_tui.base.patches import apply_patch
 from tiling_tui.base.text import text
 from tiling_tui.problem.fields import fields_of
 from tiling_tui.reading.building import with_defaults
-from tiling_tui.reading.problem import Reading
+from tiling_tui.reading.problem import Reading, read_problem
 
 LABEL_WIDTH = 12
 
@@ -30,7 +30,8 @@ class ReviewStep(Step):
     """
 
     def compose(self) -> ComposeResult:
-        reading = self.answers.read(with_fixes=True)
+        document = self.answers.document()
+        reading = read_problem(document, chip=self.frame.shell.workspace.chip_for(document))
         solve = partial(self.post_message, self.Done())
         yield Row(lambda: joined(styled("→ ", ACCENT), styled(text("wizard.review.solve"), "bold")), solve)
         yield Words(lambda: stacked(_summary(reading, self.answers.type)), id="summary")
