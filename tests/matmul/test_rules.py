@@ -4,6 +4,7 @@ import pytest
 
 from tests.matmul.problems import VENDOR_TILING, broken, matmul
 from tiling_tui.base.chips import find_chip
+from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.dtype_rules import MatmulTypes, changes, is_supported, nearest_supported
 from tiling_tui.rulebook.engine import cause_of_constraint
@@ -127,3 +128,19 @@ def test_a_tail_is_blamed_on_the_shape_only_when_no_block_divides_it(m, variant)
     values = problem.shape | operator.complete(VENDOR_TILING)
     (rule,) = (rule for rule in operator.rules() if not rule.holds(values))
     assert (rule.name, rule.facts(values).get("variant")) == ("matmul-tail", variant)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "k", "options", "unit"),
+    [
+        ("float16", 1000, {"has_bias": True}, 16),
+        ("float32", 1000, {"trans_b": True}, 16),
+        ("int8", 48, {}, 32),
+        ("int8", 1000, {}, 32),
+    ],
+)
+def test_a_k_that_no_searched_block_divides_is_the_one_conflict(dtype, k, options, unit):
+    shape = {"M": 512, "N": 512, "K": k, "a_dtype": dtype, "b_dtype": dtype, **options}
+    (error,) = solve({"type": "matmul", "soc": "Ascend910B3", "handles_tails": False, **shape}).findings
+    assert (error.cause, error.facts["whole"], error.facts["multiple"]) == ("matmul-tail", "K", unit)
+    assert {"handles_tails": True} in [fix.patch for fix in error.fixes if fix.verified]

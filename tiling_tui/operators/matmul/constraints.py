@@ -71,12 +71,12 @@ def kernel_rules(layout: Layout) -> list[Constraint]:
 def tail_rules(layout: Layout) -> list[Constraint]:
     if layout.problem.handles_tails is not False:
         return []
-    units = layout.block_unit, layout.block_unit, layout.legal_k_unit
-    return [
-        tail_rule
-        for axis, unit in zip(AXES, units, strict=True)
-        for tail_rule in (no_tail(axis.length, axis.share, unit), no_tail(axis.share, axis.base))
-    ]
+    rules = []
+    for axis in (M_AXIS, N_AXIS):
+        rules += [no_tail(axis.length, axis.share, layout.block_unit), no_tail(axis.share, axis.base)]
+    # With a bias a core's share is all of K. Saying so keeps the ban on splitting K out of a conflict about tails.
+    k_block = no_tail("K", "base_k", layout.k_unit) if layout.problem.has_bias else no_tail("single_core_k", "base_k")
+    return [*rules, no_tail("K", "single_core_k", layout.k_unit), k_block]
 
 
 def rule(
@@ -290,7 +290,7 @@ def k_not_split(name: str, **facts: Any) -> Constraint:
 
 
 def no_tail(whole: str, part: str, unit: int = 1) -> Constraint:
-    """`unit` divides every block, so no tiling at all can serve a `whole` that is not a multiple of it."""
+    """`unit` divides every block that is searched, so no answer can serve a `whole` that is not a multiple of it."""
 
     def facts(v: Figures) -> dict[str, Any]:
         remainder = v[whole] % max(v[part], 1)

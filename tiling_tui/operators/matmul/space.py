@@ -14,6 +14,7 @@ from tiling_tui.operators.matmul.constraints import (
     aligned,
     divide_either_way,
     k_not_split,
+    no_tail,
     rule,
     share_count,
     share_facts,
@@ -32,7 +33,7 @@ def space_rules(layout: Layout) -> list[Constraint]:
     rules = [_k_steps_nest(), _cores_match_shares(), _share_within_matrix(M_AXIS), _share_within_matrix(N_AXIS)]
     rules.append(_k_share_within_k())
     if layout.k_unit != layout.legal_k_unit:
-        rules.append(aligned("base_k", layout.k_unit))
+        rules.append(_base_k_in_whole_units(layout))
     rules += _extended_rules(layout) if layout.problem.extended else _plain_rules()
     room = _room(layout)
     return rules + [_at_most(field, limit) for field, limit in LARGEST.items() if room[field] > limit]
@@ -78,6 +79,14 @@ def _k_split_evenly(layout: Layout) -> Constraint:
         lambda v: (v["single_core_k"] >= v["K"]) | (v["single_core_k"] == even(v)),
         lambda v: {"unit": _k_share_unit(layout), "even": even(v), "variant": "uneven_k"},
     )
+
+
+def _base_k_in_whole_units(layout: Layout) -> Constraint:
+    """With no tails this passes on to K. Where K fails only this, one rule says both, so that K gets the blame."""
+    unit, k = layout.k_unit, layout.problem.K
+    if layout.problem.handles_tails is not False or k % unit == 0 or k % layout.legal_k_unit:
+        return aligned("base_k", unit)
+    return no_tail("K", "base_k", unit)._replace(holds=lambda v: (v["base_k"] % unit == 0) & (v["K"] % unit == 0))
 
 
 def _k_share_within_k() -> Constraint:
