@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tiling_tui.base.chips import HARDWARE_FIELDS
+from tiling_tui.base.chips import HARDWARE_FIELDS, find_chip
 from tiling_tui.base.patches import apply_patch
+from tiling_tui.jobs.validate import validate
 
 MATMUL = {"type": "matmul", "M": 64, "N": 48, "K": 32}
 VECTOR = {"type": "vector", "total_length": 16384}
@@ -98,3 +99,10 @@ def test_a_file_is_replaced_only_on_request(run):
 def test_a_failed_write_is_a_finding(run, target):
     ran = run("validate", "-", "-o", target, "--json", stdin=VECTOR)
     assert (ran.status, ran.causes[0]) == (2, "output-not-written")
+
+
+def test_a_chip_that_the_table_lacks_is_written_under_its_familys_name():
+    listed = find_chip("310P3")
+    unlisted = listed._replace(soc="Ascend310P9", hardware=listed.hardware._replace(aiv_core_num=6))
+    written = validate({"type": "vector", "total_length": 4096}, chip=unlisted).fields["input"]
+    assert (find_chip(written["soc"]).family, written["aiv_core_num"]) == ("Ascend310P", 6)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tiling_tui.base.chips import Chip
+from tiling_tui.base.chips import Chip, all_chips, find_chip
 from tiling_tui.base.control import Control
 from tiling_tui.base.findings import Finding, Fix, Patch, Report, by_severity
 from tiling_tui.base.patches import apply_patch, patch_between
@@ -38,13 +38,20 @@ def complete_document(reading: Reading, *, with_soc: bool) -> dict[str, Any]:
     """Every original field of the type, and those of ours that say something more."""
     problem = reading.problem
     assert problem
-    values = with_defaults(reading.canonical, problem.type) | problem.hardware._asdict() | {"soc": problem.chip.soc}
+    values = with_defaults(reading.canonical, problem.type) | problem.hardware._asdict()
+    values["soc"] = _listed_name(problem.chip)
     kept = {field.name for field in fields_of(problem.type) if field.original} | _own_fields(reading, problem)
     return {
         name: list(values[name]) if isinstance(values[name], tuple) else values[name]
         for name in FIELDS
-        if name in kept or (name == "soc" and with_soc)
+        if name in kept or (name == "soc" and with_soc and values["soc"])
     }
+
+
+def _listed_name(chip: Chip) -> str | None:
+    """A chip known only from its own file borrows a name from its family, since every figure is written out anyway."""
+    listed = find_chip(chip.soc) or next((other for other in all_chips() if other.family == chip.family), None)
+    return listed.soc if listed else None
 
 
 def _own_fields(reading: Reading, problem: Problem) -> set[str]:
