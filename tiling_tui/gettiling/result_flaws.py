@@ -12,6 +12,7 @@ from tiling_tui.gettiling.tiling_object import TilingObject
 from tiling_tui.operators.matmul.advice import advice
 from tiling_tui.operators.matmul.constraints import hardware_rules
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES, STATIC, Layout
+from tiling_tui.rulebook.engine import variants_of
 
 AT_RISK = "get-tiling-at-risk"
 _TIGHT_L1 = 64 * 1024
@@ -61,7 +62,8 @@ def rule_flaws(tiler: TilingObject, tiling: Mapping[str, int]) -> Iterator[Flaw]
     for said in advice(layout, {**one_share, **steps, **values}):
         is_nd_only = said.cause == "output-row-unaligned"
         if said.cause in _BLAMED_FOR_ADVICE and (tiler.c.format == "ND" or not is_nd_only):
-            yield Flaw(said.cause, said.facts, tiler.blame(*_BLAMED_FOR_ADVICE[said.cause]))
+            variant = next(iter(variants_of(said)), None)
+            yield Flaw(said.cause, said.facts, tiler.blame(*_BLAMED_FOR_ADVICE[said.cause]), variant)
 
 
 def risks(tiler: TilingObject, prediction: Prediction) -> Iterator[Flaw]:

@@ -41,11 +41,10 @@ def finding(
 def with_fixes(made: Finding, functions: FixFunctions) -> Finding:
     """The finding with its rule's fixes in order. A function that this job does not offer is left out."""
     rule = rule_book()[made.cause]
-    wording = made.message.languages if isinstance(made.message, Template) else None
-    variants = {name for name, languages in rule.variants.items() if languages == wording}
+    variants = variants_of(made)
     fixes: list[Fix] = []
     for fix in rule.fixes:
-        if fix.variants and variants.isdisjoint(fix.variants):
+        if fix.variants and set(variants).isdisjoint(fix.variants):
             continue
         if fix.title:
             commands = tuple(_fill_command(command, made.facts) for command in fix.commands)
@@ -53,6 +52,12 @@ def with_fixes(made: Finding, functions: FixFunctions) -> Finding:
         elif fix.function and fix.function in functions:
             fixes.extend(functions[fix.function](made))
     return replace(made, fixes=tuple(fixes))
+
+
+def variants_of(made: Finding) -> list[str]:
+    """The variants of its rule that have the finding's wording. Empty for the rule's plain message."""
+    wording = made.message.languages if isinstance(made.message, Template) else None
+    return [name for name, languages in rule_book()[made.cause].variants.items() if languages == wording]
 
 
 def matches(seen: Observation) -> Iterator[tuple[Rule, dict[str, Any]]]:
