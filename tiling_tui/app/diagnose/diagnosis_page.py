@@ -40,6 +40,7 @@ MAP_WIDTH = 100
 class DiagnosisPage(Page):
     DEFAULT_CSS = """
     DiagnosisPage ProgressView { padding: 1 1; }
+    DiagnosisPage #start { padding-top: 1; }
     DiagnosisPage .apart { margin-top: 1; }
     DiagnosisPage .map { margin: 1 0 0 3; }
     """

@@ -99,7 +99,10 @@ class PasteArea(TextArea):
     """A paste is handed over whole and at once, since showing a large one freezes the screen. Typing works too."""
 
     DEFAULT_CSS = """
-    PasteArea { height: 1fr; min-height: 4; border: round $panel; &:focus { border: round $accent; } }
+    PasteArea {
+        height: 1fr; min-height: 4; border: round $panel; background: $background;
+        &:focus { border: round $accent; }
+    }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "submit", "app.key.submit")]
 
