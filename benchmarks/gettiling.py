@@ -17,10 +17,10 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple, TypeVar
 
-from tiling_tui.base.chips import Chip, find_chip
-from tiling_tui.gettiling.calls import Call, make_call
-from tiling_tui.gettiling.repair import review
-from tiling_tui.gettiling.verdict import Verdict, judge
+from tiling_tui.cann.gettiling.calls import Call, make_call
+from tiling_tui.cann.gettiling.repair import review
+from tiling_tui.cann.gettiling.verdict import Verdict, judge
+from tiling_tui.chips.table import Chip, find_chip
 
 T = TypeVar("T")
 

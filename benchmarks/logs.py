@@ -17,7 +17,7 @@ from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.base.findings import errors
+from tiling_tui.core.findings import errors
 from tiling_tui.jobs.diagnose import diagnose
 
 MB = 10**6

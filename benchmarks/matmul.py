@@ -17,13 +17,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tiling_tui.base.chips import find_chip
-from tiling_tui.gettiling.as_problem import problem_document
-from tiling_tui.gettiling.calls import make_call
-from tiling_tui.gettiling.verdict import judge
+from tiling_tui.cann.gettiling.as_problem import problem_document
+from tiling_tui.cann.gettiling.calls import make_call
+from tiling_tui.cann.gettiling.verdict import judge
+from tiling_tui.chips.table import find_chip
+from tiling_tui.inputs.problem import read_problem
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.reading.problem import read_problem
 
 Document = dict[str, Any]
 

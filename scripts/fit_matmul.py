@@ -20,13 +20,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from tiling_tui.base.files import write_atomically
+from tiling_tui.core.files import write_atomically
+from tiling_tui.inputs.problem import read_problem
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.calibration import DATA_FOLDER, Constants, Largest, family_of
 from tiling_tui.operators.matmul.cost import CostModel
 from tiling_tui.operators.matmul.layout import Layout
-from tiling_tui.problem.problems import MatmulProblem, Tiling
-from tiling_tui.reading.problem import read_problem
+from tiling_tui.operators.problems import MatmulProblem, Tiling
 
 FOLDS = 5
 SEEDS = (0, 1, 2)

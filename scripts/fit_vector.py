@@ -20,13 +20,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from tiling_tui.base.chips import find_chip
-from tiling_tui.base.control import Control
-from tiling_tui.base.dtypes import canonical_dtype
+from tiling_tui.chips.dtypes import canonical_dtype
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.control import Control
+from tiling_tui.operators.problems import Tiling, VectorProblem
 from tiling_tui.operators.stream_cost import CALIBRATION_FILE, Constants
-from tiling_tui.operators.vector.cost import VectorCost
 from tiling_tui.operators.vector.operator import VectorOperator
-from tiling_tui.problem.problems import Tiling, VectorProblem
+from tiling_tui.operators.vector.space import VectorCost
 
 FOLDS = 5
 CLEARLY_SLOWER = 1.1

@@ -16,7 +16,7 @@ from textual.strip import Strip
 
 from tests.app.driving import running_app
 from tiling_tui.app.theme import THEME
-from tiling_tui.wording.catalogue import LANGUAGES, set_language
+from tiling_tui.core.catalogue import LANGUAGES, set_language
 
 IMAGES = Path("docs/images")
 CELL_WIDTH, CELL_HEIGHT, BASELINE = 10, 20, 15

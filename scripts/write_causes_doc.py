@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from tiling_tui.base.files import write_atomically
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.files import write_atomically
+from tiling_tui.core.rulebook import RuleBook
+from tiling_tui.core.rulebook_files import Rule
 from tiling_tui.jobs.explain import cause_topic
-from tiling_tui.rulebook.book import RuleBook
-from tiling_tui.rulebook.rule import Rule
-from tiling_tui.wording.catalogue import word
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "causes.md"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tiling_tui.rulebook.book import use_rule_folders
-from tiling_tui.wording.catalogue import set_language
+from tiling_tui.core.catalogue import set_language
+from tiling_tui.core.rulebook import use_rule_folders
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import tiling_tui
-from tiling_tui.wording.catalogue import LANGUAGES, MESSAGES_FOLDER, PLACEHOLDER, has_text, messages
+from tiling_tui.core.catalogue import LANGUAGES, MESSAGES_FOLDER, PLACEHOLDER, has_text, messages
 
 AREAS = sorted(path.stem for path in MESSAGES_FOLDER.glob("*.toml"))
 

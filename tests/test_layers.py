@@ -9,18 +9,16 @@ PACKAGE = Path(tiling_tui.__file__).parent
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 LAYERS = [
-    ["base"],
-    ["rulebook"],
-    ["problem"],
+    ["core"],
+    ["terms", "chips"],
     ["cycles"],
     ["operators"],
-    ["reading"],
-    ["logic", "walk"],
-    ["gettiling"],
-    ["hostcode", "logs", "probe"],
+    ["inputs"],
+    ["solver", "interpreter"],
+    ["cann"],
+    ["logs", "probe", "profiles"],
     ["jobs"],
-    ["wording"],
-    ["emit"],
+    ["render"],
     ["app", "api", "host"],
     ["cli"],
     ["__main__"],
@@ -54,7 +52,7 @@ def test_only_the_app_knows_textual():
 
 
 def test_z3_is_imported_in_one_place():
-    assert {module for module, name in imports() if name[0] == "z3"} == {("logic", "z3_loader")}
+    assert {module for module, name in imports() if name[0] == "z3"} == {("solver", "smt", "z3_loader")}
 
 
 def modules_loaded_by(code):

@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.findings import Report
-from tiling_tui.base.source import Source, source_from
-from tiling_tui.reading.chips import named_chip, unknown_chip
-from tiling_tui.wording.documents import report_document
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.findings import Report
+from tiling_tui.core.source import Source, source_from
+from tiling_tui.inputs.chips import named_chip, unknown_chip
+from tiling_tui.render.documents import report_document
 
 __all__ = ["check", "diagnose", "solve", "validate"]
 

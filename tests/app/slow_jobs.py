@@ -3,7 +3,7 @@
 import signal
 import time
 
-from tiling_tui.base.control import Progress
+from tiling_tui.core.control import Progress
 from tiling_tui.jobs.solve import solve
 
 

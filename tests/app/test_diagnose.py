@@ -8,7 +8,7 @@ import pytest
 
 from tests.app.driving import in_event_loop, running_app
 from tiling_tui.app.workspace import Workspace
-from tiling_tui.base.source import Source
+from tiling_tui.core.source import Source
 from tiling_tui.jobs.check_tiling import check_tiling
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

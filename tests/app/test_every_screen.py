@@ -9,8 +9,8 @@ from tiling_tui.app.parts.key_bar import KeyBar
 from tiling_tui.app.parts.rows import Body
 from tiling_tui.app.parts.words import Drawing
 from tiling_tui.app.routes import ERRANDS
-from tiling_tui.base.source import Source
-from tiling_tui.wording.catalogue import UNKNOWN_FIGURE
+from tiling_tui.core.catalogue import UNKNOWN_FIGURE
+from tiling_tui.core.source import Source
 
 EXAMPLES = sorted(path for path in (Path(__file__).parents[2] / "examples").iterdir() if path.is_file())
 CHINESE = re.compile("[\u4e00-\u9fff]")

@@ -5,7 +5,7 @@ from pathlib import Path
 from tests.app.driving import in_event_loop, running_app
 from tiling_tui import api
 from tiling_tui.app.workspace import Workspace
-from tiling_tui.base.chips import find_chip
+from tiling_tui.chips.table import find_chip
 
 UNSAT = {"type": "matmul", "M": 1024, "N": 1024, "K": 512, "fixed": {"base_m": 256, "base_n": 256}}
 VECTOR = {"type": "vector", "total_length": 65536}

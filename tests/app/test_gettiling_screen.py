@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from tests.app.driving import in_event_loop, running_app
+from tiling_tui.inputs.files import read_file
 from tiling_tui.jobs.check import check
-from tiling_tui.reading.files import read_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tiling_tui.jobs.drafts import waiting_drafts
+from tiling_tui.app.drafts import waiting_drafts
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
 PATIENCE_S = 60

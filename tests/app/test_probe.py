@@ -3,7 +3,7 @@ import json
 from tests.app.driving import in_event_loop, running_app
 from tests.probe import samples
 from tests.probe.stand_ins import Host, all_have_ended, hangs_with_a_child, prints, script
-from tiling_tui.base.source import Source
+from tiling_tui.core.source import Source
 
 
 def put_npu_smi_on_path(tmp_path, monkeypatch, reply):

@@ -3,9 +3,9 @@ from pathlib import Path
 
 from tests.app.driving import in_event_loop, running_app
 from tiling_tui import api
+from tiling_tui.app.drafts import waiting_drafts
 from tiling_tui.app.workspace import Workspace
-from tiling_tui.base.chips import find_chip
-from tiling_tui.jobs.drafts import waiting_drafts
+from tiling_tui.chips.table import find_chip
 
 
 async def enter_shape(user, *sizes, chip="b3", downs=0):

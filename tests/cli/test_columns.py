@@ -1,4 +1,4 @@
-from tiling_tui.wording.columns import clipped, display_width, wrapped
+from tiling_tui.render.columns import clipped, display_width, wrapped
 
 
 def test_continuations_hang_and_commands_stay_whole():

@@ -1,9 +1,9 @@
 import pytest
 
 from scripts import write_causes_doc
+from tiling_tui.core.catalogue import LANGUAGES, UNKNOWN_FIGURE, set_language
 from tiling_tui.jobs.explain import all_topics, find_topic
-from tiling_tui.wording.catalogue import LANGUAGES, UNKNOWN_FIGURE, set_language
-from tiling_tui.wording.topics import topic_paragraphs
+from tiling_tui.render.plain_text import topic_paragraphs
 
 
 @pytest.mark.parametrize(

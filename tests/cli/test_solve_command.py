@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from tiling_tui.base.control import Progress
 from tiling_tui.cli.progress_bar import progress_bar
+from tiling_tui.core.control import Progress
 
 VECTOR = {"type": "vector", "total_length": 16384}
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tiling_tui.base.chips import HARDWARE_FIELDS, find_chip
-from tiling_tui.base.patches import apply_patch
+from tiling_tui.chips.table import HARDWARE_FIELDS, find_chip
+from tiling_tui.core.patches import apply_patch
 from tiling_tui.jobs.validate import validate
 
 MATMUL = {"type": "matmul", "M": 64, "N": 48, "K": 32}

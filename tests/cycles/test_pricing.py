@@ -1,8 +1,8 @@
 import pytest
 
-from tiling_tui.base.dtypes import BYTES
+from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.core.catalogue import word
 from tiling_tui.cycles.pricing import VECTOR_OPS, op_refusal, vector_op_cycles
-from tiling_tui.wording.catalogue import word
 
 
 def test_up_to_255_repeats_the_price_is_the_july_models():

@@ -1,11 +1,10 @@
 import pytest
 
 from benchmarks.gettiling import parse_calls
-from tiling_tui.base.chips import find_chip
-from tiling_tui.gettiling.calls import MULTI_CORE_API, CallError, make_call
-from tiling_tui.gettiling.edits import Edit, apply_edits
-from tiling_tui.gettiling.prediction import replay
-from tiling_tui.gettiling.spelling import call_text
+from tiling_tui.cann.gettiling.calls import MULTI_CORE_API, CallError, call_text, make_call
+from tiling_tui.cann.gettiling.moves import Edit, apply_edits
+from tiling_tui.cann.gettiling.prediction import replay
+from tiling_tui.chips.table import find_chip
 
 
 def replayed(calls):

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tiling_tui.base.chips import find_chip
-from tiling_tui.base.patches import apply_patch
-from tiling_tui.base.source import source_from
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.patches import apply_patch
+from tiling_tui.core.source import source_from
 from tiling_tui.jobs.check_calls import check_calls
 
 EXAMPLE = source_from("calls.json", (Path(__file__).parents[2] / "examples" / "calls.json").read_bytes())

@@ -2,9 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from tiling_tui.gettiling.log_attempt import REASONS
-from tiling_tui.gettiling.log_reader import MARKERS, LogReader
-from tiling_tui.wording.catalogue import word
+from tiling_tui.cann.gettiling.log_reader import MARKERS, REASONS, LogReader
+from tiling_tui.core.catalogue import word
 
 EXAMPLE = (Path(__file__).parents[2] / "examples" / "gettiling.log").read_text(encoding="utf-8")
 A2 = ["l1Size = 524032", "l0CSize = 131072", "ubSize = 196352"]

@@ -3,16 +3,14 @@ import random
 import pytest
 
 from benchmarks.gettiling import kept_cases, parse_calls
-from tiling_tui.base.chips import all_chips, find_chip
-from tiling_tui.base.findings import errors
-from tiling_tui.gettiling.calls import APIS, MULTI_CORE_API, SETTERS, make_call
-from tiling_tui.gettiling.edits import apply_edits
-from tiling_tui.gettiling.enums import ENUMS
-from tiling_tui.gettiling.repair import review
-from tiling_tui.gettiling.spelling import call_text
-from tiling_tui.gettiling.verdict import judge
-from tiling_tui.wording.catalogue import UNKNOWN_FIGURE, word
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.cann.gettiling.calls import APIS, ENUMS, MULTI_CORE_API, SETTERS, call_text, make_call
+from tiling_tui.cann.gettiling.moves import apply_edits
+from tiling_tui.cann.gettiling.repair import review
+from tiling_tui.cann.gettiling.verdict import judge
+from tiling_tui.chips.table import all_chips, find_chip
+from tiling_tui.core.catalogue import UNKNOWN_FIGURE, word
+from tiling_tui.core.findings import errors
+from tiling_tui.render.plain_text import findings_text
 
 HALF = "set_a_type GM ND half;set_b_type GM ND half"
 NUMBERS = (

@@ -1,10 +1,10 @@
 import pytest
 
 from benchmarks.gettiling import kept_cases, parse_calls, tallies
-from tiling_tui.base.chips import find_chip
-from tiling_tui.gettiling.calls import MULTI_CORE_API
-from tiling_tui.gettiling.verdict import judge
-from tiling_tui.wording.catalogue import word
+from tiling_tui.cann.gettiling.calls import MULTI_CORE_API
+from tiling_tui.cann.gettiling.verdict import judge
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.catalogue import word
 
 HALF = "set_a_type GM ND half;set_b_type GM ND half"
 

@@ -1,11 +1,11 @@
 """Shorthand for tests of the reader: a trace as text."""
 
-from tiling_tui.base.chips import find_chip
-from tiling_tui.base.control import Control
-from tiling_tui.base.source import source_from
-from tiling_tui.hostcode.follow.follower import follow
-from tiling_tui.hostcode.reader import Headers, read_program
-from tiling_tui.hostcode.trace import Step
+from tiling_tui.cann.hostcode.trace import Step
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.control import Control
+from tiling_tui.core.source import source_from
+from tiling_tui.interpreter.follow.follower import follow
+from tiling_tui.interpreter.reader import Headers, read_program
 
 CHIP = find_chip("910B3")
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from tiling_tui.base.chips import find_chip
-from tiling_tui.base.source import source_from
-from tiling_tui.hostcode.rewriting import rewritten
+from tiling_tui.cann.hostcode.rewriting import rewritten
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.source import source_from
+from tiling_tui.inputs.files import read_file
 from tiling_tui.jobs.check import check
-from tiling_tui.reading.files import read_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CHIP = find_chip("910B3")

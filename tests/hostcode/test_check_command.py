@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tiling_tui.base.source import source_from
 from tiling_tui.cli.main import main
+from tiling_tui.core.source import source_from
+from tiling_tui.inputs.kinds import kind_of
 from tiling_tui.jobs.check import check
-from tiling_tui.jobs.sniff import kind_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CALLS = {"soc": "910B3", "api": "MatmulApiTiling", "calls": [["set_shape", 0, 64, 64]]}

@@ -1,7 +1,7 @@
 """A large file reads as the same calls as its tiling code alone."""
 
 from tests.hostcode.following import calls_in
-from tiling_tui.hostcode.pruning import PRUNED_ABOVE_CHARACTERS, pruned
+from tiling_tui.interpreter.pruning import PRUNED_ABOVE_CHARACTERS, pruned
 
 COPIES = PRUNED_ABOVE_CHARACTERS // 40
 

@@ -8,7 +8,7 @@ from textwrap import indent
 import pytest
 
 from tests.hostcode.following import calls_in, trace_of
-from tiling_tui.hostcode.places import BadSyntax
+from tiling_tui.interpreter.places import BadSyntax
 
 MAKE = "host.MultiCoreMatmulTiling(host.get_ascendc_platform())"
 

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from tiling_tui.base.files import state_folder
-from tiling_tui.jobs.drafts import DraftFile, waiting_drafts
+from tiling_tui.app.drafts import DraftFile, waiting_drafts
+from tiling_tui.core.files import state_folder
 
 
 def saved(document):
@@ -64,8 +64,8 @@ def test_a_file_that_cannot_be_read_is_left_alone(content):
 WRITER = """
 import json, sys
 from pathlib import Path
-from tiling_tui.base.files import write_atomically
-from tiling_tui.jobs.drafts import DraftFile
+from tiling_tui.core.files import write_atomically
+from tiling_tui.app.drafts import DraftFile
 draft = DraftFile()
 for turn in range(10**9):
     document = {"id": "ab"[turn % 2] * 200_000}

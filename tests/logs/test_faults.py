@@ -19,9 +19,9 @@ from tests.logs.writing import (
     plog,
     report_on,
 )
+from tiling_tui.core.catalogue import word
 from tiling_tui.jobs.diagnose import diagnose
 from tiling_tui.logs.codes import all_codes, describe
-from tiling_tui.wording.catalogue import word
 
 ASSERT = "[ASSERT] gather.h:88: Assertion `(i < size)' Index 512 out of range[0 512)!"
 OOM = "RuntimeError: NPU out of memory. Tried to allocate 2.00 GiB"

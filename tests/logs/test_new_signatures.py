@@ -6,9 +6,9 @@ import re
 import pytest
 
 from tests.logs.writing import RAISED, causes, dump, report_on
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.rulebook import use_rule_folders
 from tiling_tui.logs.literals import required_literals
-from tiling_tui.rulebook.book import use_rule_folders
-from tiling_tui.wording.catalogue import word
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from tests.logs.writing import MISALIGNED, RAISED, causes, dump, joined, plog, report_on
+from tiling_tui.core.catalogue import word
 from tiling_tui.jobs.diagnose import diagnose, diagnose_process
-from tiling_tui.wording.catalogue import word
 
 BARE = [RAISED, "[ERROR] 2026-03-14-10:21:07 (PID:4242, Device:0, RankID:-1) ERR00100 PTA call acl api failed"]
 THEN = time.mktime((2026, 3, 14, 10, 21, 8, 0, 0, -1))

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from tests.logs.writing import BAD_GM, KERNEL, MISALIGNED, RAISED, causes, dump, joined, launch, main_finding, report_on
-from tiling_tui.base.control import Cancelled, Control
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.control import Cancelled, Control
 from tiling_tui.jobs.diagnose import diagnose
 from tiling_tui.logs.blocks import BLOCK_BYTES
-from tiling_tui.wording.catalogue import word
 
 LINES = ["运行到第二步时出错：", RAISED, *dump(MISALIGNED, cores=(3, 17)), launch()]
 LOG = joined(LINES)

@@ -9,13 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from tests.logs.writing import RAISED, report_on
-from tiling_tui.base.chips import find_chip
-from tiling_tui.base.findings import Fix, Report
-from tiling_tui.base.text import text
+from tiling_tui.chips.table import find_chip
 from tiling_tui.cli.main import main
-from tiling_tui.jobs.share_report import Circumstances, Mask
+from tiling_tui.core.findings import Fix, Report
+from tiling_tui.core.text import text
 from tiling_tui.jobs.solve import solve
-from tiling_tui.wording.markdown_report import markdown_report
+from tiling_tui.render.markdown_report import markdown_report
+from tiling_tui.render.masking import Circumstances, Mask
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CRASH, INPUT = str(EXAMPLES / "crash.log"), str(EXAMPLES / "crash-input.json")

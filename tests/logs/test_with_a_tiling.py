@@ -3,10 +3,10 @@
 import pytest
 
 from tests.logs.writing import BAD_GM, MISALIGNED, RAISED, UB_OVERRUN, causes, dump, report_on
-from tiling_tui.base.patches import apply_patch
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.patches import apply_patch
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.symptoms import all_symptoms, follow_symptom
-from tiling_tui.wording.catalogue import word
 
 
 def vector(total, *numbers, **more):

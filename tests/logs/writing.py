@@ -2,7 +2,7 @@
 
 import io
 
-from tiling_tui.base.findings import errors
+from tiling_tui.core.findings import errors
 from tiling_tui.jobs.diagnose import diagnose
 from tiling_tui.logs.files import Stream
 

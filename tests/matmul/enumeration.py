@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
+from tiling_tui.operators.common_rules import user_constraints
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.constraints import kernel_rules
-from tiling_tui.operators.matmul.estimates import Estimator
+from tiling_tui.operators.matmul.cost import Estimator
 from tiling_tui.operators.matmul.layout import Layout
-from tiling_tui.operators.user_constraints import user_constraints
 
 SHARED = ("base_m", "base_n", "single_core_k")
 SHARING = ("schedule", "single_core_m", "single_core_n", "used_core_num", "launch_blocks")

@@ -1,11 +1,11 @@
 """Problems for the MatMul tests, built without the reader so that a chip can be as small as a test needs."""
 
-from tiling_tui.base.chips import find_chip
-from tiling_tui.base.control import Control
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.control import Control
+from tiling_tui.operators.common_rules import user_constraints
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.operators.user_constraints import user_constraints
-from tiling_tui.problem.expressions import parse_amount, parse_condition
-from tiling_tui.problem.problems import MatmulProblem, UbBuffer
+from tiling_tui.operators.problems import MatmulProblem, UbBuffer
+from tiling_tui.terms.expressions import parse_amount, parse_condition
 
 NAMES = MatmulProblem.shape_fields + MatmulProblem.result_fields
 

@@ -7,7 +7,7 @@ import pytest
 
 from scripts import fit_matmul
 from tests.matmul.problems import VENDOR_TILING, matmul
-from tiling_tui.base import toml
+from tiling_tui.core import toml
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.calibration import Constants
 from tiling_tui.operators.matmul.cost import CostModel

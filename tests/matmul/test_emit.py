@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from tests.matmul.problems import matmul, searched
-from tiling_tui.emit.matmul import matmul_code, setter_calls
-from tiling_tui.emit.matmul_kernel import kernel_sketch
-from tiling_tui.gettiling.verdict import judge
-from tiling_tui.wording.catalogue import set_language
+from tiling_tui.cann.gettiling.verdict import judge
+from tiling_tui.core.catalogue import set_language
+from tiling_tui.operators.matmul.emit import kernel_sketch, matmul_code, setter_calls
 
 PROBLEMS = {
     "static": matmul(200, 300, 70, trans_b=True, fixed={"used_core_num": 6}),

@@ -3,11 +3,11 @@ import random
 import pytest
 
 from tests.matmul.problems import VENDOR_TILING, broken, matmul
-from tiling_tui.base.chips import find_chip
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.rulebook import cause_of_constraint
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.dtype_rules import MatmulTypes, changes, is_supported, nearest_supported
-from tiling_tui.rulebook.engine import cause_of_constraint
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from tests.matmul.problems import broken, buffers, conditions, matmul, searched
-from tiling_tui.base.control import Cancelled, Control
-from tiling_tui.operators.matmul.search.podium import RUNNER_UP_MARGIN
+from tiling_tui.core.control import Cancelled, Control
+from tiling_tui.operators.matmul.search.context import RUNNER_UP_MARGIN
 
 HUGE = 2**31 - 1
 NEARBY_PINS = {

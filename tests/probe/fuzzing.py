@@ -1,7 +1,7 @@
-from tiling_tui.base.source import source_from
+from tiling_tui.core.source import source_from
 from tiling_tui.jobs.probe import probe
-from tiling_tui.wording.documents import json_text, report_document
-from tiling_tui.wording.probe_text import probe_paragraphs
+from tiling_tui.render.documents import json_text, report_document
+from tiling_tui.render.probe_text import probe_paragraphs
 
 
 def feed_to_probe(data: bytes) -> None:

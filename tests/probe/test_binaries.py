@@ -4,11 +4,11 @@ import pytest
 
 from tests.probe.made_up_elf import made_up_elf
 from tests.probe.stand_ins import ARCH, causes, compiled, script
+from tiling_tui.core.catalogue import word
 from tiling_tui.jobs.probe import probe
 from tiling_tui.probe.binaries import inspect_binary
 from tiling_tui.probe.gathering import Limits
-from tiling_tui.probe.host import System
-from tiling_tui.wording.catalogue import word
+from tiling_tui.probe.system import System
 
 KYLIN = System("aarch64", "2.28")
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.probe import samples
 from tests.probe.stand_ins import ARCH, causes, prints, the_finding
-from tiling_tui.base.chips import find_chip
+from tiling_tui.chips.table import find_chip
 from tiling_tui.jobs.probe import probed_chip
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from tests.probe import samples
 from tests.probe.stand_ins import Host, prints
-from tiling_tui.base.chips import all_chips
+from tiling_tui.chips.table import all_chips
 from tiling_tui.cli.main import main
-from tiling_tui.wording.catalogue import UNKNOWN_FIGURE
+from tiling_tui.core.catalogue import UNKNOWN_FIGURE
 
 
 def test_json_of_this_host_loads_again(tmp_path, monkeypatch, capsys):

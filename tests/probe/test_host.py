@@ -16,12 +16,12 @@ from tests.probe.stand_ins import (
     prints,
     the_finding,
 )
-from tiling_tui.base.control import Cancelled, Control
+from tiling_tui.core.control import Cancelled, Control
 from tiling_tui.jobs import probe as probe_job
-from tiling_tui.probe import device_nodes, gathering
+from tiling_tui.probe import devices, gathering
 from tiling_tui.probe.gathering import Limits
-from tiling_tui.probe.host import read_cpu, read_resources
 from tiling_tui.probe.install import find_cann
+from tiling_tui.probe.system import read_cpu, read_resources
 
 
 def test_a_machine_with_no_npu_is_fine(host):
@@ -130,7 +130,7 @@ def test_device_nodes_that_this_user_may_not_open(host, monkeypatch):
     host.npu_smi({"*": prints(samples.INIT_FAILED, 187)})
     real_access = os.access
     monkeypatch.setattr(
-        device_nodes.os, "access", lambda path, mode: "davinci7" not in str(path) and real_access(path, mode)
+        devices.os, "access", lambda path, mode: "davinci7" not in str(path) and real_access(path, mode)
     )
     report = host.probe()
     assert causes(report, "error") == ["npu-no-permission", "npu-driver-not-started"]

@@ -7,10 +7,10 @@ import pytest
 from tests.probe import samples
 from tests.probe.made_up_elf import made_up_elf
 from tests.probe.stand_ins import causes, prints, the_finding
-from tiling_tui.base.chips import all_chips, find_chip
-from tiling_tui.base.source import Source
+from tiling_tui.chips.table import all_chips, find_chip
+from tiling_tui.core.source import Source
 from tiling_tui.jobs.probe import probe
-from tiling_tui.wording.documents import json_text, report_document
+from tiling_tui.render.documents import json_text, report_document
 
 
 def load(content, **options):

@@ -1,8 +1,7 @@
 import pytest
 
 from tests.probe import samples
-from tiling_tui.probe.npu_smi_output import read_devices, read_driver_version
-from tiling_tui.probe.soc_names import identify
+from tiling_tui.probe.npu_smi_output import identify, read_devices, read_driver_version
 
 
 @pytest.mark.parametrize(

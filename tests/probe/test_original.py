@@ -9,7 +9,7 @@ import pytest
 
 from tests.probe.made_up_elf import made_up_elf
 from tests.probe.stand_ins import ARCH, all_have_ended, causes, eventually, hangs_with_a_child, prints, script
-from tiling_tui.base.control import Cancelled, Control
+from tiling_tui.core.control import Cancelled, Control
 from tiling_tui.jobs.original import solve_with_original
 from tiling_tui.jobs.solve import solve
 from tiling_tui.probe.original import RESULT_FIELDS

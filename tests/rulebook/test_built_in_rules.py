@@ -1,16 +1,22 @@
 """Every built-in rule is complete, and its examples hold."""
 
 from collections import Counter
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
-from tiling_tui.jobs.rule_examples import run_examples
-from tiling_tui.rulebook.book import RuleBook
-from tiling_tui.rulebook.loading import built_in_folder, entries_of, rule_files
-from tiling_tui.wording.catalogue import LANGUAGES, PLACEHOLDER, UNKNOWN_FIGURE, set_language
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.core.catalogue import LANGUAGES, PLACEHOLDER, UNKNOWN_FIGURE, set_language
+from tiling_tui.core.rulebook import RuleBook
+from tiling_tui.core.rulebook_files import built_in_folder, entries_of, rule_files
+from tiling_tui.jobs.rule_examples import RUNNERS, run_examples
+from tiling_tui.render.plain_text import findings_text
 
 BOOK = RuleBook()
+WITH_FIXTURES = {
+    path.stem: import_module(f"tests.rule_examples.{path.stem}").run
+    for path in (Path(__file__).parents[1] / "rule_examples").glob("*.py")
+}
 
 
 def test_no_cause_is_defined_twice():
@@ -32,7 +38,7 @@ def test_rule_is_complete_in_both_languages(cause):
 
 @pytest.mark.parametrize("cause", BOOK.causes())
 def test_examples_hold(cause):
-    for run in run_examples(BOOK[cause]):
+    for run in run_examples(BOOK[cause], RUNNERS | WITH_FIXTURES):
         assert run.passed, run.example
         for language in LANGUAGES:
             set_language(language)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tiling_tui.base.files import config_folder
 from tiling_tui.cli.main import main
+from tiling_tui.core.files import config_folder
 
 GOOD = """
 [[rule]]

@@ -1,8 +1,8 @@
 """Seeded problems on chips small enough to enumerate, and slow enough that the tiling matters."""
 
-from tiling_tui.base.control import Control
+from tiling_tui.core.control import Control
+from tiling_tui.inputs.problem import read_problem
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.reading.problem import read_problem
 
 CONDITIONS = {
     "vector": [

@@ -1,9 +1,9 @@
 import random
 from itertools import product
 
-from tiling_tui.operators.intervals import MAYBE, span
-from tiling_tui.operators.sizes import divisors_among
-from tiling_tui.problem.expressions import evaluate
+from tiling_tui.terms.arithmetic import divisors_among
+from tiling_tui.terms.expressions import evaluate
+from tiling_tui.terms.intervals import MAYBE, span
 
 
 def amount(rng, depth):

@@ -5,13 +5,13 @@ from itertools import product
 import pytest
 
 from tests.vector.cases import problem_of, searched, small_document, with_demands
-from tiling_tui.base.control import Cancelled, Control
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.terms import ceil_div
-from tiling_tui.logic.feasibility import feasibility
+from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.core.control import Cancelled, Control
 from tiling_tui.operators import box_search
+from tiling_tui.operators.common_rules import user_constraints
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.operators.user_constraints import user_constraints
+from tiling_tui.solver.smt.model import feasibility
+from tiling_tui.terms.arithmetic import ceil_div
 
 KINDS = ("vector", "reduce", "pdist")
 LARGE = {"type": "vector", "soc": "Ascend910B3", "total_length": 3_000_001}

@@ -3,9 +3,9 @@
 from collections import Counter
 from itertools import product
 
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.terms import ceil_div
+from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.operators.interface import operator_for
+from tiling_tui.terms.arithmetic import ceil_div
 
 
 class PlainWalk:

@@ -1,9 +1,9 @@
 import pytest
 from rich.cells import cell_len
 
+from tiling_tui.core.catalogue import LANGUAGES, set_language
 from tiling_tui.operators.interface import Allocation, MemoryUse
-from tiling_tui.wording.catalogue import LANGUAGES, set_language
-from tiling_tui.wording.memory_map import memory_map
+from tiling_tui.render.memory_map import memory_map
 
 
 def ub(*allocations):

@@ -5,12 +5,10 @@ import pytest
 
 from tests.vector.cases import problem_of, searched, small_document, with_demands
 from tests.walk.plain_walk import PlainWalk
-from tiling_tui.base.findings import errors
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.findings import errors
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.walk.faults import walk_findings
-from tiling_tui.walk.symptoms import symptom_findings
-from tiling_tui.walk.walks import walk_of
-from tiling_tui.wording.catalogue import word
+from tiling_tui.operators.walks import symptom_findings, walk_findings, walk_of
 
 KINDS = ("vector", "reduce", "pdist", "matmul")
 ADD = {"type": "vector", "soc": "Ascend910B3"}

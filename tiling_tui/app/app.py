@@ -20,10 +20,10 @@ from tiling_tui.app.parts.type_ahead import TypeAhead
 from tiling_tui.app.parts.words import BAD, Wording
 from tiling_tui.app.theme import THEME, theme_name
 from tiling_tui.app.workspace import Workspace
-from tiling_tui.base.findings import Report
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
-from tiling_tui.wording.catalogue import LANGUAGES, language, set_language
+from tiling_tui.core.catalogue import LANGUAGES, language, set_language
+from tiling_tui.core.findings import Report
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
 
 
 class TilingApp(App[None]):
@@ -89,7 +89,7 @@ class TilingApp(App[None]):
 
     def open_path(self, path: Path) -> None:
         """Solve, check or diagnose the file, by what it holds."""
-        from tiling_tui.reading.files import UnusableFile
+        from tiling_tui.inputs.files import UnusableFile
 
         try:
             self.push_screen(routes.screen_for_path(path))

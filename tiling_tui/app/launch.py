@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tiling_tui.app.terminal_input import TerminalDecoder
 from tiling_tui.app.workspace import Workspace
-from tiling_tui.base.source import Source
+from tiling_tui.core.source import Source
 
 
 def launch(workspace: Workspace, first: Path | Source | None) -> int:

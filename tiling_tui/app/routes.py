@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from tiling_tui.app.parts.page import Page
-from tiling_tui.base.source import Source, source_from
+from tiling_tui.core.source import Source, source_from
 
 HEAD_BYTES = 64 * 1024
 _GZIP_MARK = b"\x1f\x8b"
@@ -23,8 +23,8 @@ gettiling_screen = _screen("gettiling.screen", "GetTilingScreen")
 diagnose_screen = _screen("diagnose.screen", "DiagnoseScreen")
 symptom_screen = _screen("diagnose.symptom_screen", "SymptomScreen")
 probe_screen = _screen("probe.screen", "ProbeScreen")
-cycles_screen = _screen("cycles.screen", "CyclesScreen")
-explain_screen = _screen("explain.screen", "ExplainScreen")
+cycles_screen = _screen("cycles", "CyclesScreen")
+explain_screen = _screen("explain", "ExplainScreen")
 
 
 class Errand(NamedTuple):
@@ -50,8 +50,8 @@ ERRANDS = (
 
 def screen_for_path(path: Path) -> Page:
     """Raises OSError or UnusableFile. Logs and batches have no size limit, so they stay on disk."""
-    from tiling_tui.jobs.sniff import kind_of
-    from tiling_tui.reading.files import HOST_CODE_LIMIT, read_file
+    from tiling_tui.inputs.files import HOST_CODE_LIMIT, read_file
+    from tiling_tui.inputs.kinds import kind_of
 
     if path.is_dir():
         return diagnose_screen((path,))
@@ -67,7 +67,7 @@ def screen_for_path(path: Path) -> Page:
 
 
 def screen_for_source(source: Source) -> Page:
-    from tiling_tui.jobs.sniff import kind_of
+    from tiling_tui.inputs.kinds import kind_of
 
     kind = kind_of(source.name, source.text[:HEAD_BYTES])
     if kind == "log":

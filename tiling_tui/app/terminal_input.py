@@ -6,7 +6,7 @@ That one ends the app at a GBK byte, and its parser turns colour codes inside a 
 import codecs
 from collections.abc import Callable
 
-from tiling_tui.base.source import decode
+from tiling_tui.core.source import decode
 
 PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
 _SHORTEST_HELD = 3

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tiling_tui.base.chips import Chip, chip_fields
-from tiling_tui.base.findings import Fix, Report
-from tiling_tui.base.text import Text, text
+from tiling_tui.chips.table import Chip, chip_fields
+from tiling_tui.core.findings import Fix, Report
+from tiling_tui.core.text import Text, text
 
 
 @dataclass

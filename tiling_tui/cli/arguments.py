@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import NoReturn
 
-from tiling_tui.wording.catalogue import LANGUAGES, t
-from tiling_tui.wording.columns import wrapped
+from tiling_tui.core.catalogue import LANGUAGES, t
+from tiling_tui.render.columns import wrapped
 
 _COMPLAINTS = {
     "missing": r"the following arguments are required: (?P<names>.*)",

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from tiling_tui.base.chips import all_chips
+from tiling_tui.chips.table import all_chips
 from tiling_tui.cli.main import COMMANDS, PROGRAM, parser_for
-from tiling_tui.rulebook.book import rule_book
+from tiling_tui.core.rulebook import rule_book
 
 _PATH_METAVARS = ("FILE", "PATH", "DIR", "OUT", "LOG")
 

@@ -9,14 +9,13 @@ from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
 
-from tiling_tui.base.control import Cancelled
-from tiling_tui.base.findings import Report
 from tiling_tui.cli.arguments import Parser, UsageError
-from tiling_tui.cli.output import print_aside, print_json
-from tiling_tui.jobs.faults import internal_fault
-from tiling_tui.rulebook.book import use_rule_folders
-from tiling_tui.rulebook.engine import broken_rule_findings, finding
-from tiling_tui.wording.catalogue import LANGUAGES, locale_language, set_language, t
+from tiling_tui.cli.streams import print_aside, print_json
+from tiling_tui.core.catalogue import LANGUAGES, locale_language, set_language, t
+from tiling_tui.core.control import Cancelled
+from tiling_tui.core.findings import Report
+from tiling_tui.core.rulebook import broken_rule_findings, finding, use_rule_folders
+from tiling_tui.jobs.crashes import internal_fault
 
 PROGRAM = "tiling-tui"
 COMMANDS = ("solve", "validate", "check", "diagnose", "probe", "explain", "cycles", "rules", "completion")

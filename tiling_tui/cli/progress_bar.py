@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from tiling_tui.base.control import Control, Progress
-from tiling_tui.wording.catalogue import t, word
-from tiling_tui.wording.columns import DEFAULT_COLUMNS, clipped, display_width, terminal_columns
+from tiling_tui.core.catalogue import t, word
+from tiling_tui.core.control import Control, Progress
+from tiling_tui.render.columns import DEFAULT_COLUMNS, clipped, display_width, terminal_columns
 
 # Most solves end sooner than this, and show no bar at all.
 FIRST_DRAW_S = 0.25

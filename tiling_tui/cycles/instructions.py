@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tiling_tui.cycles import lowering
-from tiling_tui.cycles.steps import Step
+from tiling_tui.cycles.lowering import Step
 
 PTO_NAMES = {
     "float32": "float", "float16": "half", "bfloat16": "bf16",

@@ -1,11 +1,11 @@
 """What a vector problem's `ops` cost: the 2026-07 constants, with every repeat that the chip really runs."""
 
-from tiling_tui.base.terms import ceil_div
-from tiling_tui.base.text import Text, text
+from tiling_tui.core.text import Text, text
 from tiling_tui.cycles import lowering
 from tiling_tui.cycles.calibrations import JULY
 from tiling_tui.cycles.instructions import INSTRUCTIONS, Signature
-from tiling_tui.cycles.steps import total_cycles
+from tiling_tui.cycles.lowering import total_cycles
+from tiling_tui.terms.arithmetic import ceil_div
 
 VECTOR_OPS = tuple(name for name, instruction in INSTRUCTIONS.items() if instruction.lower)
 

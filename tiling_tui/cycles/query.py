@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.findings import Finding
-from tiling_tui.base.terms import ceil_div
+from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
 from tiling_tui.cycles import lowering
 from tiling_tui.cycles.calibrations import (
     APRIL,
@@ -17,9 +17,8 @@ from tiling_tui.cycles.calibrations import (
     move_cycles,
 )
 from tiling_tui.cycles.instructions import INSTRUCTIONS, PTO_NAMES, Route, Signature, route_text, signature_text
-from tiling_tui.cycles.lowering import BLOCK_BYTES, Tile
-from tiling_tui.cycles.steps import MAX_REPEATS, primitives_of, total_cycles
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.cycles.lowering import BLOCK_BYTES, MAX_REPEATS, Tile, primitives_of, total_cycles
+from tiling_tui.terms.arithmetic import ceil_div
 
 CAPACITIES = {"UB": 196608, "L1": 524288, "L0A": 65536, "L0B": 65536, "L0C": 131072, "BT": 1024, "FB": 2048}
 MAX_MATMUL_SIDE = 4095

@@ -3,16 +3,19 @@
 `get_tiling` returns what CANN is predicted to return. The tiling that it fills in is ours, not CANN's.
 """
 
-from tiling_tui.host.enums import (
+from tiling_tui.host.records import (
     CubeFormat,
     DataType,
     DequantType,
+    MatmulConfigParams,
     MatrixMadType,
     MatrixTraverse,
+    PlatformAscendC,
     ScheduleType,
+    TCubeTiling,
     TPosition,
+    get_ascendc_platform,
 )
-from tiling_tui.host.records import MatmulConfigParams, PlatformAscendC, TCubeTiling, get_ascendc_platform
 from tiling_tui.host.tiling_classes import (
     BatchMatmulTiling,
     GetTilingCrash,

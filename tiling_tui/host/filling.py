@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tiling_tui.base.control import Control
-from tiling_tui.gettiling.as_problem import matmul_problem
-from tiling_tui.gettiling.enums import ITERATE_ORDERS
-from tiling_tui.gettiling.spelling import field_name
-from tiling_tui.gettiling.tiling_object import MEMORIES, TilingObject
+from tiling_tui.cann.gettiling.as_problem import matmul_problem
+from tiling_tui.cann.gettiling.calls import ITERATE_ORDERS, field_name
+from tiling_tui.cann.gettiling.tiling_object import MEMORIES, TilingObject
+from tiling_tui.core.control import Control
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.constraints import share_count
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC
-from tiling_tui.problem.expressions import parse_condition
-from tiling_tui.problem.problems import MatmulProblem, Tiling
+from tiling_tui.operators.problems import MatmulProblem, Tiling
+from tiling_tui.terms.expressions import parse_condition
 
 _NOT_IN_THE_STRUCT = ("launch_blocks", "schedule")
 

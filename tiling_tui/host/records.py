@@ -1,12 +1,27 @@
-"""The plain objects that a pyasc tiling function passes around."""
+"""The enums and the plain objects that a pyasc tiling function passes around."""
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
-from tiling_tui.base.chips import Chip, default_chip
-from tiling_tui.host.enums import MatrixTraverse, ScheduleType
-from tiling_tui.reading.chips import named_chip, unknown_chip
-from tiling_tui.wording.catalogue import word
+from tiling_tui.cann.gettiling.calls import ENUMS, cann_name
+from tiling_tui.chips.table import Chip, default_chip
+from tiling_tui.core.catalogue import word
+from tiling_tui.inputs.chips import named_chip, unknown_chip
+
+
+def _enum(kind: str, **other_names: str) -> Any:
+    members = {cann_name(kind, member): member for member in ENUMS[kind]}
+    return Enum(kind, members | other_names, module=__name__)
+
+
+TPosition = _enum("TPosition", LCM="VECCALC", SHM="SPM")
+CubeFormat = _enum("CubeFormat")
+DataType = _enum("DataType", DT_BFLOAT16="bfloat16")
+MatrixTraverse = _enum("MatrixTraverse")
+ScheduleType = _enum("ScheduleType")
+DequantType = _enum("DequantType")
+MatrixMadType = _enum("MatrixMadType")
 
 
 @dataclass(frozen=True)

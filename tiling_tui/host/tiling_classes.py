@@ -10,11 +10,8 @@ from dataclasses import astuple
 from enum import Enum
 from typing import Any
 
-from tiling_tui.base.findings import Evidence, Finding, by_severity
-from tiling_tui.base.source import EVIDENCE_WIDTH
-from tiling_tui.base.terms import ceil_div
-from tiling_tui.gettiling.as_problem import unmodelled
-from tiling_tui.gettiling.calls import (
+from tiling_tui.cann.gettiling.as_problem import unmodelled
+from tiling_tui.cann.gettiling.calls import (
     BATCH_API,
     GET_TILING,
     MULTI_CORE_API,
@@ -24,16 +21,19 @@ from tiling_tui.gettiling.calls import (
     CallError,
     make_call,
 )
-from tiling_tui.gettiling.prediction import replay
-from tiling_tui.gettiling.repair import review
-from tiling_tui.gettiling.verdict import Verdict
+from tiling_tui.cann.gettiling.prediction import replay
+from tiling_tui.cann.gettiling.repair import review
+from tiling_tui.cann.gettiling.verdict import Verdict
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.findings import Evidence, Finding, by_severity
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import EVIDENCE_WIDTH
 from tiling_tui.host.filling import solved_fields
 from tiling_tui.host.records import MatmulConfigParams, PlatformAscendC, get_ascendc_platform
-from tiling_tui.rulebook.engine import finding
-from tiling_tui.wording.catalogue import word
-from tiling_tui.wording.check_text import verdict_text
-from tiling_tui.wording.documents import finding_document
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.render.check_text import verdict_text
+from tiling_tui.render.documents import finding_document
+from tiling_tui.render.plain_text import findings_text
+from tiling_tui.terms.arithmetic import ceil_div
 
 _RULES_OUT_A_TILING = ("dtype-combination", "org-shape-mismatch")
 

@@ -4,13 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Cancelled, Control
-from tiling_tui.base.findings import Report, by_severity
-from tiling_tui.base.source import Source
-from tiling_tui.jobs.faults import internal_fault
-from tiling_tui.jobs.sniff import Kind, is_dump, kind_of, kind_of_document
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.cann.hostcode.case import setting_value
+from tiling_tui.cann.hostcode.dump import Dump, read_dump
+from tiling_tui.cann.hostcode.overwrites import with_evidence
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Cancelled, Control
+from tiling_tui.core.findings import Finding, Report, by_severity
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source
+from tiling_tui.inputs.kinds import Kind, is_dump, kind_of, kind_of_document
+from tiling_tui.jobs.check_tiling import check_tiling
+from tiling_tui.jobs.crashes import internal_fault
 
 Given = Source | Mapping[str, Any]
 
@@ -32,8 +36,6 @@ def check(
 
         return check_code(given, chip=chip, values=values, control=control)
     if kind in ("tiling", "log") and (is_dump(given.text) or "MatmulTiling: baseM" in given.text):
-        from tiling_tui.jobs.check_dump import check_dump
-
         return check_dump(given, chip=chip, values=values, control=control)
     if kind in ("log", "batch", "platform") and not _is_one_object(given.text):
         return Report("error", (finding("nothing-to-check", {"file": given.name}, variant=kind),))
@@ -71,3 +73,23 @@ def check_batch(
             raise
         except Exception as error:
             yield internal_fault(error)
+
+
+def check_dump(
+    source: Source, *, chip: Chip | None = None, values: Mapping[str, Any] | None = None, control: Control | None = None
+) -> Report:
+    """The result's `input` is the document that was judged, and to which its patches apply."""
+    dump = read_dump(source, chip, {name: setting_value(value) for name, value in (values or {}).items()})
+    report = check_tiling(dump.document, chip=chip, control=control)
+    findings = (*(with_evidence(found, dump.evidence) for found in report.findings), *_notes(dump))
+    return replace(report, findings=by_severity(findings), fields={**report.fields, "input": dump.document})
+
+
+def _notes(dump: Dump) -> Iterator[Finding]:
+    if dump.unused:
+        yield finding("value-not-used", {"names": dump.unused}, variant="dump")
+    if dump.assumed:
+        settings = [f"{name}={str(value).lower()}" for name, value in dump.assumed.items()]
+        yield finding("dump-assumption", {"assumed": settings})
+    if dump.tilings > 1:
+        yield finding("dump-assumption", {"tilings": dump.tilings}, variant="last")

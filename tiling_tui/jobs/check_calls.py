@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.findings import Repair, Report, by_severity, errors, riskiest
-from tiling_tui.base.patches import apply_patch
-from tiling_tui.base.source import Source
-from tiling_tui.gettiling.calls import GET_TILING, Call
-from tiling_tui.gettiling.document import CallsReading, read_calls
-from tiling_tui.gettiling.prediction import replay
-from tiling_tui.gettiling.repair import Review, review
+from tiling_tui.cann.gettiling.calls import GET_TILING, Call
+from tiling_tui.cann.gettiling.document import CallsReading, read_calls
+from tiling_tui.cann.gettiling.prediction import replay
+from tiling_tui.cann.gettiling.repair import Review, review
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.findings import Repair, Report, by_severity, errors, riskiest
+from tiling_tui.core.patches import apply_patch
+from tiling_tui.core.source import Source
 
 
 class CheckedCalls(NamedTuple):

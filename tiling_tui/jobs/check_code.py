@@ -4,18 +4,31 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tiling_tui.base.chips import Chip, default_chip
-from tiling_tui.base.control import Control, Progress
-from tiling_tui.base.findings import Evidence, Finding, Repair, Report, by_severity, errors
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
-from tiling_tui.hostcode import doubts
-from tiling_tui.hostcode.call_findings import call_findings, listed_calls, trial_findings, with_blame
-from tiling_tui.hostcode.case import CodeCase
-from tiling_tui.hostcode.places import BadSyntax, TooComplex
-from tiling_tui.hostcode.stated import chip_named_in, setting_value
-from tiling_tui.reading.files import HOST_CODE_LIMIT, too_large
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.cann.gettiling.as_problem import problem_document
+from tiling_tui.cann.hostcode import assumptions
+from tiling_tui.cann.hostcode.call_findings import call_findings, listed_calls, trial_findings, with_blame, with_lines
+from tiling_tui.cann.hostcode.case import CodeCase, chip_named_in, setting_value
+from tiling_tui.cann.hostcode.overwrites import (
+    Overwritten,
+    overwritten,
+    partial_findings,
+    unjudged_fields,
+    with_evidence,
+)
+from tiling_tui.cann.hostcode.rewriting import changed_writes
+from tiling_tui.cann.hostcode.trace import Attempt, Write, distinct
+from tiling_tui.cann.hostcode.writes import depends_on, last_writes
+from tiling_tui.chips.table import Chip, default_chip
+from tiling_tui.core.control import Control, Progress
+from tiling_tui.core.findings import Evidence, Finding, Fix, Repair, Report, by_severity, errors
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.files import HOST_CODE_LIMIT, too_large
+from tiling_tui.interpreter.places import BadSyntax, TooComplex
+from tiling_tui.jobs.check_tiling import check_tiling
+from tiling_tui.operators.problems import SCHEDULES
+from tiling_tui.solver.judging import judge
 
 if TYPE_CHECKING:
     from tiling_tui.operators.interface import Candidate, Estimate
@@ -68,25 +81,25 @@ def _refusal(case: CodeCase) -> Finding | None:
         return next((judged.invalid for judged in case.decision.judged if judged.invalid), None)
     if trace.is_cut_short:
         return finding("code-too-complex", facts)
-    return doubts.nothing_to_judge(trace, case.source)
+    return assumptions.nothing_to_judge(trace, case.source)
 
 
 def _report(case: CodeCase) -> Report:
     decision = case.decision
-    findings = [*doubts.open_questions(case), *trial_findings(case)]
+    findings = [*assumptions.open_questions(case), *trial_findings(case)]
     about_calls, repair = _about_calls(case)
     overwrites = _about_overwrites(case)
     # The model applies some of the solver's rules too, but it knows no line to blame for a write.
     about_calls = [found for found in about_calls if all(found.cause != other.cause for other in overwrites.findings)]
-    findings += [*about_calls, *overwrites.findings, *doubts.assumptions(case)]
-    findings = list(map(doubts.with_schedule_hint, findings))
+    findings += [*about_calls, *overwrites.findings, *assumptions.assumptions(case)]
+    findings = list(map(assumptions.with_schedule_hint, findings))
     status = "illegal" if errors(findings) else "ok" if decision.is_decided else "unknown"
     main = decision.main
     fields = {
         "soc": case.chip.soc,
         "get_tiling": decision.code,
         "certain": decision.is_certain,
-        "unknown": doubts.unknown_names(decision),
+        "unknown": assumptions.unknown_names(decision),
         "api": main.attempt.api,
         "calls": listed_calls(main),
         "setter_returns": list(main.verdict.setter_returns if main.verdict else ()),
@@ -119,8 +132,6 @@ def _about_overwrites(case: CodeCase) -> Report:
     positions = [i for i in succeeded if case.trace.attempts[i].writes]
     if not positions or case.decision.main.fails:
         return Report("ok")
-    from tiling_tui.jobs.check_overwrites import check_overwrites  # It brings in the solver.
-
     reports = [check_overwrites(case, position) for position in positions[:MAX_ATTEMPTS_REVIEWED]]
     return reports[0] if len(reports) == 1 else Report("ok", tuple(f for report in reports for f in report.findings))
 
@@ -138,3 +149,54 @@ def _without_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
         if key not in seen:
             seen.add(key)
             yield found
+
+
+def check_overwrites(case: CodeCase, position: int) -> Report:
+    """For the attempt at this position, whose GetTiling succeeds."""
+    judged = case.decision.judged[position]
+    if (tiling := overwritten(judged)) is None or judged.verdict is None:
+        writes = last_writes(judged.attempt)
+        return Report("ok", (_partly_judged(writes, "unmodelled"),) if writes else ())
+    report = Report("error")
+    if tiling.is_whole:
+        given = tiling.known | {"schedule": SCHEDULES[tiling.known["schedule"]]}
+        report = check_tiling(problem_document(judged.verdict.settings) | {"tiling": given}, control=case.control)
+        findings = [with_evidence(found, tiling.evidence) for found in report.findings]
+        report = replace(report, findings=tuple(findings), fields={"tiling": given, **report.fields})
+    if report.status == "error":  # Not whole, or with types that the solver refuses, which the model reports.
+        report = Report("ok", (*partial_findings(tiling), *_unjudged(tiling, judged.attempt)))
+    findings = [
+        replace(found, fixes=tuple(_in_code(case, position, tiling, found, fix) for fix in found.fixes))
+        for found in report.findings
+    ]
+    return replace(report, findings=tuple(findings))
+
+
+def _unjudged(tiling: Overwritten, attempt: Attempt) -> Iterator[Finding]:
+    sure = {field: write for field, write in tiling.writes.items() if field in tiling.known}
+    unsure = {field: write for field, write in tiling.writes.items() if field not in sure}
+    if origins := distinct(origin for write in unsure.values() for origin in depends_on(write, attempt)):
+        yield _partly_judged(unsure, "open", unknown=[origin.name for origin in origins])
+    if others := unjudged_fields(tiling._replace(writes=sure)):
+        yield _partly_judged(sure, None, others=others)
+
+
+def _partly_judged(writes: Mapping[str, Write], variant: str | None, **facts: list[str]) -> Finding:
+    evidence = dict.fromkeys(write.place.evidence() for write in writes.values())
+    return finding("overwrites-partly-judged", {"written": list(writes), **facts}, variant=variant, evidence=evidence)
+
+
+def _in_code(case: CodeCase, position: int, tiling: Overwritten, found: Finding, fix: Fix) -> Fix:
+    def is_mended(after: CodeCase) -> bool:
+        if (mended := overwritten(after.decision.judged[position])) is None:
+            return False
+        if mended.is_whole:
+            return judge(replace(mended.problem, tiling=mended.known)).is_legal
+        return all(
+            (other.cause, other.evidence[:1]) != (found.cause, found.evidence[:1]) for other in partial_findings(mended)
+        )
+
+    if fix.patch is None:
+        return fix
+    values = fix.patch["tiling"] if fix.patch.keys() == {"tiling"} else {}
+    return with_lines(case, fix, changed_writes(tiling.writes, values, case.trace.language), is_mended)

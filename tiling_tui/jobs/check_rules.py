@@ -6,15 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tiling_tui.base.files import config_folder
-from tiling_tui.base.findings import Evidence, Finding, Report, by_severity, errors
-from tiling_tui.base.text import Template
-from tiling_tui.jobs.rule_examples import ExampleRun, run_examples
-from tiling_tui.reading.values import shown
-from tiling_tui.rulebook.book import RuleBook, rule_book
-from tiling_tui.rulebook.engine import broken_rule_findings, finding
-from tiling_tui.rulebook.loading import built_in_folder
-from tiling_tui.rulebook.rule import Example, Rule
+from tiling_tui.core.files import config_folder
+from tiling_tui.core.findings import Evidence, Finding, Report, by_severity, errors
+from tiling_tui.core.rulebook import RuleBook, broken_rule_findings, finding, rule_book
+from tiling_tui.core.rulebook_files import Example, Rule, built_in_folder
+from tiling_tui.core.text import Template
+from tiling_tui.inputs.values import shown
+from tiling_tui.jobs.rule_examples import RUNNERS, ExampleRun, needs_fixtures, run_examples
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)")
 
@@ -30,7 +28,7 @@ def check_rules(*, built_in: bool = False) -> Report:
     findings = [replace(broken, severity="error") for broken in broken_rule_findings()]
     outcomes: list[bool] = []
     for rule in rules if built_in else own:
-        runs = [_run(rule, example) for example in rule.examples]
+        runs = [_run(rule, example) for example in rule.examples if not needs_fixtures(example)]
         outcomes += [isinstance(run, ExampleRun) and run.passed for run in runs]
         findings += _failures(rule, runs)
         findings += _gaps(rule, [run for run in runs if isinstance(run, ExampleRun)])
@@ -45,7 +43,7 @@ def check_rules(*, built_in: bool = False) -> Report:
 
 
 def _run(rule: Rule, example: Example) -> ExampleRun | Finding:
-    kinds = ["observe", *sorted(path.stem for path in (Path(__file__).parent / "example_kinds").glob("[a-z]*.py"))]
+    kinds = ["observe", *RUNNERS]
     if example.kind not in kinds:
         return _about(rule, "rule-example-failed", "kind", kind=example.kind, kinds=kinds)
     try:

@@ -5,23 +5,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control, Progress
-from tiling_tui.base.findings import Finding, Report, by_severity
-from tiling_tui.base.source import Source
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control, Progress
+from tiling_tui.core.findings import Finding, Report, by_severity
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source
+from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
-from tiling_tui.logic.budget import Budget
-from tiling_tui.logic.constraint_findings import constraint_finding, evidence_for
-from tiling_tui.logic.demands import Demand, Path
-from tiling_tui.logic.judging import Judgement, judge, judged_outcome
-from tiling_tui.logic.repairs import Remedy, fixes_about, repair_from
-from tiling_tui.logic.retiling import tiling_remedies
-from tiling_tui.logic.searching import run_search
-from tiling_tui.logic.trials import Case, Outcome, outcome_of
 from tiling_tui.operators.interface import Candidate, Estimate, operator_for
-from tiling_tui.problem.problems import MatmulProblem, Problem, Tiling
-from tiling_tui.reading.problem import Reading, read_problem
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.operators.problems import MatmulProblem, Problem, Tiling
+from tiling_tui.solver.demands import Demand, Path
+from tiling_tui.solver.judging import Judgement, constraint_finding, evidence_for, judge, judged_outcome
+from tiling_tui.solver.repair.repairs import Remedy, fixes_about, repair_from
+from tiling_tui.solver.repair.retiling import tiling_remedies
+from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
+from tiling_tui.solver.searching import run_search
+from tiling_tui.solver.smt.session import Budget
 
 
 class Checked(NamedTuple):

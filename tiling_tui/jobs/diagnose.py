@@ -8,17 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control, Progress
-from tiling_tui.base.findings import Finding, Report, by_severity, errors
-from tiling_tui.base.source import Source
-from tiling_tui.logs import next_steps
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control, Progress
+from tiling_tui.core.findings import Finding, Report, by_severity, errors
+from tiling_tui.core.rulebook import FixFunctions, finding
+from tiling_tui.core.source import Source
 from tiling_tui.logs.files import Log, LogFile, log_files
-from tiling_tui.logs.log_findings import log_findings
+from tiling_tui.logs.log_findings import find_plog, join_input, log_findings, read_plog, shrink_block
 from tiling_tui.logs.plogs import Plog, newest_plogs, plog_folders, plogs_of
+from tiling_tui.logs.ranking import STATUS, Suspect, suspects
 from tiling_tui.logs.scan import Scanner, Sightings
-from tiling_tui.logs.weighing import STATUS, Suspect, suspects
-from tiling_tui.rulebook.engine import FixFunctions, finding
 
 _SAME_RUN_S = 36 * 3600
 """A plog's last write against the time in the log. It allows for a log that was written in another time zone."""
@@ -110,17 +109,20 @@ def _could_hold(plog: Plog, logged: str | None) -> bool:
 
 
 def _fix_functions(logs: Sequence[Log], *, has_input: bool) -> FixFunctions:
-    functions: FixFunctions = {"find_plog": next_steps.find_plog, "shrink_block": next_steps.shrink_block}
+    functions: FixFunctions = {"find_plog": find_plog, "shrink_block": shrink_block}
     if has_input:
         return functions
     names = [shlex.quote(str(log)) if isinstance(log, Path) else "LOG" for log in logs]
-    return {**functions, "join_input": partial(next_steps.join_input, " ".join(names) if len(names) < 4 else "LOG...")}
+    return {
+        **functions,
+        "join_input": partial(join_input, " ".join(names) if len(names) < 4 else "LOG..."),
+    }
 
 
 def _no_log() -> Report:
     plogs = newest_plogs()
     facts = {"folders": _folder_names(), "plogs": [str(plog.path) for plog in plogs]}
-    functions = {"offer_plogs": lambda _: map(next_steps.read_plog, plogs)}
+    functions = {"offer_plogs": lambda _: map(read_plog, plogs)}
     return _unusable([finding("no-log-given", facts, variant="plogs" if plogs else None, functions=functions)])
 
 

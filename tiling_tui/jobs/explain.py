@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from tiling_tui.base.chips import HARDWARE_FIELDS, Chip, all_chips, default_chip
-from tiling_tui.base.text import Template, Text, Wordable, text
+from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, all_chips, default_chip
+from tiling_tui.core.rulebook import rule_book
+from tiling_tui.core.rulebook_files import FixRule, Languages, Rule
+from tiling_tui.core.text import Template, Text, Wordable, text
+from tiling_tui.inputs.chips import named_chip
+from tiling_tui.inputs.spelling import close_names, plain_name, tidy
+from tiling_tui.inputs.values import shown
 from tiling_tui.logs.codes import Code, all_codes, describe
-from tiling_tui.problem.fields import FIELDS, REPORT_FIELDS, RESULT_FIELDS, Field
-from tiling_tui.problem.problems import PROBLEM_TYPES
-from tiling_tui.reading.chips import named_chip
-from tiling_tui.reading.spelling import close_names, plain_name, tidy
-from tiling_tui.reading.values import shown
-from tiling_tui.rulebook.book import rule_book
-from tiling_tui.rulebook.rule import FixRule, Languages, Rule
+from tiling_tui.operators.fields import FIELDS, REPORT_FIELDS, RESULT_FIELDS, Field
+from tiling_tui.operators.problems import PROBLEM_TYPES
 
 KINDS = ("cause", "code", "field", "chip")
 

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Finding, Report, by_severity, errors
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Finding, Report, by_severity, errors
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.kinds import is_dump
+from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.check_tiling import check_tiling
-from tiling_tui.jobs.sniff import is_dump
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import MemoryUse, operator_for
-from tiling_tui.problem.problems import MatmulProblem, Problem, Tiling
-from tiling_tui.reading.problem import Reading, read_problem
-from tiling_tui.rulebook.engine import finding
-from tiling_tui.walk.faults import walk_findings
+from tiling_tui.operators.problems import MatmulProblem, Problem, Tiling
+from tiling_tui.operators.walks import walk_findings
 
 _UB = {"ub-overflow"}
 _L0 = {"l0a-overflow", "l0b-overflow", "l0c-overflow"}
@@ -75,7 +75,7 @@ class Examined(NamedTuple):
 def examine(given: Source | Mapping[str, Any], chip: Chip | None, control: Control | None) -> Examined:
     """Judges the input's tiling. When it has none, the solver's answer stands in, with a warning."""
     if isinstance(given, Source) and is_dump(given.text):
-        from tiling_tui.jobs.check_dump import check_dump  # It loads the readers of host code.
+        from tiling_tui.jobs.check import check_dump  # It loads the readers of host code.
 
         report = check_dump(given, chip=chip, control=control)
         return Examined(report, report.detail.reading, report.detail.reading.problem, report.detail.tiling)

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Report
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import Text, text
-from tiling_tui.logic.budget import Budget
-from tiling_tui.logic.edits import as_written
-from tiling_tui.logic.value_sets import ValueSet, legal_set
-from tiling_tui.logic.z3_solver import Undecided
-from tiling_tui.reading.problem import read_problem
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Report
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import Text, text
+from tiling_tui.inputs.problem import read_problem
+from tiling_tui.solver.repair.edits import as_written
+from tiling_tui.solver.smt.session import Budget
+from tiling_tui.solver.smt.value_sets import ValueSet, legal_set
+from tiling_tui.solver.smt.z3_solver import Undecided
 
 LIMIT_MS = 5000
 MOST_SPELT_OUT = 12

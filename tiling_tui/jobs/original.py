@@ -4,23 +4,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Finding, Report, by_severity, errors
-from tiling_tui.base.source import Source
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Finding, Report, by_severity, errors
+from tiling_tui.core.rulebook import cause_of_status, finding
+from tiling_tui.core.source import Source
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields
 from tiling_tui.jobs.solve import Solved, solve
-from tiling_tui.logic.constraint_findings import constraint_finding
-from tiling_tui.logic.judging import judge
+from tiling_tui.operators.fields import fields_of
 from tiling_tui.operators.interface import Estimate
+from tiling_tui.operators.problems import Problem
 from tiling_tui.probe.binaries import inspect_binary, locate
-from tiling_tui.probe.failures import how_it_ended, last_lines, recognised_failures
-from tiling_tui.probe.host import read_system
 from tiling_tui.probe.machine import this_machine
 from tiling_tui.probe.original import RESULT_FIELDS, Answer, run_original
-from tiling_tui.problem.fields import fields_of
-from tiling_tui.problem.problems import Problem
-from tiling_tui.rulebook.engine import cause_of_status, finding
+from tiling_tui.probe.processes import how_it_ended, last_lines, recognised_failures
+from tiling_tui.probe.system import read_system
+from tiling_tui.solver.judging import constraint_finding, judge
 
 _HARMLESS_TO_LEAVE_OUT = ("id", "soc", "tiling", "extended", "ops")
 """Without these the original's answer is still an answer to the user's problem."""

@@ -4,23 +4,23 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control, Progress
-from tiling_tui.base.findings import Finding, Report, errors
-from tiling_tui.base.source import Source
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control, Progress
+from tiling_tui.core.findings import Finding, Report, errors
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source
 from tiling_tui.probe.binaries import inspect_binary, locate
 from tiling_tui.probe.checklist import Check, checks_of, chip_check, in_order
-from tiling_tui.probe.figures import Figures, table_figures
+from tiling_tui.probe.chip_file import Figures, table_figures
 from tiling_tui.probe.gathering import CHIP_PARTS, HOST_PARTS, Limits, Unanswered, answers, gather
-from tiling_tui.probe.host import read_system
 from tiling_tui.probe.identification import Identification, identify_chip
 from tiling_tui.probe.loading import Unusable, aimed_at, load_survey
 from tiling_tui.probe.machine import Machine, this_machine
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.probe.saved import probe_document
 from tiling_tui.probe.survey import StatedChip, Survey
+from tiling_tui.probe.system import read_system
 from tiling_tui.probe.verdicts import host_findings
-from tiling_tui.rulebook.engine import finding
 
 LIMITS = Limits()
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from tiling_tui.base.findings import Finding, Fix, Patch, Repair, Report, errors, riskiest
-from tiling_tui.base.patches import apply_patch, patch_between
-from tiling_tui.base.text import text
+from tiling_tui.core.findings import Finding, Fix, Patch, Repair, Report, errors, riskiest
+from tiling_tui.core.patches import apply_patch, patch_between
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.text import text
+from tiling_tui.inputs.problem import Reading
 from tiling_tui.operators.interface import Estimate
-from tiling_tui.problem.problems import Problem
-from tiling_tui.reading.problem import Reading
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.operators.problems import Problem
 
 
 def echoed_id(reading: Reading) -> dict[str, Any]:

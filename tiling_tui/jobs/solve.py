@@ -1,23 +1,24 @@
-"""Solves a problem: reads it, searches it, and explains it when that fails."""
+"""Solves a problem, or many in turn: reads it, searches it, and explains it when that fails."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control, Progress
-from tiling_tui.base.findings import Finding, Fix, Repair, Report, by_severity
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Cancelled, Control, Progress
+from tiling_tui.core.findings import Finding, Fix, Repair, Report, by_severity
+from tiling_tui.core.rulebook import with_fixes
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.problem import Reading, read_problem
+from tiling_tui.jobs.crashes import internal_fault
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
-from tiling_tui.logic.budget import Budget
-from tiling_tui.logic.searching import Searched, run_search
-from tiling_tui.logic.trials import Case, Outcome, outcome_of
 from tiling_tui.operators.interface import Candidate, Operator, operator_for
-from tiling_tui.reading.problem import Reading, read_problem
-from tiling_tui.rulebook.engine import with_fixes
+from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
+from tiling_tui.solver.searching import Searched, run_search
+from tiling_tui.solver.smt.session import Budget
 
 # The modules that explain a failure are imported where they are needed: a problem that simply solves starts faster
 # without them, and never loads Z3.
@@ -78,7 +79,7 @@ def _answer(case: Case, operator: Operator, searched: Searched, best: Candidate,
         functions = {"tail_free": partial(_tail_free_fix, case.reading, fields["tail_free"])}
         findings = [with_fixes(f, functions) if f.cause == "tail-handling-needed" else f for f in findings]
     if searched.was_cut_short:
-        from tiling_tui.logic.timeouts import timeout_finding
+        from tiling_tui.solver.timeouts import timeout_finding
 
         findings.insert(0, timeout_finding(case, searched, control))
     detail = Solved(case.reading, best, outcome.complete, outcome.bound_us, outcome.runners_up, outcome.tail_free)
@@ -98,7 +99,7 @@ def _tail_free_fix(reading: Reading, outcome: Outcome, _: Finding) -> Iterator[F
 
 
 def _unsat(case: Case, control: Control) -> Report:
-    from tiling_tui.logic.unsat import explain_unsat
+    from tiling_tui.solver.unsat import explain_unsat
 
     explanation = explain_unsat(case, Budget(control))
     return Report("unsat", explanation.findings, repair=explanation.repair, detail=Solved(case.reading))
@@ -106,8 +107,8 @@ def _unsat(case: Case, control: Control) -> Report:
 
 def _out_of_time(case: Case, searched: Searched, control: Control) -> Report:
     """With no tiling in hand there may be none at all, and then a longer limit would be bad advice."""
-    from tiling_tui.logic.feasibility import Feasibility, feasibility
-    from tiling_tui.logic.timeouts import timeout_finding
+    from tiling_tui.solver.smt.model import Feasibility, feasibility
+    from tiling_tui.solver.timeouts import timeout_finding
 
     budget = Budget(control)
     budget.begin("proving")
@@ -118,3 +119,20 @@ def _out_of_time(case: Case, searched: Searched, control: Control) -> Report:
     working = (Repair(fix.patch, fix.applicability) for fix in found.fixes if fix.verified and fix.patch)
     repair = min(working, key=lambda repair: repair.applicability != "safe", default=None)
     return Report("timeout", (found,), repair=repair, detail=Solved(case.reading, bound_us=searched.outcome.bound_us))
+
+
+def solve_batch(
+    givens: Iterable[Source | Mapping[str, Any]], *, chip: Chip | None = None, control: Control | None = None
+) -> Iterator[Report]:
+    """One report for each problem, in order, each with its own time limit. A stop ends it after the current one."""
+    control = control or Control()
+    for given in givens:
+        try:
+            report = solve(given, chip=chip, control=control)
+        except Cancelled:
+            raise
+        except Exception as error:
+            report = replace(internal_fault(error), fields={"solve_time_ms": 0})
+        yield report
+        if control.stopped:
+            return

@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Finding, Report, by_severity, errors
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Finding, Report, by_severity, errors
+from tiling_tui.core.rulebook import finding, matches
+from tiling_tui.core.rulebook_files import Observation, Rule
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
 from tiling_tui.jobs.join_tiling import Examined, Joined, bad_accesses, examine, memories_to_draw
-from tiling_tui.rulebook.engine import finding, matches
-from tiling_tui.rulebook.rule import Observation, Rule
-from tiling_tui.walk.symptoms import symptom_findings
+from tiling_tui.operators.walks import symptom_findings
 
 _PREFIX = "symptom-"
 _ABOUT_RESULTS = ("dropped-tail", "overlapping-cores")

@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tiling_tui.base.chips import Chip, all_chips, find_chip
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Finding, Fix, Patch, Report, by_severity
-from tiling_tui.base.patches import apply_patch, patch_between
-from tiling_tui.base.source import Source
+from tiling_tui.chips.table import Chip, all_chips, find_chip
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Finding, Fix, Patch, Report, by_severity
+from tiling_tui.core.patches import apply_patch, patch_between
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source
+from tiling_tui.inputs.building import with_defaults
+from tiling_tui.inputs.problem import Given, Reading, read_problem
 from tiling_tui.jobs.solve import solve
-from tiling_tui.problem.fields import FIELDS, fields_of
-from tiling_tui.problem.problems import Problem
-from tiling_tui.reading.building import with_defaults
-from tiling_tui.reading.problem import Given, Reading, read_problem
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.operators.fields import FIELDS, fields_of
+from tiling_tui.operators.problems import Problem
 
 ORIGINAL_TYPES = ("matmul", "vector")
 _MAX_FIX_ROUNDS = 40

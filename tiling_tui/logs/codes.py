@@ -1,16 +1,19 @@
-"""CANN's error codes.
+"""CANN's error codes, and how one that was raised is told from the same digits in a PID, a time or an address.
 
 Runtime codes and retCodes are those of hicann/runtime (rt_error_codes.h, task_scheduler_error.h). The aclnn codes come
 from the table in ascend-ai-coding/awesome-ascend-skills.
 """
 
 import csv
+import re
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.base.text import Text, text
-from tiling_tui.rulebook.book import rule_book
+from tiling_tui.core.rulebook import rule_book
+from tiling_tui.core.text import Text, text
+from tiling_tui.logs.line_finder import Interest
 
 RANGES = (107, 207, 507, 161, 361, 561)
 """The first three of a code's six digits, which name the component and the kind of failure."""
@@ -63,3 +66,106 @@ def _code(row: dict[str, str]) -> Code:
         ret_code=int(row["ret_code"], 16) if row["ret_code"] else None,
         same_as=int(row["same_as"]) if row["same_as"] else None,
     )
+
+
+# A plog has its PID after "(" and its thread after "]" on every line, so those places are not even searched.
+_BEFORE_A_CODE = b" \t\r\n=:[{<>\"'`*,;|" + bytes(range(0x80, 0x100))
+_SIX_DIGITS = re.compile(rb"(?<!id=)(?<!size=)\d{6}(?!\d)")
+_ANNOUNCEMENTS = (
+    "error code is",
+    "error code:",
+    "errcode=",
+    "runtime result",
+    "retcode",
+    "errorcode",
+    "innercode",
+    "acl_error_rt_",
+    "aclnn_err_",
+)
+
+# \w would count a Chinese character as part of the number.
+_NUMBER = re.compile(r"[1-9](?<![0-9A-Za-z_./][0-9])[0-9]{3,8}(?![0-9A-Za-z_/%]|[.:-][0-9])")
+
+# These read the text before a number, in lower case.
+_LINK = r"(?:[\W_]|is|was|with|of|为|是){0,8}$"
+_ANNOUNCED = re.compile(rf"(?:err(?:or)?[ _]?code|ret[ _]?code|runtime result|错误代?码){_LINK}")
+_CUED = re.compile(
+    r"(?:code|err|errno|error|ret|r(?<![a-z]r)(?:c|es)|result|status|return(?:s|ed)?|fail(?:s|ed|ure)?|exception"
+    rf"|sync|assert|错误|报错|失败|异常|返回[值码]?|报){_LINK}"
+)
+_WEAKLY_CUED = re.compile(r"(?:[-=]>|→|\bgot|\bhit|就|出现|遇到) *$")
+_ANOTHER_FIELD = re.compile(
+    r"(?:\w\s*=|(?:id|size|len|length|count|num|addr|offset|index|time|step|iter|line|port|hash|seed|rank|process(?:ed)?"
+    r"|thread|job|number|total|shape|tokens|bytes|allocate|进程号?)\s*[:：#]?|[#\]-])\s*[\[(]?$"
+)
+_QUOTING = re.compile(
+    r"# *define |\bconst(?:expr)? |grep |tiling-tui |(?:[=!]=|\bcase|(?:acl_error|aclnn_err)_\w+ *=) *$"
+)
+
+# These read the text after it.
+_A_QUANTITY = re.compile(
+    r"(?i) ?(?:[kmg]i?b|b|bytes?|bits?|[mun]?s|tokens|elements|samples|rows|steps|times|cycles|files|lines)\b"
+)
+_EXPLAINED = re.compile(r"\W{0,3}(?:PASSED|means\b)")
+
+_PLOG_PREFIX = re.compile(r"(?<=[A-Z]\()\d+,")
+_FAILURE = re.compile(r"(?i)(?<!no )(?:err|fail)|exception|abnormal|crash|abort|错|失败|异常|崩")
+_A_CALL = re.compile(r"(?i)acl|synchroniz")
+_ROUTINE = re.compile(r"\b(?:INFO|DEBUG)\b")
+_CONTEXT = 160
+"""How far from a number the line is read, since one line can hold a whole log."""
+
+_SYMBOL = re.compile(r"(?:failed|returned|error|ret|code)(?:\W|is|with){1,6}(ACL(?:_ERROR|NN_ERR)_[A-Z_]+)")
+_RET_CODE = re.compile(r"(?:retCode|retcode|errorCode) ?[=:] ?(0x[0-9a-fA-F]{1,8})\b")
+_INNER_CODES = {"0x715005e": 507035}
+
+
+class Raised(NamedTuple):
+    code: int
+    position: int
+    implied: bool = False
+    """The line gives only its symbol, or the task scheduler's number for it."""
+
+
+def code_interests(known: Collection[int], flooding: Collection[int]) -> list[Interest]:
+    """Once a code floods the log, only the other known ones are looked for."""
+    wanted = [code for code in known if code not in flooding]
+    in_brackets = [f"({code})" for code in wanted]
+    outside_ranges = [str(code) for code in wanted if code // 1000 not in RANGES]
+    starts = [str(code) for code in wanted if code // 1000 in RANGES] if flooding else list(map(str, RANGES))
+    announcements = () if flooding else _ANNOUNCEMENTS
+    return [Interest(starts, _SIX_DIGITS, _BEFORE_A_CODE), Interest([*announcements, *in_brackets, *outside_ranges])]
+
+
+def raised_codes(line: str, known: Collection[int]) -> Iterator[Raised]:
+    for number in _NUMBER.finditer(line):
+        if (len(number[0]) == 6 or int(number[0]) in known) and _is_raised(number, known):
+            yield Raised(int(number[0]), number.start())
+    if "0x" in line:
+        if (found := _RET_CODE.search(line)) and (code := codes_by_ret_code().get(int(found[1], 16))):
+            yield Raised(code, found.start(), implied=True)
+        yield from (Raised(code, line.find(inner), True) for inner, code in _INNER_CODES.items() if inner in line)
+    if "ACL" in line and (found := _SYMBOL.search(line)):
+        yield from (Raised(entry.code, found.start(1), True) for entry in all_codes() if entry.symbol == found[1])
+
+
+def _is_raised(number: re.Match[str], known: Collection[int]) -> bool:
+    """The less is known of a number, the more plainly the line must call it a code."""
+    line, code, (start, end) = number.string, int(number[0]), number.span()
+    around, lead = line[max(0, start - _CONTEXT) : end + _CONTEXT], line[max(0, start - _CONTEXT) : start].lower()
+    before = lead[-32:]
+    if _QUOTING.search(lead) or _EXPLAINED.match(line, end):
+        return False
+    if _ANNOUNCED.search(before):
+        return True
+    if code not in known and code // 1000 not in RANGES:
+        return False
+    if _A_QUANTITY.match(line, end) or _PLOG_PREFIX.match(line, start):
+        return False
+    if _CUED.search(before):
+        return True
+    if code not in known or _ANOTHER_FIELD.search(before):
+        return False
+    if line.strip() == number[0] or _FAILURE.search(around):
+        return True
+    return bool(_WEAKLY_CUED.search(before) or _A_CALL.search(around)) and not _ROUTINE.search(around)

@@ -8,10 +8,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from tiling_tui.logs.faults import Fault
+from tiling_tui.core.rulebook_files import Rule
 from tiling_tui.logs.line_finder import Interest, Line
+from tiling_tui.logs.sightings import Fault
 from tiling_tui.logs.signatures import Signatures, matching
-from tiling_tui.rulebook.rule import Rule
 
 UNDECODED = ""
 """Stands in for the cause of the records whose words name none."""

@@ -9,10 +9,10 @@ from io import BytesIO
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from tiling_tui.base.findings import Finding
-from tiling_tui.base.source import Source, wide_encoding
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source, wide_encoding
 from tiling_tui.logs.blocks import BLOCK_BYTES
-from tiling_tui.rulebook.engine import finding
 
 _GZIP = b"\x1f\x8b"
 _OTHER_ARCHIVES = (b"PK\x03\x04", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")

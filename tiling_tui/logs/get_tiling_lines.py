@@ -6,13 +6,13 @@ A healthy INFO log is full of such lines, so they are looked for only once a fai
 from collections import deque
 from typing import TYPE_CHECKING
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.findings import Finding
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.findings import Finding
 from tiling_tui.logs.blocks import Block
 from tiling_tui.logs.line_finder import Interest, LineFinder
 
 if TYPE_CHECKING:
-    from tiling_tui.gettiling.log_reader import LogReader
+    from tiling_tui.cann.gettiling.log_reader import LogReader
 
 GET_TILING_FAILED = "get-tiling-failed"
 _LOOK_BACK_BLOCKS = 4
@@ -37,6 +37,6 @@ class GetTilingLines:
         return self._reading[1].findings() if self._reading else []
 
     def _start_reading(self) -> "tuple[LineFinder[None], LogReader]":
-        from tiling_tui.gettiling.log_reader import MARKERS, LogReader  # It loads the whole model of GetTiling.
+        from tiling_tui.cann.gettiling.log_reader import MARKERS, LogReader  # It loads the whole model of GetTiling.
 
         return LineFinder([(None, Interest(marker.decode() for marker in MARKERS))]), LogReader(self._file, self._chip)

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.findings import Finding
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import rule_book
 from tiling_tui.logs import core_dump
 from tiling_tui.logs.blocks import Block, blocks_of
-from tiling_tui.logs.faults import MOST_LISTED, Fault, folded, time_of
+from tiling_tui.logs.codes import Raised, code_interests, raised_codes
 from tiling_tui.logs.files import LogFile
 from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED, GetTilingLines
 from tiling_tui.logs.line_finder import DullLines, Interest, Line, LineFinder
-from tiling_tui.logs.raised_codes import Raised, code_interests, raised_codes
+from tiling_tui.logs.sightings import MOST_LISTED, Fault, folded, time_of
 from tiling_tui.logs.signatures import Signatures, matching
-from tiling_tui.rulebook.book import rule_book
 
 Key = TypeVar("Key")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from tiling_tui.core.rulebook import RuleBook
+from tiling_tui.core.rulebook_files import Observation, Rule
 from tiling_tui.logs.codes import all_codes
 from tiling_tui.logs.line_finder import EVERY_LINE, Interest
 from tiling_tui.logs.literals import required_literals
-from tiling_tui.rulebook.book import RuleBook
-from tiling_tui.rulebook.rule import Observation, Rule
 
 
 class Match(NamedTuple):

@@ -10,11 +10,11 @@ from itertools import count
 from math import inf, prod
 from typing import NamedTuple, Protocol
 
-from tiling_tui.base.control import Control, Progress
-from tiling_tui.base.terms import Number
+from tiling_tui.core.control import Control, Progress
 from tiling_tui.operators.interface import Candidate, Constraint, Estimate, SearchOutcome, Values
-from tiling_tui.operators.intervals import span
-from tiling_tui.problem.problems import Tiling
+from tiling_tui.operators.problems import Tiling
+from tiling_tui.terms.arithmetic import Number
+from tiling_tui.terms.intervals import span
 
 RUNNERS_UP = 3
 RUNNER_UP_STEPS = 2000

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol, cast
 
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Finding
-from tiling_tui.base.terms import Number, Truth
-from tiling_tui.base.text import Text
-from tiling_tui.problem.problems import Problem, Tiling
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.text import Text
+from tiling_tui.operators.problems import Problem, Tiling
+from tiling_tui.terms.arithmetic import Number, Truth
 
 Values = Mapping[str, Number]
 """The shape fields and the result fields, each an integer or a symbolic term."""

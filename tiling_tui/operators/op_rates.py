@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.terms import ceil_div
+from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.cycles.pricing import vector_op_cycles
+from tiling_tui.terms.arithmetic import ceil_div
 
 REPEAT_BYTES = 256
 

@@ -10,11 +10,11 @@ from math import sqrt
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.base import toml
-from tiling_tui.base.chips import default_chip
-from tiling_tui.base.text import Text, text
+from tiling_tui.chips.table import default_chip
+from tiling_tui.core import toml
+from tiling_tui.core.text import Text, text
 from tiling_tui.operators.interface import Estimate
-from tiling_tui.problem.problems import Problem
+from tiling_tui.operators.problems import Problem
 
 CALIBRATION_FILE = Path(__file__).parent / "data" / "vector_cost.toml"
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tiling_tui.base.findings import Finding
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
 from tiling_tui.probe.elf import MAGIC, BadElf, Elf, read_elf
-from tiling_tui.probe.host import System
-from tiling_tui.probe.libraries import find_library, library_folders, libstdcxx_version
+from tiling_tui.probe.install import find_library, library_folders, libstdcxx_version
 from tiling_tui.probe.machine import Machine
+from tiling_tui.probe.system import System
 from tiling_tui.probe.versions import is_older, newest
-from tiling_tui.rulebook.engine import finding
 
 _RELEASES = "https://gitcode.com/HIT1920/TilingSolver/releases/download/latest"
 _WEB_PAGE = re.compile(rb"(?i)<!doctype|<html|<head|<body|<\?xml|^\s*\{\s*\"")

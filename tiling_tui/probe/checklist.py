@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from tiling_tui.base.findings import Finding, errors
-from tiling_tui.base.text import Text, text
-from tiling_tui.probe.host import MEBIBYTE
+from tiling_tui.core.findings import Finding, errors
+from tiling_tui.core.text import Text, text
 from tiling_tui.probe.identification import Identification
-from tiling_tui.probe.soc_names import product_line
+from tiling_tui.probe.npu_smi_output import product_line
 from tiling_tui.probe.survey import Survey
+from tiling_tui.probe.system import MEBIBYTE
 from tiling_tui.probe.verdicts import ORIGINAL_GLIBC
 from tiling_tui.probe.versions import is_older
 

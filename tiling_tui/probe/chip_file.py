@@ -2,15 +2,51 @@
 
 import math
 import re
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
-from tiling_tui.base.chips import A2_A3_FAMILIES, Chip, Hardware, find_chip
-from tiling_tui.base.source import Source
-from tiling_tui.probe.figures import Figures, is_plausible, table_figures
+from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, Hardware, all_chips, chips_with, default_chip, find_chip
+from tiling_tui.core.source import Source
+from tiling_tui.operators.fields import FIELDS
 from tiling_tui.probe.machine import settings
-from tiling_tui.probe.soc_names import product_line
+from tiling_tui.probe.npu_smi_output import product_line
 
-RESERVED_BYTES = 256
-"""Held back from L1 and from UB on A2 and A3, for messages between cube and vector cores."""
+FigureSource = Literal["chip-file", "table", "default", "npu-smi", "runtime", "vnpu", "pasted"]
+
+_TELLING_FIELDS = ("L0A_SIZE", "L0C_SIZE", "L1_SIZE", "UB_SIZE", "aic_core_num", "aiv_core_num", "L2_SIZE", "HBM_SIZE")
+"""From those that tell families apart to those that tell models apart."""
+
+
+class Figures(NamedTuple):
+    chip: Chip
+    sources: Mapping[str, FigureSource]
+    chip_file: str | None = None
+
+    def overlaid(self, values: Mapping[str, int | None], source: FigureSource) -> "Figures":
+        given = {field: value for field, value in values.items() if value is not None}
+        published = self.chip.published_fields.union(given if source != "default" else ())
+        chip = self.chip._replace(hardware=self.chip.hardware._replace(**given), published_fields=published)
+        return self._replace(chip=chip, sources={**self.sources, **dict.fromkeys(given, source)})
+
+
+def table_figures(chip: Chip) -> Figures:
+    return Figures(chip, {field: "table" if field in chip.published_fields else "default" for field in HARDWARE_FIELDS})
+
+
+def nearest_chips(values: Mapping[str, int]) -> list[Chip]:
+    """The chips of the table that these figures fit best. A figure that would leave none is passed over."""
+    matched: dict[str, int] = {}
+    for field in _TELLING_FIELDS:
+        if field in values and chips_with({**matched, field: values[field]}):
+            matched[field] = values[field]
+    chips = chips_with(matched) if matched else [default_chip()]
+    return sorted(chips, key=lambda chip: (chip != default_chip(), not chip.is_a2_a3))
+
+
+def is_plausible(field: str, value: object) -> bool:
+    """Within the limits that a problem's own fields have, so that every probed chip can be solved for."""
+    return type(value) is int and FIELDS[field].minimum <= value <= FIELDS[field].maximum
+
 
 _KEYS = {
     "L0A_SIZE": "aicorespec.l0_a_size", "L0B_SIZE": "aicorespec.l0_b_size", "L0C_SIZE": "aicorespec.l0_c_size",
@@ -45,7 +81,7 @@ def read_chip_file(source: Source, soc: str | None = None) -> Figures:
     family = entries.get("version.short_soc_version") or (known.family if known else soc)
     core_types = entries.get("socinfo.core_type_list")
     is_split = core_types == "CubeCore,VectorCore" if core_types else bool(known and known.has_split_cores)
-    reserved = RESERVED_BYTES if family in A2_A3_FAMILIES else 0
+    reserved = next((chip.reserved_bytes for chip in all_chips() if chip.family == family), 0)
     keys = (_SPLIT_CORE_KEYS if is_split else _COUPLED_CORE_KEYS) | _KEYS
     values = {field: _figure(field, key, entries[key], reserved) for field, key in keys.items() if entries.get(key)}
     if not values or (not known and not values.keys() >= set(_REQUIRED)):

@@ -7,17 +7,17 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Finding
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
 from tiling_tui.probe.binaries import inspect_binary
-from tiling_tui.probe.device_nodes import read_nodes
-from tiling_tui.probe.host import read_cpu, read_resources, read_system
+from tiling_tui.probe.devices import read_nodes
 from tiling_tui.probe.install import find_cann, find_driver
 from tiling_tui.probe.machine import Machine
 from tiling_tui.probe.npu_smi import ask_npu_smi
 from tiling_tui.probe.runtime import ask_runtime
 from tiling_tui.probe.survey import Survey
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.probe.system import read_cpu, read_resources, read_system
 
 HOST_PARTS = ("system", "cpu", "resources", "cann", "driver", "nodes", "npu_smi", "runtime")
 CHIP_PARTS = ("cann", "npu_smi", "runtime")

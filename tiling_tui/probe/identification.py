@@ -2,19 +2,18 @@
 
 from typing import NamedTuple
 
-from tiling_tui.base.chips import find_chip
-from tiling_tui.base.findings import Finding
-from tiling_tui.base.source import source_from
-from tiling_tui.probe.chip_file import BadChipFile, read_chip_file
-from tiling_tui.probe.device_choice import chosen_device
-from tiling_tui.probe.figures import Figures, is_plausible, table_figures
-from tiling_tui.probe.host import MEBIBYTE
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import source_from
+from tiling_tui.probe.chip_file import BadChipFile, Figures, is_plausible, read_chip_file, table_figures
+from tiling_tui.probe.devices import chosen_device
 from tiling_tui.probe.install import Cann, find_chip_file
 from tiling_tui.probe.machine import read_text
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.probe.runtime import RuntimeAnswer
 from tiling_tui.probe.survey import StatedChip, Survey
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.probe.system import MEBIBYTE
 
 
 class Identification(NamedTuple):

@@ -1,15 +1,14 @@
-"""Where CANN, the driver and npu-smi are installed, in every layout from CANN 7 to 9."""
+"""Where CANN, the driver, npu-smi and shared libraries are installed, in every layout from CANN 7 to 9."""
 
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.probe.host import host_arch
-from tiling_tui.probe.machine import Machine, matching, read_text, settings
-from tiling_tui.probe.versions import version_key
+from tiling_tui.probe.machine import Machine, host_arch, matching, read_text, settings
+from tiling_tui.probe.versions import newest, version_key
 
 _PREFIXES = ("/usr/local/Ascend", "/opt/Ascend", "/opt/conda/Ascend", "/home/Ascend")
 _SIGNS_OF_CANN = ("*-linux", "compiler", "lib64", "version.cfg", "data/platform_config", "share/info/runtime")
@@ -104,3 +103,36 @@ def _cann_version(home: Path) -> str | None:
     stated = [settings(read_text(record)).get("version") for record in records]
     running = re.findall(r"(?m)^toolkit_running_version=\[[^:\n]*:([^\]\n]+)\]", read_text(home / "version.cfg"))
     return next(filter(None, (*running, *stated)), None)
+
+
+_LIBRARY_LIMIT = 64 * 2**20
+
+
+def library_folders(machine: Machine, arch: str) -> list[Path]:
+    configured = [
+        line.partition("#")[0].strip()
+        for file in (machine.path("/etc/ld.so.conf"), *matching(machine.path("/etc/ld.so.conf.d"), "*.conf"))
+        for line in read_text(file).splitlines()
+        if line.lstrip().startswith("/")
+    ]
+    # A multiarch system configures the folders of other architectures too.
+    native = [f"/lib/{arch}-linux-gnu", f"/usr/lib/{arch}-linux-gnu"]
+    ours = [folder for folder in configured if not re.search(r"-linux-gnu|32$", folder)]
+    system = [*ours, *native, "/lib64", "/usr/lib64", "/lib", "/usr/lib"]
+    chosen = filter(None, machine.environ.get("LD_LIBRARY_PATH", "").split(":"))
+    return [*map(Path, chosen), *map(machine.path, system)]
+
+
+def find_library(name: str, folders: Iterable[Path]) -> Path | None:
+    return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
+
+
+def libstdcxx_version(folders: Sequence[Path]) -> str | None:
+    if not (library := find_library("libstdc++.so.6", folders)):
+        return None
+    try:
+        with library.open("rb") as file:
+            content = file.read(_LIBRARY_LIMIT)
+    except OSError:
+        return None
+    return newest(version.decode() for version in re.findall(rb"GLIBCXX_([0-9.]{3,12})\0", content))

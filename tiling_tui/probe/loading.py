@@ -5,18 +5,24 @@ import re
 import shlex
 from dataclasses import replace
 
-from tiling_tui.base.chips import HARDWARE_FIELDS, find_chip
-from tiling_tui.base.findings import Finding
-from tiling_tui.base.source import Source
-from tiling_tui.probe.chip_file import BadChipFile, is_chip_file, read_chip_file
-from tiling_tui.probe.failures import recognised_failures
-from tiling_tui.probe.figures import is_plausible, nearest_chips, table_figures
+from tiling_tui.chips.table import HARDWARE_FIELDS, find_chip
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source
+from tiling_tui.probe.chip_file import (
+    BadChipFile,
+    is_chip_file,
+    is_plausible,
+    nearest_chips,
+    read_chip_file,
+    table_figures,
+)
 from tiling_tui.probe.loose_output import json_objects, named_values, whole_number
 from tiling_tui.probe.npu_smi import Listing
 from tiling_tui.probe.npu_smi_output import board_device, read_board, read_devices, read_driver_version, with_board
+from tiling_tui.probe.processes import recognised_failures
 from tiling_tui.probe.saved import BadSavedProbe, is_saved_probe, saved_survey
 from tiling_tui.probe.survey import StatedChip, Survey
-from tiling_tui.rulebook.engine import finding
 
 SIZE_LIMIT = 2**20
 

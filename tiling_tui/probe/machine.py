@@ -1,13 +1,15 @@
 """The probe's one way to the files and variables of a host, so that a test can hand it a made-up one."""
 
 import os
+import platform
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.base.source import decode
+from tiling_tui.core.source import decode
 
 FILE_LIMIT = 2**20
+_ARCH_NAMES = {"arm64": "aarch64", "amd64": "x86_64"}
 
 
 class Machine(NamedTuple):
@@ -24,6 +26,11 @@ class Machine(NamedTuple):
         """The user's own library path stays first."""
         entries = [self.environ.get("LD_LIBRARY_PATH", ""), *map(str, folders)]
         return {**self.environ, "LD_LIBRARY_PATH": ":".join(filter(None, entries))}
+
+
+def host_arch() -> str:
+    name = platform.machine().lower()
+    return _ARCH_NAMES.get(name, name)
 
 
 def this_machine() -> Machine:

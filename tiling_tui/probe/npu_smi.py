@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tiling_tui.base.findings import Finding
-from tiling_tui.probe.device_choice import VISIBLE_DEVICES, chosen_device, with_visibility
-from tiling_tui.probe.failures import command_failures
+from tiling_tui.core.findings import Finding
+from tiling_tui.probe.devices import VISIBLE_DEVICES, chosen_device, with_visibility
 from tiling_tui.probe.install import driver_library_folders, find_npu_smi
 from tiling_tui.probe.machine import Machine
 from tiling_tui.probe.npu_smi_output import Device, read_board, read_devices, read_driver_version, with_board
-from tiling_tui.probe.processes import Outcome, run_program
+from tiling_tui.probe.processes import Outcome, command_failures, run_program
 
 
 class Listing(NamedTuple):

@@ -7,11 +7,11 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tiling_tui.base.control import Control, Progress
+from tiling_tui.core.control import Control, Progress
+from tiling_tui.operators.fields import MAX_TIMEOUT_MS, fields_of
+from tiling_tui.operators.problems import MatmulProblem, Problem
 from tiling_tui.probe.loose_output import named_values, whole_number
 from tiling_tui.probe.processes import Outcome, run_program
-from tiling_tui.problem.fields import MAX_TIMEOUT_MS, fields_of
-from tiling_tui.problem.problems import MatmulProblem, Problem
 
 RESULT_FIELDS = {
     "matmul": MatmulProblem.result_fields[: MatmulProblem.result_fields.index("iterate_order") + 1],

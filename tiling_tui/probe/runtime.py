@@ -6,13 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tiling_tui.base.findings import Finding
+from tiling_tui.core.findings import Finding
 from tiling_tui.probe import runtime_child
-from tiling_tui.probe.device_choice import VISIBLE_DEVICES
-from tiling_tui.probe.failures import command_failures
+from tiling_tui.probe.devices import VISIBLE_DEVICES
 from tiling_tui.probe.install import driver_library_folders, find_cann, find_runtime_library
 from tiling_tui.probe.machine import Machine
-from tiling_tui.probe.processes import run_program
+from tiling_tui.probe.processes import command_failures, run_program
 
 
 class RuntimeAnswer(NamedTuple):

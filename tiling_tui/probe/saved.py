@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args, get_type_hints
 
-from tiling_tui.base.chips import HARDWARE_FIELDS, find_chip
-from tiling_tui.base.findings import Finding
-from tiling_tui.probe.device_nodes import Nodes
-from tiling_tui.probe.figures import FigureSource, is_plausible, nearest_chips, table_figures
-from tiling_tui.probe.host import Resources, System
+from tiling_tui.chips.table import HARDWARE_FIELDS, find_chip
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
+from tiling_tui.probe.chip_file import FigureSource, is_plausible, nearest_chips, table_figures
+from tiling_tui.probe.devices import Nodes
 from tiling_tui.probe.identification import Identification
 from tiling_tui.probe.install import Cann, Driver
 from tiling_tui.probe.npu_smi import Listing
 from tiling_tui.probe.npu_smi_output import MOST_DEVICES, Device
 from tiling_tui.probe.survey import StatedChip, Survey
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.probe.system import Resources, System
 
 SOC_SOURCES = ("npu-smi", "runtime", "chip-file", "pasted", "option")
 

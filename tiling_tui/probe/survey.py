@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tiling_tui.base.findings import Finding
+from tiling_tui.core.findings import Finding
 from tiling_tui.probe.binaries import Binary
-from tiling_tui.probe.device_nodes import Nodes
-from tiling_tui.probe.figures import Figures
-from tiling_tui.probe.host import Resources, System
+from tiling_tui.probe.chip_file import Figures
+from tiling_tui.probe.devices import Nodes
 from tiling_tui.probe.install import Cann, Driver
 from tiling_tui.probe.npu_smi import Listing
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.probe.runtime import RuntimeAnswer
+from tiling_tui.probe.system import Resources, System
 
 
 @dataclass(frozen=True)

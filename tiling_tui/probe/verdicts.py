@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from tiling_tui.base.findings import Finding, Severity, by_severity
-from tiling_tui.probe.device_choice import VISIBLE_DEVICES, visible_ids
+from tiling_tui.core.findings import Finding, Severity, by_severity
+from tiling_tui.core.rulebook import finding
+from tiling_tui.probe.devices import VISIBLE_DEVICES, visible_ids
 from tiling_tui.probe.identification import Identification
-from tiling_tui.probe.soc_names import product_line
+from tiling_tui.probe.npu_smi_output import product_line
 from tiling_tui.probe.survey import Survey
 from tiling_tui.probe.versions import is_older
-from tiling_tui.rulebook.engine import finding
 
 ORIGINAL_GLIBC = "2.38"
 """What the original solver's programs need."""

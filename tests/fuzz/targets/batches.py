@@ -1,8 +1,8 @@
 import io
 from itertools import islice
 
-from tiling_tui.reading.batch import read_batch
-from tiling_tui.reading.problem import read_problem
+from tiling_tui.inputs.batch import read_batch
+from tiling_tui.inputs.problem import read_problem
 
 SEEDS = [
     b'{"type": "vector", "total_length": 64}\n\n# comment\n{"type": "matmul", "M": 1}\r\n',

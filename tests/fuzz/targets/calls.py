@@ -2,9 +2,9 @@
 
 import json
 
-from tiling_tui.base.source import source_from
+from tiling_tui.core.source import source_from
 from tiling_tui.jobs.check_calls import check_calls
-from tiling_tui.wording.documents import json_text, report_document
+from tiling_tui.render.documents import json_text, report_document
 
 _TYPES = [["set_a_type", "GM", "ND", "int8", False], ["set_b_type", "TSCM", "NZ", "int8", True]]
 _DOCUMENTS = [

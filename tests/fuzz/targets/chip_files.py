@@ -4,9 +4,9 @@ import json
 
 from tests.probe import samples
 from tests.probe.fuzzing import feed_to_probe as feed
-from tiling_tui.base.source import Source
+from tiling_tui.core.source import Source
 from tiling_tui.jobs.probe import probe
-from tiling_tui.wording.documents import report_document
+from tiling_tui.render.documents import report_document
 
 __all__ = ["SEEDS", "feed"]
 

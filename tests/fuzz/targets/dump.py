@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tiling_tui.base.source import source_from
-from tiling_tui.hostcode.dump import read_dump
-from tiling_tui.jobs.sniff import kind_of
-from tiling_tui.reading.problem import read_problem
+from tiling_tui.cann.hostcode.dump import read_dump
+from tiling_tui.core.source import source_from
+from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.problem import read_problem
 
 SEEDS = [
     (Path(__file__).parents[3] / "examples" / "tiling_dump.txt").read_bytes(),

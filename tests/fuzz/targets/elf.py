@@ -3,9 +3,9 @@ from pathlib import Path
 
 from tests.probe.made_up_elf import made_up_elf
 from tiling_tui.probe.binaries import inspect_binary
-from tiling_tui.probe.host import System
 from tiling_tui.probe.machine import Machine
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.probe.system import System
+from tiling_tui.render.plain_text import findings_text
 
 SEEDS = [
     made_up_elf("aarch64", ("GLIBC_2.17", "GLIBC_2.38", "GLIBCXX_3.4.32"), ("libc.so.6", "libz3.so"), "$ORIGIN/lib"),

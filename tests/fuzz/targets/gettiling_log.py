@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tiling_tui.base.source import decode
-from tiling_tui.gettiling.log_reader import LogReader
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.cann.gettiling.log_reader import LogReader
+from tiling_tui.core.source import decode
+from tiling_tui.render.plain_text import findings_text
 
 SEEDS = [
     (Path(__file__).parents[3] / "examples" / "gettiling.log").read_bytes(),

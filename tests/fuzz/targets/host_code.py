@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tiling_tui.base.source import source_from
+from tiling_tui.core.source import source_from
 from tiling_tui.jobs.check_code import check_code
-from tiling_tui.wording.check_text import check_paragraphs
-from tiling_tui.wording.documents import json_text, report_document
+from tiling_tui.render.check_text import check_paragraphs
+from tiling_tui.render.documents import json_text, report_document
 
 _EXAMPLES = Path(__file__).parents[3] / "examples"
 

@@ -5,9 +5,9 @@ from functools import cache
 from tests.logs.writing import BAD_GM, NO_BITS, RAISED, dump, joined, launch, plog
 from tiling_tui.logs.files import Stream, log_files
 from tiling_tui.logs.log_findings import log_findings
+from tiling_tui.logs.ranking import suspects
 from tiling_tui.logs.scan import Scanner
-from tiling_tui.logs.weighing import suspects
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.render.plain_text import findings_text
 
 SEEDS = [
     joined([RAISED, *dump(BAD_GM, (1, 2)), launch()]).encode(),

@@ -1,4 +1,4 @@
-from tiling_tui.base.source import decode
+from tiling_tui.core.source import decode
 from tiling_tui.probe.original import RESULT_FIELDS, read_answer
 from tiling_tui.probe.processes import Outcome
 

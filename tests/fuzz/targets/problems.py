@@ -1,6 +1,6 @@
-from tiling_tui.base.source import source_from
-from tiling_tui.reading.problem import read_problem
-from tiling_tui.wording.documents import finding_document, json_text
+from tiling_tui.core.source import source_from
+from tiling_tui.inputs.problem import read_problem
+from tiling_tui.render.documents import finding_document, json_text
 
 SEEDS = [
     b"""Layer 3

@@ -1,7 +1,7 @@
 """The probe as a job that the app can name without importing it."""
 
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Report
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Report
 
 
 def probe_this_host(*, control: Control) -> Report:

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control, Progress
-from tiling_tui.base.findings import Report
-from tiling_tui.base.source import Source
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control, Progress
+from tiling_tui.core.findings import Report
+from tiling_tui.core.source import Source
+from tiling_tui.inputs.batch import read_batch
+from tiling_tui.inputs.files import UnusableFile, open_file
+from tiling_tui.inputs.kinds import kind_of
 from tiling_tui.jobs.check import check_batch
-from tiling_tui.jobs.sniff import kind_of
-from tiling_tui.jobs.solve_batch import solve_batch
-from tiling_tui.reading.batch import read_batch
-from tiling_tui.reading.files import UnusableFile, open_file
-from tiling_tui.wording.problem_text import problem_summary
+from tiling_tui.jobs.solve import solve_batch
+from tiling_tui.render.plain_text import problem_summary
 
 
 class Counted(NamedTuple):

@@ -9,11 +9,11 @@ from contextlib import suppress
 from typing import IO
 
 from tiling_tui.app.child.worker import Job, Request, SetLimit, Stop
-from tiling_tui.base.control import Progress
-from tiling_tui.base.findings import Report
-from tiling_tui.jobs.faults import fault_report
-from tiling_tui.rulebook.book import named_rule_folders
-from tiling_tui.wording.catalogue import language
+from tiling_tui.core.catalogue import language
+from tiling_tui.core.control import Progress
+from tiling_tui.core.findings import Report
+from tiling_tui.core.rulebook import named_rule_folders
+from tiling_tui.jobs.crashes import fault_report
 
 GRACE_S = 0.1
 """How long a cancelled child may clean up. One that is inside Z3 does not answer, and is killed."""

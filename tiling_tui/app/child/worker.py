@@ -10,11 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, NoReturn
 
-from tiling_tui.base.control import Cancelled, Control, Progress
-from tiling_tui.base.findings import Report
-from tiling_tui.jobs.faults import internal_fault
-from tiling_tui.rulebook.book import use_rule_folders
-from tiling_tui.wording.catalogue import set_language
+from tiling_tui.core.catalogue import set_language
+from tiling_tui.core.control import Cancelled, Control, Progress
+from tiling_tui.core.findings import Report
+from tiling_tui.core.rulebook import use_rule_folders
+from tiling_tui.jobs.crashes import internal_fault
 
 Job = Callable[..., Report]
 """A module's function, or a `partial` of one, that takes `control=`."""

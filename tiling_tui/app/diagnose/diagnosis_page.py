@@ -10,29 +10,27 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from tiling_tui.app.child.worker import Job
-from tiling_tui.app.diagnose.report_export import report_exports
 from tiling_tui.app.diagnose.tiling_dialogs import KernelForm, PasteDialog, VectorTilingForm
 from tiling_tui.app.parts.dialogs import Pick
-from tiling_tui.app.parts.findings import FindingsView
-from tiling_tui.app.parts.fix_preview import FixPreview
+from tiling_tui.app.parts.findings import FindingsView, FixPreview
 from tiling_tui.app.parts.opening import OpenDialog
 from tiling_tui.app.parts.page import Page
 from tiling_tui.app.parts.progress import ProgressView
 from tiling_tui.app.parts.rows import Body, Row
-from tiling_tui.app.parts.saving import offer_to_save
+from tiling_tui.app.parts.saving import offer_to_save, report_exports
 from tiling_tui.app.parts.words import ACCENT, BAD, MUTED, WARN, Drawing, Line, Wording, Words, joined, stacked, styled
-from tiling_tui.base.findings import Fix, Report, errors
-from tiling_tui.base.patches import apply_patch
-from tiling_tui.base.text import text
+from tiling_tui.core.findings import Fix, Report, errors
+from tiling_tui.core.patches import apply_patch
+from tiling_tui.core.text import text
+from tiling_tui.inputs.files import UnusableFile, read_file
+from tiling_tui.inputs.problem import Given, Reading
 from tiling_tui.jobs.join_tiling import missing_kernel_facts
-from tiling_tui.logs.next_steps import without_join_command
+from tiling_tui.logs.log_findings import without_join_command
 from tiling_tui.operators.interface import MemoryUse
-from tiling_tui.problem.problems import PROBLEM_TYPES
-from tiling_tui.reading.files import UnusableFile, read_file
-from tiling_tui.reading.problem import Given, Reading
-from tiling_tui.wording.diagnosis_text import verdict
-from tiling_tui.wording.memory_map import memory_map
-from tiling_tui.wording.problem_text import problem_summary
+from tiling_tui.operators.problems import PROBLEM_TYPES
+from tiling_tui.render.diagnosis_text import verdict
+from tiling_tui.render.memory_map import memory_map
+from tiling_tui.render.plain_text import problem_summary
 
 MAP_WIDTH = 100
 

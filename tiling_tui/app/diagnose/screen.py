@@ -14,11 +14,11 @@ from tiling_tui.app.diagnose.diagnosis_page import DiagnosisPage
 from tiling_tui.app.parts.opening import OpenDialog, PasteArea, pasted_source
 from tiling_tui.app.parts.rows import Body, Row
 from tiling_tui.app.parts.words import MUTED, Heading, Words
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.kinds import kind_of
 from tiling_tui.jobs.diagnose import diagnose
-from tiling_tui.jobs.sniff import kind_of
-from tiling_tui.logs.next_steps import read_plog
+from tiling_tui.logs.log_findings import read_plog
 from tiling_tui.logs.plogs import newest_plogs, plogs_of
 
 _SNIFFED_CHARACTERS = 64 * 1024

@@ -9,8 +9,8 @@ from tiling_tui.app.child.worker import Job
 from tiling_tui.app.diagnose.diagnosis_page import DiagnosisPage
 from tiling_tui.app.parts.rows import Body, Row
 from tiling_tui.app.parts.words import Heading, Words
-from tiling_tui.base.findings import Report
-from tiling_tui.base.text import Template, text
+from tiling_tui.core.findings import Report
+from tiling_tui.core.text import Template, text
 from tiling_tui.jobs.symptoms import all_symptoms, checks_for, follow_symptom
 
 

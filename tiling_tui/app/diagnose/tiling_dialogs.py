@@ -10,13 +10,13 @@ from tiling_tui.app.parts.form import ChoiceField, TextField
 from tiling_tui.app.parts.opening import PasteArea
 from tiling_tui.app.parts.page import Dialog
 from tiling_tui.app.parts.words import BAD, MUTED, Words
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.findings import errors
-from tiling_tui.base.patches import apply_patch
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
-from tiling_tui.problem.fields import FIELDS
-from tiling_tui.reading.problem import Reading, read_problem
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.findings import errors
+from tiling_tui.core.patches import apply_patch
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.problem import Reading, read_problem
+from tiling_tui.operators.fields import FIELDS
 
 Document = Mapping[str, Any]
 

@@ -10,15 +10,24 @@ from tiling_tui.app.parts.form import ChoiceField, TextField
 from tiling_tui.app.parts.page import Page
 from tiling_tui.app.parts.rows import Body
 from tiling_tui.app.parts.words import BAD, GOOD, Heading, Words
-from tiling_tui.base.chips import Chip, all_chips, default_chip
-from tiling_tui.base.findings import errors
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
-from tiling_tui.gettiling.calls import APIS, GET_TILING, MULTI_CORE_API, SETTERS, Call, CallError, Setter, make_call
-from tiling_tui.gettiling.verdict import judge
-from tiling_tui.hostcode.stated import setting_value
-from tiling_tui.wording.check_text import verdict_text
-from tiling_tui.wording.documents import json_text
+from tiling_tui.cann.gettiling.calls import (
+    APIS,
+    GET_TILING,
+    MULTI_CORE_API,
+    SETTERS,
+    Call,
+    CallError,
+    Setter,
+    make_call,
+)
+from tiling_tui.cann.gettiling.verdict import judge
+from tiling_tui.cann.hostcode.case import setting_value
+from tiling_tui.chips.table import Chip, all_chips, default_chip
+from tiling_tui.core.findings import errors
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.render.check_text import verdict_text
+from tiling_tui.render.documents import json_text
 
 _USUAL = {
     "set_dim": "{cores}",

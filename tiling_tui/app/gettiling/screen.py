@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from functools import partial
 from pathlib import PurePath
 from typing import ClassVar
@@ -11,29 +12,52 @@ from textual.binding import Binding, BindingType
 
 from tiling_tui.app.gettiling.calls_form import calls_source
 from tiling_tui.app.gettiling.start import StartPane
-from tiling_tui.app.gettiling.values import ValuesDialog
 from tiling_tui.app.parts.dialogs import Pick
-from tiling_tui.app.parts.findings import FindingsView
-from tiling_tui.app.parts.fix_preview import FixPreview
-from tiling_tui.app.parts.page import Page
+from tiling_tui.app.parts.findings import FindingsView, FixPreview
+from tiling_tui.app.parts.form import TextField
+from tiling_tui.app.parts.page import Dialog, Page
 from tiling_tui.app.parts.progress import ProgressView
 from tiling_tui.app.parts.rows import Body
 from tiling_tui.app.parts.saving import Export, offer_to_save
 from tiling_tui.app.parts.words import BAD, GOOD, MUTED, WARN, Line, Wording, Words, stacked, styled
-from tiling_tui.base.chips import Chip, all_chips
-from tiling_tui.base.findings import Evidence, Fix, Report
-from tiling_tui.base.patches import apply_patch
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
-from tiling_tui.hostcode.reader import language_of
-from tiling_tui.hostcode.rewriting import rewritten
-from tiling_tui.hostcode.stated import chip_named_in
+from tiling_tui.cann.hostcode.case import chip_named_in
+from tiling_tui.cann.hostcode.rewriting import rewritten
+from tiling_tui.chips.table import Chip, all_chips
+from tiling_tui.core.findings import Evidence, Fix, Report
+from tiling_tui.core.patches import apply_patch
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.files import HOST_CODE_LIMIT, UnusableFile, read_file
+from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.lenient_json import parse_document
+from tiling_tui.interpreter.reader import language_of
 from tiling_tui.jobs.check import check
-from tiling_tui.jobs.sniff import kind_of
-from tiling_tui.reading.files import HOST_CODE_LIMIT, UnusableFile, read_file
-from tiling_tui.reading.syntax import parse_document
-from tiling_tui.wording.check_text import headline, time_lines
-from tiling_tui.wording.documents import json_text, report_document
+from tiling_tui.render.check_text import headline, time_lines
+from tiling_tui.render.documents import json_text, report_document
+
+
+class ValuesDialog(Dialog[dict[str, str]]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "submit", "code_screen.key.judge", priority=True)]
+
+    def __init__(self, asked: Mapping[str, Evidence], values: Mapping[str, str]) -> None:
+        super().__init__(text("code_screen.values.title"))
+        self._fields = {
+            name: TextField(
+                name, values.get(name, ""), help=text("code_screen.values.from", line=at.line, code=at.text)
+            )
+            for name, at in asked.items()
+        }
+
+    def compose_body(self) -> ComposeResult:
+        yield Words(text("code_screen.values.ask"), MUTED)
+        yield from self._fields.values()
+
+    def on_field_submitted(self) -> None:
+        self.action_submit()
+
+    def action_submit(self) -> None:
+        self.answer({name: field.value for name, field in self._fields.items() if field.value})
+
 
 _STYLE_OF_STATUS = {"ok": GOOD, "unknown": WARN, "cancelled": MUTED}
 _NAMES_A_CHIP = re.compile(r"\bsoc\b", re.IGNORECASE)

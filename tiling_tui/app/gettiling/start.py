@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from tiling_tui.app.parts.opening import OpenDialog, PasteArea
 from tiling_tui.app.parts.page import Frame
 from tiling_tui.app.parts.words import MUTED, Words
-from tiling_tui.base.text import text
+from tiling_tui.core.text import text
 
 
 class StartPane(Vertical):

@@ -11,7 +11,7 @@ from textual.screen import Screen
 from tiling_tui.app.parts.key_bar import key_name, worded_bindings
 from tiling_tui.app.parts.page import Dialog, Frame
 from tiling_tui.app.parts.words import ACCENT, MUTED, Drawing, Heading, Words, joined, padded, stacked, styled
-from tiling_tui.base.text import text
+from tiling_tui.core.text import text
 
 KEY_WIDTH = 7
 COLUMN_WIDTH = 34

@@ -15,7 +15,7 @@ from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import MUTED, Line, joined, padded, styled
 from tiling_tui.app.parts.wrapping import HANG
 from tiling_tui.app.routes import ERRANDS
-from tiling_tui.base.text import text
+from tiling_tui.core.text import text
 
 NAME_WIDTH = 25
 _ONLY_MOVES = ("move", "turn_page", "choose", "step", "palette", "interrupt")

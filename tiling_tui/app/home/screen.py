@@ -9,12 +9,12 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from tiling_tui.app import routes
+from tiling_tui.app.drafts import waiting_drafts
 from tiling_tui.app.parts.page import Page
 from tiling_tui.app.parts.rows import Body, Row
 from tiling_tui.app.parts.words import ACCENT, MUTED, Heading, Line, Words, joined, padded, stacked, styled
 from tiling_tui.app.parts.wrapping import HANG
-from tiling_tui.base.text import text
-from tiling_tui.jobs.drafts import waiting_drafts
+from tiling_tui.core.text import text
 
 JOB_WIDTH = 27
 GROUPS = {"wizard": "build", "gettiling": "troubleshoot", "probe": "look_up"}
@@ -83,7 +83,7 @@ class HomeScreen(Page):
 
     def _look_around(self) -> None:
         from tiling_tui.app.parts.findings import finding_line
-        from tiling_tui.rulebook.engine import broken_rule_findings
+        from tiling_tui.core.rulebook import broken_rule_findings
 
         broken = broken_rule_findings()
         self.query_one("#broken-rules", Words).show(lambda: stacked(map(finding_line, broken)))

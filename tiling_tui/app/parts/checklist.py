@@ -7,14 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from tiling_tui.app.parts.clipboard import copy
 from tiling_tui.app.parts.page import Dialog
 from tiling_tui.app.parts.rows import Row
-from tiling_tui.app.parts.saving import Export, offer_to_save
+from tiling_tui.app.parts.saving import Export, copy, offer_to_save
 from tiling_tui.app.parts.words import ACCENT, GOOD, MUTED, Words, joined, stacked, styled
 from tiling_tui.app.parts.wrapping import HANG
-from tiling_tui.base.findings import Finding, Fix
-from tiling_tui.base.text import text
+from tiling_tui.core.findings import Finding, Fix
+from tiling_tui.core.text import text
 
 
 class Checklist(Dialog[None]):

@@ -15,7 +15,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from tiling_tui.app.parts.words import BAD, MUTED, Drawing, Wording, Words, joined, styled
-from tiling_tui.wording.plain_text import printable
+from tiling_tui.render.plain_text import printable
 
 MAX_TYPED = 4096
 

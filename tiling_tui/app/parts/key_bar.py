@@ -10,7 +10,7 @@ from textual.screen import Screen
 from textual.style import Style
 
 from tiling_tui.app.parts.words import ACCENT, Drawing, joined, stacked, styled
-from tiling_tui.wording.catalogue import has_text, t
+from tiling_tui.core.catalogue import has_text, t
 
 _KEY_NAMES = {
     "escape": "Esc",

@@ -18,8 +18,8 @@ from tiling_tui.app.parts.form import TextField
 from tiling_tui.app.parts.page import Dialog
 from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import Wording, styled
-from tiling_tui.base.source import Source, source_from
-from tiling_tui.base.text import text
+from tiling_tui.core.source import Source, source_from
+from tiling_tui.core.text import text
 
 LISTED = 40
 SCANNED = 20_000

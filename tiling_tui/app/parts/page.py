@@ -14,8 +14,8 @@ from tiling_tui.app.child.worker import Job
 from tiling_tui.app.parts.key_bar import KeyBar
 from tiling_tui.app.parts.rows import Body
 from tiling_tui.app.parts.words import ACCENT, MUTED, Drawing, Wording, Words, joined, padded, styled
-from tiling_tui.base.control import Progress
-from tiling_tui.base.findings import Report
+from tiling_tui.core.control import Progress
+from tiling_tui.core.findings import Report
 
 if TYPE_CHECKING:
     from tiling_tui.app.app import TilingApp

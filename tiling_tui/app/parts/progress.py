@@ -6,8 +6,8 @@ from typing import Any
 from textual.content import Content
 
 from tiling_tui.app.parts.words import MUTED, Drawing, bar, joined, stacked, styled
-from tiling_tui.base.control import Progress
-from tiling_tui.base.text import text
+from tiling_tui.core.control import Progress
+from tiling_tui.core.text import text
 
 TICK_S = 0.1
 BAR_WIDTH = 60

@@ -1,7 +1,10 @@
-"""The dialog through which everything is saved."""
+"""Saving and copying. Over SSH nothing confirms that a copy arrived, so the wording never says that it did."""
 
 import os
+import subprocess
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,13 +12,36 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from tiling_tui.app.parts.clipboard import copy
 from tiling_tui.app.parts.dialogs import Confirm
 from tiling_tui.app.parts.form import ChoiceField, Field, TextField
 from tiling_tui.app.parts.page import Dialog, Frame
 from tiling_tui.app.parts.words import GOOD, MUTED, Drawing, Line, Wording, Words, stacked, styled
-from tiling_tui.base.files import write_atomically
-from tiling_tui.base.text import text
+from tiling_tui.app.workspace import Workspace
+from tiling_tui.core.files import write_atomically
+from tiling_tui.core.findings import Report
+from tiling_tui.core.text import text
+from tiling_tui.render.markdown_report import markdown_report
+from tiling_tui.render.masking import circumstances_of
+
+
+def copy(frame: Frame[Any], content: str) -> None:
+    content = content.encode(errors="replace").decode()
+    frame.app.copy_to_clipboard(content)
+    is_in_tmux = not frame.app.is_headless and _fill_tmux_buffer(content)
+    frame.say(text("app.copied_tmux") if is_in_tmux else text("app.copied"))
+
+
+def _fill_tmux_buffer(content: str) -> bool:
+    """By default tmux drops an app's own clipboard request. Before 3.2 it has no -w, which passes the text on."""
+    if not os.environ.get("TMUX"):
+        return False
+    for flags in (["-w"], []):
+        with suppress(OSError, subprocess.SubprocessError):
+            command = ["tmux", "load-buffer", *flags, "-"]
+            subprocess.run(command, input=content.encode(), capture_output=True, timeout=1, check=True)
+            return True
+    return False
+
 
 PREVIEW_LINES = 40
 
@@ -98,3 +124,21 @@ class SaveDialog(Dialog[Saved]):
         lines = self._export.content().split("\n", PREVIEW_LINES)
         shown = [styled(line[: 2 * width], MUTED).truncate(width, ellipsis=True) for line in lines[:PREVIEW_LINES]]
         return stacked([*shown, *(["…"] if any(lines[PREVIEW_LINES:]) else [])])
+
+
+REPORT_NAME = "report.md"
+
+
+def report_exports(report: Report, workspace: Workspace) -> list[Export]:
+    """The masked one comes first, and so is the default."""
+    chip = workspace.forced_chip or workspace.picked_chip
+    circumstances = circumstances_of(report, chip=chip, probe=workspace.probe, fixes_tried=workspace.fixes_tried)
+    return [
+        Export(
+            text(f"diagnose.report.{name}"),
+            REPORT_NAME,
+            partial(markdown_report, report, circumstances, masked=masked),
+            text(f"diagnose.report.{name}_about"),
+        )
+        for name, masked in (("masked", True), ("unmasked", False))
+    ]

@@ -8,9 +8,9 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from tiling_tui.app.parts.wrapping import wrap
-from tiling_tui.base.text import Wordable
-from tiling_tui.wording.catalogue import word
-from tiling_tui.wording.plain_text import printable
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.text import Wordable
+from tiling_tui.render.plain_text import printable
 
 Line = str | Wordable | Content
 Wording = Line | Callable[[], Line]

@@ -1,6 +1,6 @@
 """This host's checklist, or another host's from a file or a paste, with its devices and its chip's figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -9,6 +9,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup
+from textual.content import Content
 from textual.widget import Widget
 
 from tiling_tui.app import routes
@@ -18,21 +19,53 @@ from tiling_tui.app.parts.opening import OpenDialog, pasted_source
 from tiling_tui.app.parts.page import Page
 from tiling_tui.app.parts.rows import Body, Row
 from tiling_tui.app.parts.saving import Export, offer_to_save
-from tiling_tui.app.parts.words import BAD, GOOD, MUTED, Heading, Wording, Words, joined, padded, stacked, styled
-from tiling_tui.app.probe.checklist import ChecklistView
-from tiling_tui.base.chips import Chip, all_chips
-from tiling_tui.base.control import Progress
-from tiling_tui.base.findings import Report
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
+from tiling_tui.app.parts.words import BAD, GOOD, MUTED, WARN, Heading, Wording, Words, joined, padded, stacked, styled
+from tiling_tui.app.parts.wrapping import HANG
+from tiling_tui.chips.table import Chip, all_chips
+from tiling_tui.core.control import Progress
+from tiling_tui.core.findings import Report
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.files import UnusableFile, read_file
 from tiling_tui.jobs.probe import Probed, probe
-from tiling_tui.probe.checklist import Check
-from tiling_tui.probe.figures import table_figures
+from tiling_tui.probe.checklist import CHECK_NAMES, Check
+from tiling_tui.probe.chip_file import table_figures
 from tiling_tui.probe.identification import on_device
 from tiling_tui.probe.loading import SIZE_LIMIT
-from tiling_tui.reading.files import UnusableFile, read_file
-from tiling_tui.wording.documents import json_text, report_document
-from tiling_tui.wording.probe_text import chip_row, device_lines, figures_text
+from tiling_tui.render.documents import json_text, report_document
+from tiling_tui.render.probe_text import chip_row, device_lines, figures_text
+
+MARKS = {"ok": ("✓", GOOD), "absent": ("-", MUTED), "warning": ("!", WARN), "error": ("✗", BAD)}
+LABEL_WIDTH = 14
+
+
+class ChecklistView(Words):
+    DEFAULT_CSS = """
+    ChecklistView { padding-left: 1; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__(lambda: stacked(_line(name, check) for name, check in self._checks.items()))
+        self._checks: dict[str, Check | None] = {}
+
+    def wait_for_this_host(self) -> None:
+        self._checks = {name: None for name in CHECK_NAMES if name != "binary"}
+        self.reword()
+
+    def tick(self, check: Check) -> None:
+        self._checks[check.name] = check
+        self.reword()
+
+    def settle(self, checks: Iterable[Check]) -> None:
+        self._checks = {check.name: check for check in checks}
+        self.reword()
+
+
+def _line(name: str, check: Check | None) -> Content:
+    mark, colour = MARKS[check.state] if check else ("…", MUTED)
+    summary = styled(check.summary if check else text("probe.screen.waiting"), MUTED if colour == MUTED else "")
+    return joined(styled(f"{mark} ", f"bold {colour}"), padded(text(f"probe.check.{name}"), LABEL_WIDTH), HANG, summary)
+
 
 CHIP_COLUMNS = (20, 8, 10, 0)
 

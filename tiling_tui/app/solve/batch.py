@@ -16,13 +16,13 @@ from tiling_tui.app.child.batch import Counted, FinishedRow, solve_rows
 from tiling_tui.app.parts.saving import Export, offer_to_save
 from tiling_tui.app.parts.words import BAD, GOOD, MUTED, WARN, Drawing, Line, bar, joined, styled
 from tiling_tui.app.solve.live import SolvingPage
-from tiling_tui.base.control import Progress
-from tiling_tui.base.findings import Report
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
-from tiling_tui.jobs.sniff import kind_of
-from tiling_tui.wording.catalogue import t, word
-from tiling_tui.wording.documents import json_text, report_document
+from tiling_tui.core.catalogue import t, word
+from tiling_tui.core.control import Progress
+from tiling_tui.core.findings import Report
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.render.documents import json_text, report_document
 
 _COLUMNS = {"id": 10, "problem": 29, "status": 9, "time": 6, "answer": 0}
 """Their widths. The last takes what is left."""

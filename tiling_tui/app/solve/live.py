@@ -10,9 +10,9 @@ from tiling_tui.app.parts.page import Page
 from tiling_tui.app.parts.progress import BAR_WIDTH, ProgressView
 from tiling_tui.app.parts.words import GOOD, MUTED, Line, Wording, bar, joined, padded, stacked, styled
 from tiling_tui.app.parts.wrapping import HANG
-from tiling_tui.base.control import Progress
-from tiling_tui.base.text import text
-from tiling_tui.problem.problems import DEFAULT_TIMEOUT_MS
+from tiling_tui.core.control import Progress
+from tiling_tui.core.text import text
+from tiling_tui.operators.problems import DEFAULT_TIMEOUT_MS
 
 LABEL_WIDTH = 15
 SHORTEST_LIMIT_MS = 100

@@ -10,12 +10,12 @@ from tiling_tui.app.parts.rows import Body
 from tiling_tui.app.parts.words import BAD, GOOD, MUTED, WARN, Drawing, Heading, Line, joined, stacked, styled
 from tiling_tui.app.parts.wrapping import HANG
 from tiling_tui.app.solve.result import Explained, ResultView
-from tiling_tui.base.findings import Report
-from tiling_tui.base.text import text
+from tiling_tui.core.findings import Report
+from tiling_tui.core.text import text
 from tiling_tui.jobs.check_tiling import Checked
 from tiling_tui.jobs.solve import Solved
 from tiling_tui.operators.interface import Candidate, MemoryUse, operator_for
-from tiling_tui.wording.memory_map import memory_map
+from tiling_tui.render.memory_map import memory_map
 
 
 def explained_tiling(report: Report) -> Explained | None:

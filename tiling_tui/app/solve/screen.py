@@ -1,7 +1,8 @@
 """One problem: solve it or judge its tiling, apply fixes with undo, and export."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -11,29 +12,60 @@ from textual.containers import Vertical
 
 from tiling_tui.app import routes
 from tiling_tui.app.child.worker import Job
-from tiling_tui.app.diagnose.report_export import report_exports
-from tiling_tui.app.parts.findings import FindingsView
-from tiling_tui.app.parts.fix_preview import FixPreview
-from tiling_tui.app.parts.saving import Saved, offer_to_save
-from tiling_tui.app.parts.words import BAD, MUTED, Wording
-from tiling_tui.app.solve.chip_offer import with_chip_offered
-from tiling_tui.app.solve.exports import INPUT_NAME, input_export, result_exports
+from tiling_tui.app.parts.findings import FindingsView, FixPreview, finding_line
+from tiling_tui.app.parts.saving import Export, Saved, offer_to_save, report_exports
+from tiling_tui.app.parts.words import BAD, GOOD, MUTED, Wording, stacked, styled
 from tiling_tui.app.solve.live import SolvingPage
 from tiling_tui.app.solve.outcome import explained_tiling, outcome_widgets
 from tiling_tui.app.solve.result import ResultView
-from tiling_tui.base.chips import Chip, chip_fields
-from tiling_tui.base.findings import Fix, Report
-from tiling_tui.base.patches import apply_patch
-from tiling_tui.base.source import Source
-from tiling_tui.base.text import text
+from tiling_tui.chips.table import Chip, chip_fields
+from tiling_tui.core.findings import Finding, Fix, Report
+from tiling_tui.core.patches import apply_patch
+from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
+from tiling_tui.inputs.files import UnusableFile, read_file
+from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.problem import Given, Reading, read_problem
 from tiling_tui.jobs.check import check
-from tiling_tui.jobs.sniff import kind_of
 from tiling_tui.jobs.solve import solve
 from tiling_tui.jobs.validate import validate
+from tiling_tui.operators.host_code import host_code
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.reading.files import UnusableFile, read_file
-from tiling_tui.reading.problem import Given, Reading, read_problem
-from tiling_tui.wording.problem_text import problem_summary
+from tiling_tui.render.documents import json_text, report_document
+from tiling_tui.render.plain_text import problem_summary
+
+
+def with_chip_offered(report: Report, chip: Chip | None) -> Report:
+    def offered(finding: Finding) -> Finding:
+        if chip is None or finding.cause != "chip-assumed" or finding.facts.get("chip") == chip.soc:
+            return finding
+        patch = report.detail.reading.user_patch(chip_fields(chip))
+        return replace(finding, fixes=(Fix(text("solving.use_chip", soc=chip.soc), patch, "safe"), *finding.fixes))
+
+    return replace(report, findings=tuple(map(offered, report.findings)))
+
+
+INPUT_NAME = "input.json"
+_CODE_NAMES = {"cpp": "tiling.cpp", "pyasc": "tiling.py"}
+
+
+def input_export(validated: Report) -> Export:
+    """`validated` is the report of a `validate` that passed."""
+    notes = [finding for finding in validated.findings if finding.severity == "note" and "field" in finding.facts]
+    return Export(
+        text("solving.export.input"),
+        INPUT_NAME,
+        lambda: str(validated.detail),
+        lambda: stacked([styled(text("solving.export.validated"), GOOD), *map(finding_line, notes)]),
+    )
+
+
+def result_exports(report: Report) -> Iterator[Export]:
+    yield Export(text("solving.export.result"), "result.json", lambda: json_text(report_document(report)) + "\n")
+    if explained := explained_tiling(report):
+        for language, file_name in _CODE_NAMES.items():
+            code = partial(host_code, explained.problem, explained.own.tiling, language)
+            yield Export(text(f"solving.export.{language}"), file_name, code)
 
 
 class Origin(Protocol):

@@ -4,13 +4,13 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from tiling_tui.base.chips import HARDWARE_FIELDS, Chip, chip_fields
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.findings import Finding, errors
-from tiling_tui.problem.fields import FIELDS
-from tiling_tui.problem.problems import PROBLEM_TYPES
-from tiling_tui.reading.building import with_defaults
-from tiling_tui.reading.problem import Reading, read_problem
+from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, chip_fields
+from tiling_tui.core.findings import Finding, errors
+from tiling_tui.inputs.building import with_defaults
+from tiling_tui.inputs.problem import Reading, read_problem
+from tiling_tui.operators.fields import FIELDS
+from tiling_tui.operators.problems import PROBLEM_TYPES
 
 _CONTAINERS: dict[str, type] = {"fixed": dict, "require": list, "ub_buffers": list}
 

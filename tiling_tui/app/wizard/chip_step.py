@@ -1,18 +1,22 @@
-"""The first step: which chip."""
+"""The first step: which chip, and overrides for any of its figures."""
 
+from collections.abc import Callable
 from functools import partial
 
 from textual.app import ComposeResult
 from textual.content import Content
 
 from tiling_tui.app.parts.form import Field, TextField
+from tiling_tui.app.parts.page import Dialog
 from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import GOOD, MUTED, Words, joined, padded, styled
+from tiling_tui.app.wizard.answers import Answers
+from tiling_tui.app.wizard.fields import Form
 from tiling_tui.app.wizard.step import Step
-from tiling_tui.base.chips import Chip, all_chips
-from tiling_tui.base.text import Text, text
-from tiling_tui.reading.spelling import plain_name
-from tiling_tui.wording.catalogue import size
+from tiling_tui.chips.table import Chip, all_chips
+from tiling_tui.core.catalogue import size
+from tiling_tui.core.text import Text, text
+from tiling_tui.inputs.spelling import plain_name
 
 _COLUMNS = (20, 8, 8, 12)
 
@@ -83,3 +87,30 @@ class ChipStep(Step):
         line = chip.product_line if chip.has_known_rules else text("wizard.chip.unverified")
         remark = styled(self._why, GOOD) if chip is self._first else styled(line, MUTED)
         return joined(*map(padded, cells, _COLUMNS), remark)
+
+
+class HardwareDialog(Dialog[None]):
+    DEFAULT_CSS = """
+    HardwareDialog Field .label { width: 26; }
+    """
+
+    def __init__(self, answers: Answers, on_edit: Callable[[], object]) -> None:
+        self._answers, self._on_edit = answers, on_edit
+        self._chip, self._form = answers.read().chip, Form(answers)
+        super().__init__(text("wizard.hardware.title", soc=self._chip.soc))
+
+    def compose_body(self) -> ComposeResult:
+        yield Words(text("wizard.hardware.about"), MUTED)
+        for name, value in self._chip.hardware._asdict().items():
+            yield self._form.add_input(name, placeholder=str(value))
+
+    def on_mount(self) -> None:
+        self._form.show(self._answers.read().findings, insists=False)
+
+    def on_field_changed(self, event: Field.Changed) -> None:
+        self._form.store(event.field)
+        self.on_mount()
+        self._on_edit()
+
+    def on_field_submitted(self) -> None:
+        self.answer(None)

@@ -10,10 +10,10 @@ from tiling_tui.app.parts.findings import finding_line
 from tiling_tui.app.parts.form import ChoiceField, Field, TextField
 from tiling_tui.app.parts.words import Wording, stacked
 from tiling_tui.app.wizard.answers import Answers, fields_of_finding, top_field
-from tiling_tui.base.findings import Finding
-from tiling_tui.base.text import Text, text
-from tiling_tui.problem.fields import FIELDS
-from tiling_tui.wording.catalogue import word
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.text import Text, text
+from tiling_tui.operators.fields import FIELDS
 
 _FOLLOW_THE_INPUTS = ("c_dtype", "bias_dtype")
 

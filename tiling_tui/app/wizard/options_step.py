@@ -14,11 +14,11 @@ from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import ACCENT, MUTED, Heading, Line, joined, padded, styled
 from tiling_tui.app.wizard.fields import as_typed
 from tiling_tui.app.wizard.step import Step
-from tiling_tui.base.findings import Report
-from tiling_tui.base.text import text
+from tiling_tui.core.findings import Report
+from tiling_tui.core.text import text
 from tiling_tui.jobs.legal_values import legal_values
-from tiling_tui.problem.fields import FIELDS, fields_of
-from tiling_tui.problem.problems import PROBLEM_TYPES
+from tiling_tui.operators.fields import FIELDS, fields_of
+from tiling_tui.operators.problems import PROBLEM_TYPES
 
 _EXAMPLES = {
     "matmul": ("single_core_m % base_m == 0", "base_m * base_n * 4"),

@@ -8,14 +8,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from tiling_tui.app.drafts import Draft, DraftFile, waiting_drafts
 from tiling_tui.app.parts.dialogs import Confirm
 from tiling_tui.app.parts.page import Dialog
 from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import MUTED, joined, styled
 from tiling_tui.app.wizard.answers import Answers
-from tiling_tui.base.text import text
-from tiling_tui.jobs.drafts import Draft, DraftFile, waiting_drafts
-from tiling_tui.wording.problem_text import problem_summary
+from tiling_tui.core.text import text
+from tiling_tui.render.plain_text import problem_summary
 
 LISTED = 100
 

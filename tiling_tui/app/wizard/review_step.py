@@ -6,20 +6,19 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.content import Content
 
-from tiling_tui.app.parts.findings import FindingsView
-from tiling_tui.app.parts.fix_preview import FixPreview
+from tiling_tui.app.parts.findings import FindingsView, FixPreview
 from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import ACCENT, MUTED, Line, Words, joined, padded, stacked, styled
 from tiling_tui.app.parts.wrapping import HANG
 from tiling_tui.app.wizard.answers import Answers
 from tiling_tui.app.wizard.fields import as_typed
 from tiling_tui.app.wizard.step import Step
-from tiling_tui.base.findings import Fix
-from tiling_tui.base.patches import apply_patch
-from tiling_tui.base.text import text
-from tiling_tui.problem.fields import fields_of
-from tiling_tui.reading.building import with_defaults
-from tiling_tui.reading.problem import Reading, read_problem
+from tiling_tui.core.findings import Fix
+from tiling_tui.core.patches import apply_patch
+from tiling_tui.core.text import text
+from tiling_tui.inputs.building import with_defaults
+from tiling_tui.inputs.problem import Reading, read_problem
+from tiling_tui.operators.fields import fields_of
 
 LABEL_WIDTH = 12
 

@@ -10,21 +10,19 @@ from textual.containers import Vertical
 from textual.content import Content
 
 from tiling_tui.app import routes
+from tiling_tui.app.drafts import Draft, DraftFile
 from tiling_tui.app.parts.opening import OpenDialog
 from tiling_tui.app.parts.page import Page
 from tiling_tui.app.parts.words import ACCENT, BAD, MUTED, WARN, Wording, Words, styled
 from tiling_tui.app.wizard.answers import Answers
-from tiling_tui.app.wizard.chip_step import ChipStep
-from tiling_tui.app.wizard.hardware import HardwareDialog
+from tiling_tui.app.wizard.chip_step import ChipStep, HardwareDialog
 from tiling_tui.app.wizard.options_step import OptionsStep
-from tiling_tui.app.wizard.problem_steps import OperatorStep, ShapeStep
 from tiling_tui.app.wizard.review_step import ReviewStep
-from tiling_tui.app.wizard.step import Step
-from tiling_tui.base.text import text
-from tiling_tui.jobs.drafts import Draft, DraftFile
-from tiling_tui.problem.fields import FIELDS
-from tiling_tui.reading.files import PROBLEM_LIMIT, UnusableFile, read_file
-from tiling_tui.reading.problem import Reading, read_problem
+from tiling_tui.app.wizard.step import OperatorStep, ShapeStep, Step
+from tiling_tui.core.text import text
+from tiling_tui.inputs.files import PROBLEM_LIMIT, UnusableFile, read_file
+from tiling_tui.inputs.problem import Reading, read_problem
+from tiling_tui.operators.fields import FIELDS
 
 STEPS: dict[str, type[Step]] = {
     "chip": ChipStep,

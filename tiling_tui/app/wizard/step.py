@@ -1,15 +1,23 @@
-"""What the wizard's steps have in common."""
+"""What the wizard's steps have in common, and those that say what is computed."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
+from textual.app import ComposeResult
+from textual.content import Content
 from textual.message import Message
 
 from tiling_tui.app.parts.form import Field
 from tiling_tui.app.parts.page import Frame
-from tiling_tui.app.parts.rows import Body
+from tiling_tui.app.parts.rows import Body, Row
+from tiling_tui.app.parts.words import MUTED, joined, padded, styled
+from tiling_tui.app.parts.wrapping import HANG
 from tiling_tui.app.wizard.answers import Answers
 from tiling_tui.app.wizard.fields import Form
+from tiling_tui.core.text import text
+from tiling_tui.operators.fields import fields_of
+from tiling_tui.operators.problems import PROBLEM_TYPES
 
 
 class Step(Body):
@@ -65,3 +73,29 @@ class Step(Body):
             self.form.fields[focus_on].focus()
         else:
             self.take_focus()
+
+
+class OperatorStep(Step):
+    DEFAULT_CSS = """
+    OperatorStep Row { margin-bottom: 1; }
+    """
+
+    def compose(self) -> ComposeResult:
+        for name in PROBLEM_TYPES:
+            yield Row(
+                partial(_operator_line, name), partial(self.finish, partial(self.answers.set, "type", name)), id=name
+            )
+
+    def take_focus(self) -> None:
+        self.query_one(f"#{self.answers.type}").focus()
+
+
+class ShapeStep(Step):
+    def compose(self) -> ComposeResult:
+        for field in fields_of(self.answers.type):
+            if field.group in ("shape", "types"):
+                yield self.form.add_input(field.name)
+
+
+def _operator_line(name: str) -> Content:
+    return joined(" ", padded(styled(name, "bold"), 10), HANG, styled(text(f"wizard.operator.{name}"), MUTED))

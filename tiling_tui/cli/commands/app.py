@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from tiling_tui.cli.arguments import UsageError, add_soc_option, add_solver_bin_option
-from tiling_tui.wording.catalogue import t
+from tiling_tui.core.catalogue import t
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +36,8 @@ def run(args: argparse.Namespace) -> int:
 def _open_app(args: argparse.Namespace) -> int:
     from tiling_tui.app.launch import launch
     from tiling_tui.app.workspace import Workspace
-    from tiling_tui.base.source import Source, source_from
     from tiling_tui.cli.chip_option import chosen_chip
+    from tiling_tui.core.source import Source, source_from
 
     workspace = Workspace(forced_chip=chosen_chip(args), solver_bin=args.solver_bin)
     first: Path | Source | None = Path(args.file) if args.file else None

@@ -2,14 +2,13 @@
 
 import argparse
 
-from tiling_tui.base.chips import Chip
+from tiling_tui.chips.table import Chip
 from tiling_tui.cli.arguments import UsageError, add_json_option, add_soc_option
 from tiling_tui.cli.chip_option import chosen_chip
-from tiling_tui.cli.inputs import Unusable, input_name, open_input, read_source
-from tiling_tui.cli.output import print_aside, print_json, print_text
+from tiling_tui.cli.streams import Unusable, input_name, open_input, print_aside, print_json, print_text, read_source
+from tiling_tui.core.catalogue import t
+from tiling_tui.inputs.files import HOST_CODE_LIMIT
 from tiling_tui.jobs.check import check, check_batch
-from tiling_tui.reading.files import HOST_CODE_LIMIT
-from tiling_tui.wording.catalogue import t
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if report.status == "error":
         print_aside(report.findings)
     else:
-        from tiling_tui.wording.check_text import check_paragraphs
+        from tiling_tui.render.check_text import check_paragraphs
 
         print_text(*check_paragraphs(report))
     return report.exit_status
@@ -48,7 +47,7 @@ def _name_and_value(setting: str) -> tuple[str, str]:
 
 
 def _run_batch(path: str, chip: Chip | None) -> int:
-    from tiling_tui.reading.batch import read_batch
+    from tiling_tui.inputs.batch import read_batch
 
     with open_input(path) as stream:
         reports = check_batch(read_batch(stream, input_name(path)), chip=chip)

@@ -3,7 +3,7 @@
 import argparse
 
 from tiling_tui.cli.completion import SCRIPTS, commands
-from tiling_tui.wording.catalogue import t
+from tiling_tui.core.catalogue import t
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,12 +3,12 @@
 import argparse
 
 from tiling_tui.cli.arguments import add_json_option
-from tiling_tui.cli.output import print_aside, print_json, print_text
+from tiling_tui.cli.streams import print_aside, print_json, print_text
+from tiling_tui.core.catalogue import t
 from tiling_tui.cycles.calibrations import APRIL, CALIBRATIONS
 from tiling_tui.cycles.instructions import INSTRUCTIONS, route_text, signature_text
 from tiling_tui.jobs.cycles import cycles
-from tiling_tui.wording.catalogue import t
-from tiling_tui.wording.documents import json_text
+from tiling_tui.render.documents import json_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -10,19 +10,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.files import write_atomically
-from tiling_tui.base.findings import Report
-from tiling_tui.base.source import source_from
+from tiling_tui.chips.table import Chip
 from tiling_tui.cli.arguments import UsageError, add_json_option, add_soc_option
 from tiling_tui.cli.chip_option import chosen_chip
-from tiling_tui.cli.inputs import STANDARD_INPUT, Unusable, input_name, open_input, read_source
-from tiling_tui.cli.output import print_aside, print_json, print_text
 from tiling_tui.cli.progress_bar import progress_bar
+from tiling_tui.cli.streams import (
+    STANDARD_INPUT,
+    Unusable,
+    input_name,
+    open_input,
+    print_aside,
+    print_json,
+    print_text,
+    read_source,
+)
+from tiling_tui.core.catalogue import t
+from tiling_tui.core.files import write_atomically
+from tiling_tui.core.findings import Report
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import source_from
 from tiling_tui.jobs.diagnose import diagnose, diagnose_process
 from tiling_tui.logs.files import Log, Stream
-from tiling_tui.rulebook.engine import finding
-from tiling_tui.wording.catalogue import t
 
 PIPE_WAIT_S = 2
 """With no LOG, how long a pipe may stay silent before it is taken for one that will never be written to."""
@@ -101,7 +109,7 @@ def _follow_symptom(name: str, **options: Any) -> Report:
 
 def _list_symptoms(*, as_json: bool) -> int:
     from tiling_tui.jobs.symptoms import all_symptoms
-    from tiling_tui.wording.diagnosis_text import symptom_listing
+    from tiling_tui.render.diagnosis_text import symptom_listing
 
     if as_json:
         return print_json(Report("ok", fields={"symptoms": list(all_symptoms())}))
@@ -111,8 +119,8 @@ def _list_symptoms(*, as_json: bool) -> int:
 
 def _with_report_written(report: Report, args: argparse.Namespace, chip: Chip | None) -> Report:
     from tiling_tui.jobs.probe import probe
-    from tiling_tui.jobs.share_report import circumstances_of
-    from tiling_tui.wording.markdown_report import markdown_report
+    from tiling_tui.render.markdown_report import markdown_report
+    from tiling_tui.render.masking import circumstances_of
 
     with progress_bar() as control:
         circumstances = circumstances_of(report, chip=chip, probe=probe(control=control))
@@ -128,7 +136,7 @@ def _with_report_written(report: Report, args: argparse.Namespace, chip: Chip | 
 
 
 def _print(report: Report) -> int:
-    from tiling_tui.wording.diagnosis_text import diagnosis_paragraphs
+    from tiling_tui.render.diagnosis_text import diagnosis_paragraphs
 
     if report.status == "error":
         print_aside(report.findings)

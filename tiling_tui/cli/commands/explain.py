@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tiling_tui.cli.arguments import UsageError, add_json_option
-from tiling_tui.cli.output import print_text
+from tiling_tui.cli.streams import print_text
+from tiling_tui.core.catalogue import t, word
 from tiling_tui.jobs.explain import KINDS, Topic, all_topics, find_topic, search
-from tiling_tui.wording.catalogue import t, word
-from tiling_tui.wording.documents import json_text, plain
-from tiling_tui.wording.topics import searchable_text, topic_paragraphs
+from tiling_tui.render.documents import json_text, plain
+from tiling_tui.render.plain_text import searchable_text, topic_paragraphs
 
 MAX_SUGGESTIONS = 8
 MAX_NAME_WIDTH = 32

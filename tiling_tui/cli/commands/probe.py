@@ -2,17 +2,16 @@
 
 import argparse
 
-from tiling_tui.base.chips import all_chips
-from tiling_tui.base.findings import Report
+from tiling_tui.chips.table import all_chips
 from tiling_tui.cli.arguments import add_json_option, add_soc_option
 from tiling_tui.cli.chip_option import chosen_chip
-from tiling_tui.cli.inputs import Unusable, read_source
-from tiling_tui.cli.output import print_aside, print_json, print_text
 from tiling_tui.cli.progress_bar import progress_bar
+from tiling_tui.cli.streams import Unusable, print_aside, print_json, print_text, read_source
+from tiling_tui.core.catalogue import t
+from tiling_tui.core.findings import Report
 from tiling_tui.jobs.probe import probe
 from tiling_tui.probe.loading import SIZE_LIMIT
-from tiling_tui.wording.catalogue import t
-from tiling_tui.wording.probe_text import chip_list_text, probe_paragraphs
+from tiling_tui.render.probe_text import chip_list_text, probe_paragraphs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

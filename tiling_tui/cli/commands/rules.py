@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 from tiling_tui.cli.arguments import add_json_option
-from tiling_tui.cli.output import print_json, print_text
+from tiling_tui.cli.streams import print_json, print_text
+from tiling_tui.core.catalogue import t
+from tiling_tui.core.rulebook import named_rule_folders, use_rule_folders
 from tiling_tui.jobs.check_rules import check_rules, team_folder
-from tiling_tui.rulebook.book import named_rule_folders, use_rule_folders
-from tiling_tui.wording.catalogue import t
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.render.plain_text import findings_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,18 +4,17 @@ import argparse
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tiling_tui.base.chips import Chip
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Report
-from tiling_tui.base.source import Source
+from tiling_tui.chips.table import Chip
 from tiling_tui.cli.arguments import UsageError, add_soc_option, add_solver_bin_option
 from tiling_tui.cli.chip_option import chosen_chip
-from tiling_tui.cli.inputs import Unusable, input_name, open_input, read_source
-from tiling_tui.cli.output import print_aside, print_json
 from tiling_tui.cli.progress_bar import progress_bar
+from tiling_tui.cli.streams import Unusable, input_name, open_input, print_aside, print_json, read_source
+from tiling_tui.core.catalogue import t
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Report
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source
 from tiling_tui.jobs.solve import solve
-from tiling_tui.rulebook.engine import finding
-from tiling_tui.wording.catalogue import t
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +51,7 @@ def _solve(source: Source, program: str | None, chip: Chip | None, control: Cont
 
 
 def _print_code(report: Report, language: str) -> int:
-    from tiling_tui.emit.host_code import host_code
+    from tiling_tui.operators.host_code import host_code
 
     solved = report.detail
     if solved is None or solved.best is None:
@@ -65,8 +64,8 @@ def _print_code(report: Report, language: str) -> int:
 
 def _run_batch(args: argparse.Namespace, chip: Chip | None) -> int:
     """The exit status is the worst of any line."""
-    from tiling_tui.jobs.solve_batch import solve_batch
-    from tiling_tui.reading.batch import read_batch
+    from tiling_tui.inputs.batch import read_batch
+    from tiling_tui.jobs.solve import solve_batch
 
     statuses = set()
     with open_input(args.file) as stream, progress_bar() as bar:

@@ -5,18 +5,17 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from tiling_tui.base.files import write_atomically
-from tiling_tui.base.findings import Report
 from tiling_tui.cli.arguments import add_json_option, add_soc_option
 from tiling_tui.cli.chip_option import chosen_chip
-from tiling_tui.cli.inputs import Unusable, read_source
-from tiling_tui.cli.output import print_aside, print_json, print_text
 from tiling_tui.cli.progress_bar import progress_bar
+from tiling_tui.cli.streams import Unusable, print_aside, print_json, print_text, read_source
+from tiling_tui.core.catalogue import t
+from tiling_tui.core.files import write_atomically
+from tiling_tui.core.findings import Report
+from tiling_tui.core.rulebook import finding
 from tiling_tui.jobs.validate import validate
-from tiling_tui.rulebook.engine import finding
-from tiling_tui.wording.catalogue import t
-from tiling_tui.wording.documents import json_text, plain
-from tiling_tui.wording.plain_text import findings_text
+from tiling_tui.render.documents import json_text, plain
+from tiling_tui.render.plain_text import findings_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

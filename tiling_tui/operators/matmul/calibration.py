@@ -4,8 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.base import toml
-from tiling_tui.base.chips import Chip
+from tiling_tui.chips.table import Chip
+from tiling_tui.core import toml
 
 DATA_FOLDER = Path(__file__).parent / "data"
 A2_A3 = "Ascend910B"

@@ -6,11 +6,11 @@ Each rule is small and named, so that a conflict names only what takes part in i
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from tiling_tui.base.terms import Number, Truth, any_of, choose, implies, larger
+from tiling_tui.operators.common_rules import ub_constraint
 from tiling_tui.operators.interface import Allocation, Constraint, Values
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES, ROUND_ROBIN, Layout, pieces
-from tiling_tui.operators.ub_rule import ub_constraint
-from tiling_tui.problem.problems import MatmulProblem
+from tiling_tui.operators.problems import MatmulProblem
+from tiling_tui.terms.arithmetic import Number, Truth, any_of, choose, implies, larger
 
 Figures = Mapping[str, int]
 

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from tiling_tui.base.chips import Chip
+from tiling_tui.chips.table import Chip
 
 _A2_A3, _310B, _310P, _OTHER = "A2/A3", "310B", "310P", "other"
 _FLOATS = ("float32", "float16", "bfloat16")

@@ -2,9 +2,9 @@
 
 from math import gcd
 
-from tiling_tui.base.terms import ceil_div
 from tiling_tui.operators.matmul.constraints import Figures
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, pieces
+from tiling_tui.terms.arithmetic import ceil_div
 
 
 def core_loads(v: Figures, chip_cores: int) -> list[int]:

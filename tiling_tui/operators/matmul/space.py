@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from math import lcm
 
-from tiling_tui.base.terms import Number, ceil_div, implies, larger, round_up
 from tiling_tui.operators.interface import Constraint, Values
 from tiling_tui.operators.matmul.constraints import (
     CHOICES,
@@ -20,6 +19,7 @@ from tiling_tui.operators.matmul.constraints import (
     share_facts,
 )
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout, pieces
+from tiling_tui.terms.arithmetic import Number, ceil_div, implies, larger, round_up
 
 LARGEST = {
     "base_m": 4096, "base_n": 4096, "base_k": 4096, "step_m": 4096, "step_n": 4096, "step_ka": 4096, "step_kb": 4096,

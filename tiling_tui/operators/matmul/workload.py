@@ -3,9 +3,9 @@
 from math import gcd
 from typing import NamedTuple
 
-from tiling_tui.base.terms import ceil_div, round_up
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, Layout, pieces
-from tiling_tui.problem.problems import Tiling
+from tiling_tui.operators.problems import Tiling
+from tiling_tui.terms.arithmetic import ceil_div, round_up
 
 SMALLEST_REQUEST = 32
 ALIGNED_PITCH = 128

@@ -1,16 +1,30 @@
 """Pdist: the cores share the triangle of pairs evenly, and a tile sets one row against the rows that follow it."""
 
 from collections.abc import Sequence
-from math import inf
+from math import inf, isqrt
 
-from tiling_tui.base.terms import Number, ceil_div
 from tiling_tui.operators.interface import Allocation, Constraint, Values
-from tiling_tui.operators.pdist.triangle import last_rows, pair_count
+from tiling_tui.operators.problems import PdistProblem
 from tiling_tui.operators.rows.constraints import divides
 from tiling_tui.operators.rows.kernel import Instructions, RowKernel
 from tiling_tui.operators.rows.operator import RowOperator
-from tiling_tui.operators.sizes import elements_in_step
-from tiling_tui.problem.problems import PdistProblem
+from tiling_tui.terms.arithmetic import Number, ceil_div, elements_in_step
+
+
+def pair_count(rows: Number) -> Number:
+    return rows * (rows - 1) // 2
+
+
+def last_rows(pairs: int) -> tuple[int, int]:
+    """The last `pairs` pairs fill this many rows of the triangle, with this many over in the row before."""
+    whole = (isqrt(8 * pairs + 1) - 1) // 2
+    return whole, pairs - whole * (whole + 1) // 2
+
+
+def pair_at(index: int, rows: int) -> tuple[int, int]:
+    whole, over = last_rows(pair_count(rows) - 1 - index)
+    return rows - 2 - whole, rows - 1 - over
+
 
 _PATH_OF_P = {0: "count", 1: "manhattan", 2: "euclidean", inf: "largest"}
 _INSTRUCTIONS = {

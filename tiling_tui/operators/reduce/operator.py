@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from tiling_tui.base.terms import Number, ceil_div
 from tiling_tui.operators.interface import Allocation, Constraint, Values
+from tiling_tui.operators.problems import ReduceProblem
 from tiling_tui.operators.rows.constraints import divides
 from tiling_tui.operators.rows.kernel import Instructions, RowKernel
 from tiling_tui.operators.rows.operator import RowOperator
-from tiling_tui.problem.problems import ReduceProblem
+from tiling_tui.terms.arithmetic import Number, ceil_div
 
 _INSTRUCTIONS = {
     "sum": Instructions(each_element=("TADD",), fold="TROWSUM", combine="TADD"),

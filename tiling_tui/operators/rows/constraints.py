@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tiling_tui.base.terms import Number, Truth, larger
-from tiling_tui.operators import core_rules
+from tiling_tui.operators import common_rules
+from tiling_tui.operators.common_rules import ub_constraint
 from tiling_tui.operators.interface import Constraint
 from tiling_tui.operators.rows.kernel import RowKernel
-from tiling_tui.operators.ub_rule import ub_constraint
+from tiling_tui.terms.arithmetic import Number, Truth, larger
 
 MOST_ROWS_IN_A_COPY = 4095
 MOST_BYTES_IN_A_COPIED_ROW = 2097151
@@ -16,11 +16,11 @@ MOST_BYTES_IN_A_COPIED_ROW = 2097151
 def row_rules(kernel: RowKernel) -> list[Constraint]:
     problem = kernel.problem
     return [
-        *map(core_rules.at_least_one, ("block_dim", "tile_rows", "tile_cols")),
-        core_rules.buffer_count(),
-        core_rules.core_limit(problem),
+        *map(common_rules.at_least_one, ("block_dim", "tile_rows", "tile_cols")),
+        common_rules.buffer_count(),
+        common_rules.core_limit(problem),
         row_ub(kernel),
-        core_rules.tile_alignment(problem, "tile_cols", kernel.element_bytes),
+        common_rules.tile_alignment(problem, "tile_cols", kernel.element_bytes),
         _every_core_has_work(kernel),
         *_copy_limits(kernel.element_bytes),
         *tail_rules(kernel),
@@ -80,6 +80,6 @@ def _copy_limits(element_bytes: int) -> list[Constraint]:
 def _no_column_tail(kernel: RowKernel) -> Constraint:
     def facts(values: Mapping[str, int]) -> dict[str, Any]:
         sizes = {"variant": "cols", "cols": values["cols"], "tile_cols": values["tile_cols"]}
-        return sizes | core_rules.indivisible_facts(kernel.problem, values, "cols", kernel.element_bytes)
+        return sizes | common_rules.indivisible_facts(kernel.problem, values, "cols", kernel.element_bytes)
 
     return Constraint("rows-no-tails", ("tile_cols", "cols"), lambda v: divides(v["tile_cols"], v["cols"]), facts)

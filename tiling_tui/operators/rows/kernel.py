@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.terms import Number, ceil_div, larger
+from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.operators.interface import Allocation, Constraint, Values
-from tiling_tui.problem.problems import RowProblem
+from tiling_tui.operators.problems import RowProblem
+from tiling_tui.terms.arithmetic import Number, ceil_div, larger
 
 WORKING_DTYPE = "float32"
 """Narrower data is cast to this in UB."""

@@ -4,19 +4,16 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from tiling_tui.base.control import Control
-from tiling_tui.base.findings import Finding
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
 from tiling_tui.operators.box_search import BoxSearch, Checks
-from tiling_tui.operators.core_rules import BUFFER_COUNTS
+from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_use, user_constraints
 from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
+from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows import constraints
-from tiling_tui.operators.rows.cost import RowCost
 from tiling_tui.operators.rows.kernel import RowKernel
-from tiling_tui.operators.rows.space import RowSpace
-from tiling_tui.operators.ub_rule import ub_use
-from tiling_tui.operators.user_constraints import user_constraints
-from tiling_tui.problem.problems import Tiling
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.operators.rows.space import RowCost, RowSpace
 
 
 class RowOperator:

@@ -1,17 +1,97 @@
-"""Every tiling of rows, as boxes whose axes are `tile_rows` and `tile_cols`."""
+"""Every tiling of rows, as boxes whose axes are `tile_rows` and `tile_cols`, and the least work of a box."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
 
+from tiling_tui.core.text import text
 from tiling_tui.operators.box_search import Axis, Box, axis_term
-from tiling_tui.operators.core_rules import BUFFER_COUNTS
-from tiling_tui.operators.interface import Values
+from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_constraint
+from tiling_tui.operators.interface import Estimate, Values
+from tiling_tui.operators.op_rates import REPEAT_BYTES, fewest_repeats, op_rate, total_rate
+from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows.constraints import MOST_BYTES_IN_A_COPIED_ROW, MOST_ROWS_IN_A_COPY
-from tiling_tui.operators.rows.cost import RowCost
-from tiling_tui.operators.rows.kernel import RowKernel
-from tiling_tui.operators.sizes import divisors_among, elements_in_step, tile_step_bytes, while_true
-from tiling_tui.operators.ub_rule import ub_constraint
+from tiling_tui.operators.rows.kernel import WORKING_DTYPE, RowKernel
+from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
+from tiling_tui.terms.arithmetic import (
+    ceil_div,
+    divisors_among,
+    elements_in_step,
+    holds_a_multiple,
+    tile_step_bytes,
+    while_true,
+)
+
+
+class RowCost:
+    """A box's axes are `tile_rows` and `tile_cols`."""
+
+    def __init__(self, kernel: RowKernel) -> None:
+        self._kernel, self._problem, self._stream = kernel, kernel.problem, StreamCost(kernel.problem)
+        self._granule_bytes = self._problem.hardware.GM_TRANSFER_GRANULARITY
+        self._granule = elements_in_step(self._granule_bytes, kernel.element_bytes)
+        self._repeat = REPEAT_BYTES // kernel.working_bytes
+        instructions, casts = kernel.instructions(), ("TCVT",) if kernel.widens else ()
+        self._each_element = total_rate((*casts, *instructions.each_element), WORKING_DTYPE)
+        self._each_output = total_rate((*instructions.each_output, *casts), WORKING_DTYPE)
+        self._fold = op_rate(instructions.fold, WORKING_DTYPE)
+        self._combine = op_rate(instructions.combine, WORKING_DTYPE)
+
+    def bound_us(self, box: Box) -> float:
+        return self._stream.time_us(self._least_work(box))
+
+    def estimate(self, tiling: Tiling) -> Estimate:
+        box = Box(tiling["buf_num"], tiling["block_dim"], ((tiling["tile_rows"],), (tiling["tile_cols"],)))
+        caveats = [text("vector.caveat.unmeasured", type=self._problem.type)]
+        if self._problem.dtype not in ("float16", "bfloat16", "float32"):
+            caveats.append(text("vector.caveat.dtype", dtype=self._problem.dtype))
+        return self._stream.estimate(self._least_work(box), caveats, measured=False)
+
+    def _least_work(self, box: Box) -> Work:
+        (heights, widths), kernel, cols = box.axes, self._kernel, self._problem.cols
+        share = len(kernel.share(0, box.block_dim))
+        row_tiles = kernel.row_tiles(share, heights[-1])
+        may_overlap = widths[0] < cols or kernel.row_tiles(share, heights[0]) > 1
+        waste = self._waste(widths)
+        busiest = self._traffic(share, cols, row_tiles, widths, waste)
+        return Work(
+            cores=box.block_dim,
+            in_flight=2 if box.buf_num > 1 and may_overlap else 1,
+            busiest_core=busiest,
+            first_tile=self._traffic(min(heights[0], share), min(widths[0], cols), 1, widths, waste),
+            hbm_bytes=self._hbm_bytes(busiest, share),
+        )
+
+    def _traffic(self, outputs: int, cols: int, row_tiles: int, widths: Axis, waste: int) -> Traffic:
+        kernel, chunks = self._kernel, ceil_div(cols, widths[-1])
+        tiles = row_tiles * chunks
+        rows_read = outputs + kernel.shared_rows * row_tiles
+        reads = tiles * (1 + kernel.shared_rows)
+        # Whole rows lie side by side and come in one burst; chunks of rows take one burst each.
+        bursts = reads if chunks == 1 else rows_read * chunks
+        output_repeats = ceil_div(outputs, self._repeat)
+        cycles = (
+            self._each_element.cycles(tiles, outputs * fewest_repeats(cols, widths, self._repeat))
+            + self._fold.cycles(tiles, outputs * chunks)
+            + self._combine.cycles(tiles - row_tiles, output_repeats * (chunks - 1))
+            + self._each_output.cycles(row_tiles, output_repeats)
+        )
+        read_bytes = rows_read * cols * kernel.element_bytes + bursts * waste
+        return Traffic(reads, read_bytes, cycles, row_tiles, outputs * kernel.element_bytes)
+
+    def _waste(self, widths: Axis) -> int:
+        """A burst that starts off the grid touches one more granule of global memory."""
+        cols = self._problem.cols
+        chunks_on_grid = widths[-1] >= cols or holds_a_multiple(widths[0], widths[-1], self._granule)
+        return 0 if cols % self._granule == 0 and chunks_on_grid else self._granule_bytes
+
+    def _hbm_bytes(self, busiest: Traffic, share: int) -> int:
+        problem, element_bytes = self._problem, self._kernel.element_bytes
+        outputs: int = self._kernel.outputs(problem.rows)
+        input_bytes, output_bytes = problem.rows * problem.cols * element_bytes, outputs * element_bytes
+        if input_bytes > problem.hardware.L2_SIZE:
+            return busiest.read_bytes * outputs // max(share, 1) + output_bytes
+        return input_bytes + output_bytes if input_bytes + output_bytes > problem.hardware.L2_SIZE else 0
 
 
 def aligned_widths(kernel: RowKernel) -> range:

@@ -4,14 +4,38 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.terms import Number, Truth, ceil_div, choose
-from tiling_tui.operators import core_rules
-from tiling_tui.operators.interface import Constraint, Values
-from tiling_tui.operators.sizes import elements_in_step
-from tiling_tui.operators.ub_rule import ub_constraint
-from tiling_tui.operators.vector.buffers import vector_buffers
-from tiling_tui.problem.problems import VectorProblem
+from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.operators import common_rules
+from tiling_tui.operators.common_rules import ub_constraint
+from tiling_tui.operators.interface import Allocation, Constraint, Values
+from tiling_tui.operators.problems import VectorProblem
+from tiling_tui.terms.arithmetic import Number, Truth, ceil_div, choose, elements_in_step
+
+MOST_LISTED = 16
+"""More inputs or outputs than this are budgeted as one entry."""
+
+
+def tensor_names(prefix: str, count: int) -> list[str]:
+    return [prefix] if count == 1 or count > MOST_LISTED else [f"{prefix}{index}" for index in range(count)]
+
+
+def queues(problem: VectorProblem, values: Values, prefix: str, count: int) -> list[Allocation]:
+    names = tensor_names(prefix, count)
+    size = values["tile_length"] * BYTES[problem.dtype]
+    return [Allocation(name, size, values["buf_num"] * (count // len(names))) for name in names]
+
+
+def vector_buffers(problem: VectorProblem, values: Values) -> list[Allocation]:
+    temporaries = [
+        Allocation(f"tmp{index}", values["tile_length"] * BYTES[dtype])
+        for index, dtype in enumerate(problem.temp_buf_dtypes)
+    ]
+    inputs, outputs = (
+        queues(problem, values, "x", problem.num_inputs),
+        queues(problem, values, "y", problem.num_outputs),
+    )
+    return inputs + outputs + temporaries
+
 
 LOOP_FIELDS = ("tile_num", "buf_num", "tile_length")
 PRODUCT_FIELDS = ("block_dim", *LOOP_FIELDS, "total_length")
@@ -41,11 +65,11 @@ def is_exact(values: Values) -> Truth:
 
 def vector_rules(problem: VectorProblem) -> list[Constraint]:
     return [
-        *map(core_rules.at_least_one, ("block_dim", "tile_num", "tile_length")),
-        core_rules.buffer_count(),
-        core_rules.core_limit(problem),
+        *map(common_rules.at_least_one, ("block_dim", "tile_num", "tile_length")),
+        common_rules.buffer_count(),
+        common_rules.core_limit(problem),
         vector_ub(problem),
-        core_rules.tile_alignment(problem, "tile_length", BYTES[problem.dtype]),
+        common_rules.tile_alignment(problem, "tile_length", BYTES[problem.dtype]),
         _core_alignment(problem),
         *([_no_tails(problem)] if must_be_exact(problem) else []),
         *_COVERAGE,
@@ -62,7 +86,7 @@ def _core_alignment(problem: VectorProblem) -> Constraint:
         "vector-core-alignment",
         ("block_dim", "block_length"),
         lambda v: (v["block_dim"] == 1) | (v["block_length"] % elements_in_step(step, element_bytes) == 0),
-        lambda v: core_rules.alignment_facts(v, "block_length", element_bytes, step),
+        lambda v: common_rules.alignment_facts(v, "block_length", element_bytes, step),
         ("DATABLOCK_SIZE",),
     )
 
@@ -72,7 +96,7 @@ def _no_tails(problem: VectorProblem) -> Constraint:
         "vector-no-tails",
         PRODUCT_FIELDS,
         is_exact,
-        lambda v: _product_facts(v) | core_rules.indivisible_facts(problem, v, "total_length", BYTES[problem.dtype]),
+        lambda v: _product_facts(v) | common_rules.indivisible_facts(problem, v, "total_length", BYTES[problem.dtype]),
     )
 
 

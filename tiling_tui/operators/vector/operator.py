@@ -5,22 +5,18 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
-from tiling_tui.base.control import Control
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.findings import Finding
-from tiling_tui.base.terms import ceil_div, round_up
+from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.core.control import Control
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
 from tiling_tui.operators.box_search import RUNNERS_UP, Box, BoxSearch, Checks
-from tiling_tui.operators.core_rules import BUFFER_COUNTS
+from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_use, user_constraints
 from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
-from tiling_tui.operators.sizes import elements_in_step
-from tiling_tui.operators.ub_rule import ub_use
-from tiling_tui.operators.user_constraints import user_constraints
+from tiling_tui.operators.problems import Tiling, VectorProblem
 from tiling_tui.operators.vector import constraints
-from tiling_tui.operators.vector.buffers import vector_buffers
-from tiling_tui.operators.vector.cost import VectorCost
-from tiling_tui.operators.vector.space import VectorSpace
-from tiling_tui.problem.problems import Tiling, VectorProblem
-from tiling_tui.rulebook.engine import finding
+from tiling_tui.operators.vector.constraints import vector_buffers
+from tiling_tui.operators.vector.space import VectorCost, VectorSpace
+from tiling_tui.terms.arithmetic import ceil_div, elements_in_step, round_up
 
 TAIL_FREE_LIMIT_MS = 3000
 OVERLONG_TILES = 16

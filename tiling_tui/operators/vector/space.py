@@ -1,17 +1,104 @@
-"""Every elementwise tiling, as boxes whose axes are `tile_length` and `block_length`."""
+"""Every elementwise tiling, as boxes whose axes are `tile_length` and `block_length`, and the least work of a box."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
+from functools import cached_property
 
-from tiling_tui.base.dtypes import BYTES
-from tiling_tui.base.terms import ceil_div, round_up
-from tiling_tui.operators.box_search import Box, axis_term
-from tiling_tui.operators.core_rules import BUFFER_COUNTS
-from tiling_tui.operators.interface import Values
-from tiling_tui.operators.sizes import divisors_among, elements_in_step, tile_step_bytes, while_true
+from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.core.text import Text, text
+from tiling_tui.cycles.pricing import op_refusal
+from tiling_tui.operators.box_search import Axis, Box, axis_term
+from tiling_tui.operators.common_rules import BUFFER_COUNTS
+from tiling_tui.operators.interface import Estimate, Values
+from tiling_tui.operators.op_rates import REPEAT_BYTES, fewest_repeats, total_rate
+from tiling_tui.operators.problems import Tiling, VectorProblem
+from tiling_tui.operators.stream_cost import Constants, StreamCost, Traffic, Work
 from tiling_tui.operators.vector.constraints import vector_ub
-from tiling_tui.operators.vector.cost import VectorCost
-from tiling_tui.problem.problems import VectorProblem
+from tiling_tui.terms.arithmetic import (
+    ceil_div,
+    divisors_among,
+    elements_in_step,
+    holds_a_multiple,
+    round_up,
+    tile_step_bytes,
+    while_true,
+)
+from tiling_tui.terms.intervals import span
+
+TAIL_CHARGE = 1.02
+DEFAULT_OP = "TADD"
+STAND_IN_DTYPE = "float16"
+"""Prices the bytes of a dtype that the cycle model lacks."""
+
+
+class VectorCost:
+    """A box's axes are `tile_length` and `block_length`."""
+
+    def __init__(self, problem: VectorProblem, constants: Constants | None = None) -> None:
+        self._problem, self._stream = problem, StreamCost(problem, constants)
+        self._element_bytes = BYTES[problem.dtype]
+        self._granule_bytes = problem.hardware.GM_TRANSFER_GRANULARITY
+        self._granule = elements_in_step(self._granule_bytes, self._element_bytes)
+        self._repeat = REPEAT_BYTES // self._element_bytes
+        self._tensors = problem.num_inputs + problem.num_outputs
+        self._footprint = self._tensors * problem.total_length * self._element_bytes
+        ops = problem.ops or (DEFAULT_OP,)
+        self._has_prices = not any(op_refusal(op, problem.dtype) for op in ops)
+        self._rate = total_rate(ops, problem.dtype if self._has_prices else STAND_IN_DTYPE)
+        self._passes = 1 if problem.ops else max(problem.num_inputs - 1, 1)
+
+    def bound_us(self, box: Box) -> float:
+        return self._stream.time_us(self._least_work(box, self._kept_off_grid))
+
+    @cached_property
+    def _kept_off_grid(self) -> frozenset[str]:
+        """The lengths that a condition such as `block_length % 32 == 16` keeps from being whole granules."""
+        problem = self._problem
+        any_size = span(0, problem.total_length + problem.hardware.UB_SIZE + problem.hardware.aiv_core_num)
+        anything = dict.fromkeys(problem.result_fields, any_size) | problem.shape
+        return frozenset(
+            field
+            for field in ("tile_length", "block_length")
+            for condition in problem.require
+            if condition.evaluate(anything | {field: any_size * self._granule}) is False
+        )
+
+    def estimate(self, tiling: Tiling) -> Estimate:
+        axes = ((tiling["tile_length"],), (tiling["block_length"],))
+        box = Box(tiling["buf_num"], tiling["block_dim"], axes, bool(tiling["exact"]))
+        return self._stream.estimate(self._least_work(box), self._caveats(), measured=self._has_prices)
+
+    def _least_work(self, box: Box, off_grid: Container[str] = ()) -> Work:
+        (tiles, shares), total = box.axes, self._problem.total_length
+        least_share, most_share = min(shares[0], total), min(shares[-1], total)
+        copies = ceil_div(least_share, tiles[-1])
+        starts_on_grid = box.block_dim == 1 or (
+            "block_length" not in off_grid and holds_a_multiple(least_share, most_share, self._granule)
+        )
+        steps_on_grid = copies == 1 or (
+            "tile_length" not in off_grid and holds_a_multiple(tiles[0], tiles[-1], self._granule)
+        )
+        # A copy that starts off the grid touches one more granule of global memory.
+        waste = 0 if starts_on_grid and steps_on_grid else self._granule_bytes
+        spills = self._footprint > self._problem.hardware.L2_SIZE
+        return Work(
+            cores=box.block_dim,
+            in_flight=2 if box.buf_num > 1 and most_share > tiles[0] else 1,
+            busiest_core=self._traffic(copies, least_share, tiles, waste),
+            first_tile=self._traffic(1, min(tiles[0], least_share), tiles, waste),
+            hbm_bytes=self._footprint + self._tensors * ceil_div(total, tiles[-1]) * waste if spills else 0,
+            charge=1.0 if box.exact else TAIL_CHARGE,
+        )
+
+    def _traffic(self, copies: int, elements: int, tiles: Axis, waste: int) -> Traffic:
+        inputs, outputs, size = self._problem.num_inputs, self._problem.num_outputs, elements * self._element_bytes
+        moved = size + copies * waste
+        cycles = self._passes * self._rate.cycles(copies, fewest_repeats(elements, tiles, self._repeat))
+        return Traffic(inputs * copies, inputs * moved, cycles, outputs * copies, outputs * moved)
+
+    def _caveats(self) -> list[Text]:
+        caveats = [] if self._problem.ops else [text("vector.caveat.default_ops", count=self._passes)]
+        return caveats if self._has_prices else [*caveats, text("vector.caveat.dtype", dtype=self._problem.dtype)]
 
 
 def fitting_tile_lengths(problem: VectorProblem, buf_num: int) -> range:

@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tiling_tui.base.control import Control, Progress
+from tiling_tui.core.control import Control, Progress
 from tiling_tui.operators.interface import Candidate, SearchOutcome
 from tiling_tui.operators.matmul.constraints import M_AXIS, N_AXIS
-from tiling_tui.operators.matmul.cost import Reach
-from tiling_tui.operators.matmul.estimates import Estimator
+from tiling_tui.operators.matmul.cost import Estimator, Reach
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.operators.matmul.search.conditions import Conditions, Domain
-from tiling_tui.operators.matmul.search.context import Context
-from tiling_tui.operators.matmul.search.podium import Podium, Stop
-from tiling_tui.operators.matmul.search.reach import reach_of, reach_under
+from tiling_tui.operators.matmul.search.context import Context, Podium, Stop
 from tiling_tui.operators.matmul.search.sharing import ShareSearch, Side, block_bound, sides
+from tiling_tui.operators.matmul.search.staging import reach_of, reach_under
 
 
 class _Block(NamedTuple):

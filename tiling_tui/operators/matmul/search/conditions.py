@@ -6,14 +6,14 @@ until the fields chosen so far decide it. A shortcut is taken only where no open
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from tiling_tui.base.terms import Number, Truth, round_up
+from tiling_tui.operators.common_rules import user_constraints
 from tiling_tui.operators.interface import Constraint
-from tiling_tui.operators.intervals import span
 from tiling_tui.operators.matmul.constraints import AXES, hardware_rules, kernel_rules, no_tail, tail_rules
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.operators.matmul.space import field_ranges, space_rules
-from tiling_tui.operators.user_constraints import user_constraints
-from tiling_tui.problem.expressions import Tree
+from tiling_tui.terms.arithmetic import Number, Truth, round_up
+from tiling_tui.terms.expressions import Tree
+from tiling_tui.terms.intervals import span
 
 Choice = int | range
 RunTest = Callable[[range, "Conditions"], bool]

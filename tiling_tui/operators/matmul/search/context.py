@@ -1,11 +1,99 @@
-"""What every level of the search shares."""
+"""What every level of the search shares, with the best tilings found so far."""
 
+from bisect import bisect_left
+from math import inf
 from typing import NamedTuple
 
+from tiling_tui.core.control import Control, Progress
 from tiling_tui.operators.matmul.cost import CostModel
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.operators.matmul.search.conditions import Domain
-from tiling_tui.operators.matmul.search.podium import Podium
+
+PLACES = 4
+"""The answer and its runners-up."""
+RUNNER_UP_MARGIN = 1.5
+"""A tiling that is slower than this times the best is not looked for."""
+RUNNER_UP_CHECKS = 10_000
+"""Runners-up are a courtesy. A search that has taken this many steps looks only for the best."""
+REAL_GAIN = 1 - 1e-9
+"""A smaller gain is rounding noise. The first of equals wins, and the search meets the plainest first."""
+CHECKS_BETWEEN_POLLS = 32
+
+
+class Stop(Exception):
+    """Time ran out, or the first tiling was all that was wanted."""
+
+
+class Entry(NamedTuple):
+    time_us: float
+    tiling: dict[str, int]
+
+
+class Podium:
+    def __init__(self, control: Control, optimize: bool) -> None:
+        self._control, self._optimize = control, optimize
+        self.entries: list[Entry] = []
+        self.cutoff_us = inf
+        """Whatever cannot get under this is pruned."""
+        self._block_bounds: list[float] = []
+        self._blocks_done = 0
+        self._checks = 0
+
+    def offer(self, time_us: float, tiling: dict[str, int]) -> None:
+        block = tiling["base_m"], tiling["base_n"]
+        others = [entry for entry in self.entries if (entry.tiling["base_m"], entry.tiling["base_n"]) != block]
+        place = sum(entry.time_us * REAL_GAIN <= time_us for entry in others)
+        self.entries = [*others[:place], Entry(time_us, tiling), *others[place:]][:PLACES]
+        self.cutoff_us = min(self._entry_fee_us(), time_us * REAL_GAIN)
+        if not self._optimize:
+            raise Stop
+
+    def expect_blocks(self, rising_bounds: list[float]) -> None:
+        self._block_bounds = rising_bounds
+
+    def finish_block(self) -> None:
+        self._blocks_done += 1
+        self.cutoff_us = self._entry_fee_us()
+        self.poll()
+
+    def keep_going(self) -> None:
+        """Called from every loop that may run long."""
+        if self._checks % CHECKS_BETWEEN_POLLS == 0:
+            self.poll()
+        self._checks += 1
+
+    def poll(self) -> None:
+        best_us = self.entries[0].time_us if self.entries else None
+        self._control.report(Progress("searching", self._settled(), best_us, self.bound_us()))
+        if self._control.should_stop():
+            raise Stop
+
+    def bound_us(self) -> float | None:
+        """No tiling is faster: blocks are searched in the order of their bounds."""
+        candidates = self._block_bounds[self._blocks_done : self._blocks_done + 1]
+        return min(candidates + [entry.time_us for entry in self.entries], default=None)
+
+    def is_proved(self) -> bool:
+        return bool(self.entries) and self.bound_us() == self.entries[0].time_us
+
+    def standings(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.time_us <= self.entries[0].time_us * RUNNER_UP_MARGIN]
+
+    def _settled(self) -> float:
+        """The share of the base blocks that has been searched, or that its bound rules out."""
+        if not self._block_bounds:
+            return 0.0
+        unsettled = bisect_left(self._block_bounds, self._entry_fee_us(), self._blocks_done) - self._blocks_done
+        return 1 - unsettled / len(self._block_bounds)
+
+    def _entry_fee_us(self) -> float:
+        if not self.entries:
+            return inf
+        best_us = self.entries[0].time_us
+        if self._checks > RUNNER_UP_CHECKS:
+            return best_us * REAL_GAIN
+        last_us = self.entries[-1].time_us if len(self.entries) == PLACES else inf
+        return min(last_us * REAL_GAIN, best_us * RUNNER_UP_MARGIN)
 
 
 class Context(NamedTuple):

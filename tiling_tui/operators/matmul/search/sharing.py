@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from tiling_tui.base.terms import ceil_div, round_up
 from tiling_tui.operators.matmul.constraints import OPERANDS, Axis
 from tiling_tui.operators.matmul.cost import Reach
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, STATIC
@@ -13,6 +12,7 @@ from tiling_tui.operators.matmul.search.context import Context
 from tiling_tui.operators.matmul.search.staging import StagingSearch
 from tiling_tui.operators.matmul.space import k_shares
 from tiling_tui.operators.matmul.workload import Cut, Matrix, Work
+from tiling_tui.terms.arithmetic import ceil_div, round_up
 
 SHARING_FIELDS = ("single_core_m", "single_core_n", "used_core_num", "launch_blocks", "schedule")
 

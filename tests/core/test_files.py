@@ -1,0 +1,28 @@
+import os
+
+import pytest
+
+from tiling_tui.core.files import write_atomically
+
+
+def test_an_existing_file_is_replaced_only_on_request_and_keeps_its_mode_and_link(tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.write_text("old")
+    target.chmod(0o600)
+    link.symlink_to(target)
+    with pytest.raises(FileExistsError):
+        write_atomically(link, "new")
+    write_atomically(link, "新", overwrite=True)
+    assert (link.is_symlink(), target.read_text(encoding="utf-8"), target.stat().st_mode & 0o777) == (True, "新", 0o600)
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    target = tmp_path / "target"
+    target.write_text("old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="target"):
+        write_atomically(target, "new", overwrite=True)
+    assert (target.read_text(), list(tmp_path.iterdir())) == ("old", [target])

@@ -1,0 +1,23 @@
+import dataclasses
+
+import pytest
+from rich.cells import cell_len
+
+from tiling_tui.core.catalogue import messages
+from tiling_tui.operators.fields import FIELDS, REPORT_FIELDS, RESULT_FIELDS, fields_of
+from tiling_tui.operators.problems import PROBLEM_TYPES
+
+
+@pytest.mark.parametrize("kind", PROBLEM_TYPES.values())
+def test_the_table_and_the_problem_classes_agree(kind):
+    members = {member.name: member.default for member in dataclasses.fields(kind)}
+    table = {field.name: field for field in fields_of(kind.type) if field.group not in ("document", "hardware")}
+    assert set(table) == set(members) - {"chip", "hardware"}
+    assert all(members[name] == field.default for name, field in table.items() if field.default is not None)
+
+
+def test_every_field_is_worded_within_its_width():
+    lines = [(f"{name}.help", 72) for name in FIELDS] + [(f"{name}.speed", 50) for name in RESULT_FIELDS]
+    texts = messages("fields")
+    assert [key for key, width in lines if max(map(cell_len, texts[key].values())) >= width] == []
+    assert all(f"{name}.detail" in texts for name in (*FIELDS, *RESULT_FIELDS, *REPORT_FIELDS))

@@ -1,1 +1,0 @@
-"""The screen that asks the PTO cycle model."""

@@ -1,1 +1,0 @@
-"""The searchable list of causes, codes, fields and chips."""

@@ -1,0 +1,109 @@
+"""One piece of host code with all that it is read with, so that it can be read again after a change."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+from tiling_tui.cann.gettiling.calls import enum_member
+from tiling_tui.cann.hostcode.judging import Decision, decide
+from tiling_tui.cann.hostcode.rewriting import rewritten
+from tiling_tui.cann.hostcode.trace import Trace
+from tiling_tui.chips.table import Chip, all_chips, find_chip
+from tiling_tui.core.control import Control
+from tiling_tui.core.source import Source
+from tiling_tui.interpreter.follow.follower import follow
+from tiling_tui.interpreter.places import BadSyntax, TooComplex
+from tiling_tui.interpreter.reader import Headers, read_program
+from tiling_tui.operators.problems import SCHEDULES
+
+_CHIP_NAME = re.compile(r"\bascend[0-9][\w-]{2,20}", re.IGNORECASE)
+# As `solve --emit` words it in either language, where the comment may wrap.
+_STATED_SCHEDULE = re.compile(r"(?:\bschedule|调度方式) ?[:=：]?[\s/#]{0,16}(round_robin)\b")
+
+
+def chip_named_in(source: Source) -> Chip | None:
+    """The one chip that the code or its comments name. `ascend910b` in an OpDef means the family, not that old chip."""
+    families = {chip.family.lower() for chip in all_chips()}
+    names = list(dict.fromkeys(name.lower() for name in _CHIP_NAME.findall(source.text)))[:32]
+    chips = {chip.soc: chip for name in names if name not in families and (chip := find_chip(name))}
+    return next(iter(chips.values())) if len(chips) == 1 else None
+
+
+def schedule_stated_in(source: Source) -> str:
+    stated = _STATED_SCHEDULE.search(source.text)
+    return stated[1] if stated else "static"
+
+
+def setting_value(given: Any) -> Any:
+    """A value as typed after `--set NAME=`: a number, true or false, or an enum's member."""
+    if not isinstance(given, str):
+        return given
+    spelling = unicodedata.normalize("NFKC", given).strip().strip("\"'")[:64]
+    if spelling.lower() in ("true", "false"):
+        return spelling.lower() == "true"
+    for parse in (int, partial(int, base=0), float):
+        with suppress(ValueError):
+            return parse(spelling.replace(",", ""))
+    name = spelling.replace("::", ".").rpartition(".")[2]
+    return (enum_member("DataType", name) if name != spelling or name.startswith("DT_") else None) or name
+
+
+REREADING_WORK = 1_000_000
+"""No more trials start for a report once they have cost this much, in characters read and steps followed."""
+_WORK_PER_STEP = 4
+
+
+@dataclass
+class _WorkLeft:
+    """Shared by a case and all the trials made from it."""
+
+    amount: int = REREADING_WORK
+
+
+@dataclass(frozen=True)
+class CodeCase:
+    source: Source
+    chip: Chip
+    settings: Mapping[str, Any]
+    control: Control
+    headers: Headers = field(default_factory=Headers)
+    work_left: _WorkLeft = field(default_factory=_WorkLeft)
+
+    @cached_property
+    def trace(self) -> Trace:
+        """Raises BadSyntax or TooComplex."""
+        trace = follow(read_program(self.source, self.settings, self.headers), self.chip, self.settings, self.control)
+        schedule = self.settings.get("schedule")
+        if schedule in SCHEDULES:
+            trace.used_settings.add("schedule")
+        else:
+            schedule = schedule_stated_in(self.source)
+        for attempt in trace.attempts:
+            attempt.schedule = schedule
+        return trace
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.trace, self.chip)
+
+    def with_lines(self, lines: Sequence[Mapping[str, Any]]) -> "CodeCase | None":
+        headers = Headers({name: rewritten(header, lines) for name, header in self.headers.sources.items()})
+        return self._tried(replace(self, source=rewritten(self.source, lines), headers=headers))
+
+    def with_settings(self, more: Mapping[str, Any]) -> "CodeCase | None":
+        return self._tried(replace(self, settings={**self.settings, **more}))
+
+    def _tried(self, trial: "CodeCase") -> "CodeCase | None":
+        """None when it cannot be read, or when enough has been tried."""
+        characters = sum(len(source.text) for source in (self.source, *self.headers.sources.values()))
+        if self.work_left.amount < 0:
+            return None
+        self.work_left.amount -= characters + self.trace.steps * _WORK_PER_STEP
+        try:
+            return trial if trial.trace.attempts else None
+        except (BadSyntax, TooComplex):
+            return None

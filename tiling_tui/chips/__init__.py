@@ -1,0 +1,1 @@
+"""The chips, the traits of their families, and element types."""

@@ -1,0 +1,102 @@
+"""What a chip family has and lacks. Each family is one file in families/, which may be `like` another."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tiling_tui.core import toml
+
+FAMILIES_FOLDER = Path(__file__).parent / "families"
+
+
+class Traits(NamedTuple):
+    """The defaults are for a family that nothing is known of. None means that no limit is known."""
+
+    architecture: str = ""
+    """Families with the same value obey the same rules, as Atlas A2 and A3 do."""
+    names: tuple[str, ...] = ()
+    """What projects and people call the family."""
+    usual_members: tuple[str, ...] = ()
+    """The chips that the family's name stands for: the first, unless the name is the start of another."""
+    rules_verified: bool = False
+    """Our tiling rules were checked against CANN's for this family."""
+    original_fields_suffice: bool = False
+    """The original solver's hardware fields describe it, so a document needs no `soc`."""
+    config_name: str | None = None
+    """For an OpDef's AddConfig."""
+    soc_version: str | None = None
+    """What the host's GetSocVersion gives."""
+    npu_arch: int | None = None
+    """`__NPU_ARCH__`"""
+    cce_aicore: int | None = None
+    """`__CCE_AICORE__`"""
+    compiler_arch: str | None = None
+    """For bisheng's `--npu-arch`."""
+
+    lacks_dtypes: tuple[str, ...] = ()
+    lacks_calls: tuple[str, ...] = ()
+    """Kernel calls, by their names in Ascend C."""
+    call_dtypes: Mapping[str, list[str]] = {}
+    """The element types that a call takes. Nothing is known of a call that is not listed."""
+    casts: Mapping[str, list[str]] | None = None
+    """For each source type, the types that one Cast reaches."""
+    atomic_dtypes: tuple[str, ...] | None = None
+    compare_rounds_up: bool = False
+    """A Compare whose bytes are no multiple of 256 is right, where others leave its last bits stale."""
+    zero_count_is_harmless: bool = False
+
+    scratch_start: int | None = None
+    """Where in UB the fixed scratch space of `scratch_calls` starts."""
+    scratch_calls: tuple[str, ...] = ()
+    stack_end: int | None = None
+    """High-level calls take the UB between the last buffer and this byte."""
+    queue_buffers: int = 8
+    """In one position."""
+    kernel_buffers: int = 64
+    host_workspace_bytes: int = 2 * 2**20
+    """What GetLibApiWorkSpaceSize gives."""
+    kernel_workspace_bytes: int = 2 * 2**20
+    """How far into the workspace the user's part starts."""
+
+    matmul_types: str = "other"
+    """The column of the Matmul API's table of types."""
+    matmul_writes_through_ub: bool = False
+    matmul_pads_rows_in_ub: bool = False
+    matmul_lacks_layouts: tuple[str, ...] = ()
+    """Positions and formats."""
+    gettiling_replayed: bool = False
+    """Our model of GetTiling was compared with CANN's own code."""
+    gettiling_splits_automatically: bool = False
+    gettiling_sees_bias_table: bool = False
+    calibration: str = ""
+    """The cost data that was measured on this family."""
+    has_mx: bool = False
+    measured_clocks_mhz: Mapping[str, int] = {}
+    """For the chips that run at another clock than their file gives."""
+
+    def has_call(self, name: str) -> bool:
+        return name not in self.lacks_calls
+
+    def computes(self, call: str, dtype: str) -> bool:
+        """False only where the family is known to lack the call, or the call to lack the type."""
+        return self.has_call(call) and dtype not in self.lacks_dtypes and dtype in self.call_dtypes.get(call, [dtype])
+
+
+@cache
+def traits_of(family: str) -> Traits:
+    table = _table(family) if family in described_families() else {"architecture": family}
+    members: dict[str, Any] = {name: tuple(item) if isinstance(item, list) else item for name, item in table.items()}
+    return Traits(**members)
+
+
+@cache
+def described_families() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in FAMILIES_FOLDER.glob("*.toml")))
+
+
+def _table(family: str) -> dict[str, Any]:
+    own = toml.loads((FAMILIES_FOLDER / f"{family}.toml").read_text(encoding="utf-8"))
+    inherited = _table(own.pop("like")) if "like" in own else {}
+    calls = {call: dtypes for group, dtypes in own.pop("call_dtypes", {}).items() for call in group.split()}
+    return inherited | own | {"call_dtypes": inherited.get("call_dtypes", {}) | calls}

@@ -1,0 +1,199 @@
+"""The rules in force, a team's own laid over the built-in ones, and the findings that they make."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tiling_tui.core.files import config_folder
+from tiling_tui.core.findings import Evidence, Finding, Fix, Severity
+from tiling_tui.core.rulebook_files import (
+    BrokenRule,
+    Entry,
+    Observation,
+    Rule,
+    Trigger,
+    built_in_folder,
+    entries_of,
+    rule_files,
+)
+from tiling_tui.core.text import Template
+
+
+class RuleBook:
+    def __init__(self, team_folders: Sequence[Path] = ()) -> None:
+        self.broken: list[BrokenRule] = []
+        self._parsed: dict[str, Rule] = {}
+        self._built_in = {
+            entry.cause: entry
+            for path in rule_files(built_in_folder())
+            for entry in entries_of(path, check_format=False)
+        }
+        self._entries = dict(self._built_in)
+        for folder in team_folders:
+            self._add_team_folder(folder)
+
+    def causes(self) -> list[str]:
+        return list(self._entries)
+
+    def get(self, cause: str) -> Rule | None:
+        return self[cause] if cause in self._entries else None
+
+    def __getitem__(self, cause: str) -> Rule:
+        if cause not in self._parsed:
+            self._parsed[cause] = self._entries[cause].parse()
+        return self._parsed[cause]
+
+    def all(self) -> list[Rule]:
+        return [self[cause] for cause in self._entries]
+
+    def triggered_by(self, *kinds: str) -> list[Rule]:
+        """The rules that have any of these kinds of trigger, such as `pattern` or `code`, highest priority first."""
+        key = re.compile(rf"(?:{'|'.join(kinds)})[\"']?[ \t]*=")
+        rules = (self[cause] for cause, entry in self._entries.items() if key.search(entry.text))
+        return _by_priority(rule for rule in rules if any(getattr(rule.trigger, kind) for kind in kinds))
+
+    def naming(self, name: str) -> list[Rule]:
+        """The rules that quote this status or constraint name, found without parsing the others."""
+        entries = self._entries.items()
+        return _by_priority(self[c] for c, entry in entries if f'"{name}"' in entry.text or f"'{name}'" in entry.text)
+
+    def fix_functions(self) -> set[str]:
+        """The product's fix functions are those that its own rules use."""
+        return {name for entry in self._built_in.values() for name in re.findall(r'function = "(\w+)"', entry.text)}
+
+    def _add_team_folder(self, folder: Path) -> None:
+        if not folder.is_dir():
+            self.broken.append(BrokenRule(str(folder), 0, "folder"))
+        for path in rule_files(folder):
+            try:
+                for entry in entries_of(path):
+                    self._add_team_rule(entry)
+            except BrokenRule as broken:
+                self.broken.append(broken)
+
+    def _add_team_rule(self, entry: Entry) -> None:
+        try:
+            rule = entry.parse()
+            for fix in rule.fixes:
+                if fix.function and fix.function not in (known := self.fix_functions()):
+                    raise entry.broken("value", "function", " | ".join(sorted(known)))
+        except BrokenRule as broken:
+            self.broken.append(broken)
+        else:
+            self._entries[rule.cause], self._parsed[rule.cause] = entry, rule
+
+
+_named_folders: list[Path] = []
+
+
+def use_rule_folders(folders: Iterable[Path]) -> None:
+    _named_folders[:] = folders
+    rule_book.cache_clear()
+
+
+def named_rule_folders() -> tuple[Path, ...]:
+    return tuple(_named_folders)
+
+
+@cache
+def rule_book() -> RuleBook:
+    configured = config_folder() / "rules"
+    return RuleBook([configured, *_named_folders] if configured.is_dir() else _named_folders)
+
+
+def _by_priority(rules: Iterable[Rule]) -> list[Rule]:
+    return sorted(rules, key=lambda rule: -rule.priority)
+
+
+FixFunctions = Mapping[str, Callable[[Finding], Iterable[Fix]]]
+"""The fix functions that a job can offer, by the names that rules use."""
+
+_COMMAND_PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
+
+
+def finding(
+    cause: str,
+    facts: Mapping[str, Any] | None = None,
+    *,
+    variant: str | None = None,
+    evidence: Iterable[Evidence] = (),
+    severity: Severity | None = None,
+    functions: FixFunctions | None = None,
+) -> Finding:
+    rule, facts = rule_book()[cause], dict(facts or {})
+    made = Finding(
+        cause=cause,
+        severity=severity or rule.severity,
+        message=Template(rule.variants.get(variant or "", rule.message), facts),
+        facts=facts,
+        evidence=tuple(evidence),
+        tiling_related=rule.tiling_related,
+    )
+    return with_fixes(made, functions or {})
+
+
+def with_fixes(made: Finding, functions: FixFunctions) -> Finding:
+    """The finding with its rule's fixes in order. A function that this job does not offer is left out."""
+    rule = rule_book()[made.cause]
+    variants = variants_of(made)
+    fixes: list[Fix] = []
+    for fix in rule.fixes:
+        if fix.variants and set(variants).isdisjoint(fix.variants):
+            continue
+        if fix.title:
+            commands = tuple(_fill_command(command, made.facts) for command in fix.commands)
+            fixes.append(Fix(Template(fix.title, made.facts), commands=commands))
+        elif fix.function and fix.function in functions:
+            fixes.extend(functions[fix.function](made))
+    return replace(made, fixes=tuple(fixes))
+
+
+def variants_of(made: Finding) -> list[str]:
+    """The variants of its rule that have the finding's wording. Empty for the rule's plain message."""
+    wording = made.message.languages if isinstance(made.message, Template) else None
+    return [name for name, languages in rule_book()[made.cause].variants.items() if languages == wording]
+
+
+def matches(seen: Observation) -> Iterator[tuple[Rule, dict[str, Any]]]:
+    """The rules that this triggers, highest priority first, each with the facts that it captured."""
+    name = seen.status or seen.constraint
+    only_a_name = seen._replace(status=None, constraint=None) == Observation()
+    for rule in rule_book().naming(name) if name and only_a_name else rule_book().triggered_by(*Trigger._fields):
+        if (captured := rule.trigger.match(seen)) is not None:
+            yield rule, captured
+
+
+def cause_of_constraint(name: str) -> str:
+    return _cause(Observation(constraint=name))
+
+
+def cause_of_status(status: str) -> str:
+    return _cause(Observation(status=status))
+
+
+def broken_rule_findings() -> list[Finding]:
+    return [
+        finding(
+            "rule-file-broken",
+            {"file": broken.file, "line": broken.line, "key": broken.key, "detail": broken.detail},
+            variant=broken.reason,
+        )
+        for broken in rule_book().broken
+    ]
+
+
+def _cause(seen: Observation) -> str:
+    for rule, _ in matches(seen):
+        return rule.cause
+    raise LookupError(f"no rule is triggered by {seen}")
+
+
+def _fill_command(command: str, facts: Mapping[str, Any]) -> str:
+    """Facts may come from a log, so they are quoted for the shell. One that is not known shows as NAME."""
+    return _COMMAND_PLACEHOLDER.sub(
+        lambda name: shlex.quote(str(facts[name[1]])) if facts.get(name[1]) is not None else name[1].upper(), command
+    )

@@ -1,0 +1,300 @@
+"""Rule files: what a rule is, and how its TOML table is checked and read.
+
+A file is cut at its `[[rule]]` lines and each entry is parsed only when it is needed. That keeps the start quick,
+and lets the other rules of a file work when one is broken.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from tiling_tui.core import toml
+from tiling_tui.core.findings import SEVERITIES, Severity
+from tiling_tui.core.source import source_from
+
+Languages = Mapping[str, str]
+
+
+class Observation(NamedTuple):
+    """What a job saw. Any one part can trigger a rule."""
+
+    status: str | None = None
+    constraint: str | None = None
+    code: int | None = None
+    words: tuple[int, ...] = ()
+    """Error words A, B and C of a core dump."""
+    indexes: tuple[int, ...] = ()
+    """Ascend 950's decimal fault numbers."""
+    line: str | None = None
+    """A line of a log."""
+    output: str | None = None
+    """What an outside program printed."""
+
+
+class Trigger(NamedTuple):
+    status: tuple[str, ...] = ()
+    constraint: tuple[str, ...] = ()
+    code: tuple[int, ...] = ()
+    bits: tuple[tuple[int, int], ...] = ()
+    """Pairs of a word's position and a mask."""
+    indexes: tuple[int, ...] = ()
+    pattern: tuple[re.Pattern[str], ...] = ()
+    output: tuple[re.Pattern[str], ...] = ()
+    unless: tuple[re.Pattern[str], ...] = ()
+
+    def match(self, seen: Observation) -> dict[str, Any] | None:
+        """The facts that a pattern's named groups captured, or None when nothing triggers."""
+        for content, patterns in ((seen.line, self.pattern), (seen.output, self.output)):
+            if content is None:
+                continue
+            found = next(filter(None, (pattern.search(content) for pattern in patterns)), None)
+            if found and not any(pattern.search(content) for pattern in self.unless):
+                return {name: _fact(value) for name, value in found.groupdict().items() if value is not None}
+        triggered = (
+            seen.status in self.status
+            or seen.constraint in self.constraint
+            or seen.code in self.code
+            or any(index in self.indexes for index in seen.indexes)
+            or any(word < len(seen.words) and seen.words[word] & mask for word, mask in self.bits)
+        )
+        return {} if triggered else None
+
+
+class FixRule(NamedTuple):
+    """A manual step, or the name of a function that computes fixes."""
+
+    title: Languages | None = None
+    commands: tuple[str, ...] = ()
+    function: str | None = None
+    variants: tuple[str, ...] = ()
+    """Offer it only with these variants of the message; with all when empty."""
+
+
+class Example(NamedTuple):
+    kind: str
+    content: Any
+    must_trigger: bool
+
+
+class Rule(NamedTuple):
+    cause: str
+    severity: Severity
+    tiling_related: bool | None
+    priority: int
+    title: Languages
+    message: Languages
+    variants: Mapping[str, Languages]
+    explanation: Languages
+    trigger: Trigger
+    fixes: tuple[FixRule, ...]
+    source: str
+    examples: tuple[Example, ...]
+    file: str
+    line: int
+
+
+def _fact(captured: str) -> int | str:
+    return int(captured) if re.fullmatch(r"-?(0|[1-9][0-9]{0,18})", captured) else captured
+
+
+DEFAULT_PRIORITY = 50
+ERROR_WORDS = "ABC"
+
+_RULE_KEYS = (
+    "cause", "severity", "tiling_related", "priority", "title", "message", "variant", "explanation", "when", "fix",
+    "source", "must", "must_not",
+)  # fmt: skip
+
+T = TypeVar("T")
+
+
+class RuleError(ValueError):
+    """`reason` is a variant of the `rule-file-broken` message; `key` is the key at fault."""
+
+    def __init__(self, reason: str, key: str, detail: str = "") -> None:
+        super().__init__(reason, key, detail)
+        self.reason, self.key, self.detail = reason, key, detail
+
+
+def build_rule(table: Mapping[str, Any], file: str, line: int) -> Rule:
+    _only(table, _RULE_KEYS)
+    cause = _required(table, "cause", str)
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", cause):
+        raise RuleError("value", "cause", "kebab-case")
+    severity = table.get("severity", "error")
+    if severity not in SEVERITIES:
+        raise RuleError("value", "severity", " | ".join(SEVERITIES))
+    message = _languages(table, "message")
+    variants = _optional(table, "variant", dict, {})
+    return Rule(
+        cause=cause,
+        severity=severity,
+        tiling_related=_required(table, "tiling_related", bool) if "tiling_related" in table else None,
+        priority=_optional(table, "priority", int, DEFAULT_PRIORITY),
+        title=_languages(table, "title"),
+        message=message,
+        variants={name: _languages(variants, name) for name in variants},
+        explanation=_languages(table, "explanation") if "explanation" in table else {"en": ""},
+        trigger=_trigger(_optional(table, "when", dict, {})),
+        fixes=tuple(_fix(fix) for fix in _list(table, "fix", dict)),
+        source=_optional(table, "source", str, ""),
+        examples=_examples(table, "must") + _examples(table, "must_not"),
+        file=file,
+        line=line,
+    )
+
+
+def _trigger(when: Mapping[str, Any]) -> Trigger:
+    _only(when, Trigger._fields)
+    return Trigger(
+        status=_list(when, "status", str),
+        constraint=_list(when, "constraint", str),
+        code=_list(when, "code", int),
+        bits=tuple(_bits(spelling) for spelling in _list(when, "bits", str)),
+        indexes=_list(when, "indexes", int),
+        pattern=_patterns(when, "pattern"),
+        output=_patterns(when, "output"),
+        unless=_patterns(when, "unless"),
+    )
+
+
+def _bits(spelling: str) -> tuple[int, int]:
+    if not (parts := re.fullmatch(rf"([{ERROR_WORDS}]):(0x[0-9a-fA-F]+)", spelling)):
+        raise RuleError("value", "bits", '"B:0x800"')
+    return ERROR_WORDS.index(parts[1]), int(parts[2], 16)
+
+
+def _patterns(when: Mapping[str, Any], key: str) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(re.compile(pattern) for pattern in _list(when, key, str))
+    except (re.error, OverflowError, RecursionError) as error:
+        raise RuleError("pattern", key, str(error)) from None
+
+
+def _fix(table: Mapping[str, Any]) -> FixRule:
+    _only(table, FixRule._fields)
+    variants = _list(table, "variants", str)
+    if "function" in table:
+        return FixRule(function=_required(table, "function", str), variants=variants)
+    return FixRule(title=_languages(table, "title"), commands=_list(table, "commands", str), variants=variants)
+
+
+def _examples(table: Mapping[str, Any], key: str) -> tuple[Example, ...]:
+    examples = _list(table, key, dict)
+    if any(len(example) != 1 for example in examples):
+        raise RuleError("value", key, '[{ log = "..." }]')
+    return tuple(Example(kind, content, key == "must") for example in examples for kind, content in example.items())
+
+
+def _languages(table: Mapping[str, Any], key: str) -> Languages:
+    """English is needed and stands in for a missing translation. Plain text counts as English."""
+    if key not in table:
+        raise RuleError("missing", key)
+    texts = {"en": table[key]} if isinstance(table[key], str) else table[key]
+    if not (isinstance(texts, dict) and "en" in texts and all(isinstance(text, str) for text in texts.values())):
+        raise RuleError("value", key, '{ en = "...", zh = "..." }')
+    return {language: text.strip() for language, text in texts.items()}
+
+
+def _only(table: Mapping[str, Any], keys: Collection[str]) -> None:
+    for key in table:
+        if key not in keys:
+            raise RuleError("unknown", key, ", ".join(keys))
+
+
+def _required(table: Mapping[str, Any], key: str, kind: type[T]) -> T:
+    if key not in table:
+        raise RuleError("missing", key)
+    value = table[key]
+    if type(value) is not kind:
+        raise RuleError("value", key, kind.__name__)
+    return value
+
+
+def _optional(table: Mapping[str, Any], key: str, kind: type[T], default: T) -> T:
+    return _required(table, key, kind) if key in table else default
+
+
+def _list(table: Mapping[str, Any], key: str, kind: type[T]) -> tuple[T, ...]:
+    """A single value counts as a list of one."""
+    values = table.get(key, [])
+    return tuple(_required({key: value}, key, kind) for value in (values if isinstance(values, list) else [values]))
+
+
+FORMAT = 1
+
+_HEADER = re.compile(r"\n[ \t]*\[\[[ \t]*rule[ \t]*\]\]")
+_CAUSE = re.compile(r"""\n[ \t]*cause[ \t]*=[ \t]*["']([^"'\n]*)""")
+
+
+class BrokenRule(Exception):
+    def __init__(self, file: str, line: int, reason: str, key: str = "", detail: str = "") -> None:
+        super().__init__(file, line, reason, key, detail)
+        self.file, self.line, self.reason, self.key, self.detail = file, line, reason, key, detail
+
+
+class Entry(NamedTuple):
+    """One rule, still unparsed."""
+
+    cause: str
+    text: str
+    file: str
+    line: int
+
+    def parse(self) -> Rule:
+        table = _parse_toml(self.text, self.file, self.line)
+        try:
+            if stray := [key for key in table if key != "rule"]:
+                raise RuleError("unknown", stray[0], "rule")
+            return build_rule(table["rule"][0], self.file, self.line)
+        except RuleError as error:
+            raise self.broken(error.reason, error.key, error.detail) from None
+
+    def broken(self, reason: str, key: str, detail: str) -> BrokenRule:
+        place = re.search(rf"(?m)^[^#\n\"']*?\b{re.escape(key)}\b[\w. \t]*[=\]]", self.text)
+        line = self.line + (self.text.count("\n", 0, place.start()) if place else 0)
+        return BrokenRule(self.file, line, reason, key, detail)
+
+
+def built_in_folder() -> Path:
+    """Inside the package when installed from a wheel, and the checkout's own otherwise."""
+    package = Path(__file__).resolve().parent.parent
+    return package / "_rules" if (package / "_rules").is_dir() else package.parent / "rules"
+
+
+def rule_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*.toml") if not path.name.startswith("."))
+
+
+def entries_of(path: Path, *, check_format: bool = True) -> Iterator[Entry]:
+    try:
+        content = "\n" + source_from(str(path), path.read_bytes()).text
+    except OSError as error:
+        raise BrokenRule(str(path), 1, "unreadable", detail=error.strerror or "") from None
+    starts = [header.start() for header in _HEADER.finditer(content)]
+    if check_format:
+        _check_format(content[1 : starts[0] if starts else None], str(path))
+    line, counted_to = 1, 0
+    for start, end in zip(starts, [*starts[1:], len(content)], strict=False):
+        line, counted_to = line + content.count("\n", counted_to, start), start
+        cause = _CAUSE.search(content, start, end)
+        yield Entry(cause[1] if cause else "", content[start + 1 : end], str(path), line)
+
+
+def _check_format(preamble: str, file: str) -> None:
+    table = _parse_toml(preamble, file, 1)
+    if table.get("format") != FORMAT:
+        raise BrokenRule(file, 1, "format", "format", str(FORMAT))
+    if stray := [key for key in table if key != "format"]:
+        raise BrokenRule(file, 1, "unknown", stray[0], "format, [[rule]]")
+
+
+def _parse_toml(text: str, file: str, first_line: int) -> dict[str, Any]:
+    try:
+        return toml.loads(text)
+    except (ValueError, RecursionError) as error:
+        detail, _, place = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        offset = int(line[1]) - 1 if line else text.rstrip().count("\n")
+        raise BrokenRule(file, first_line + offset, "syntax", detail=detail) from None

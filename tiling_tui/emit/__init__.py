@@ -1,1 +1,0 @@
-"""Writes a tiling as host code."""

@@ -1,0 +1,148 @@
+"""Checks one value against its field, and says what was probably meant."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tiling_tui.chips.dtypes import ALIASES, BYTES, canonical_dtype
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.findings import Fix
+from tiling_tui.inputs import values
+from tiling_tui.inputs.chips import named_chip, similar_chips
+from tiling_tui.inputs.faults import Fault, Member, as_guess, offer_removal, offer_value
+from tiling_tui.inputs.spelling import close_names, closest, plain_name, tidy
+from tiling_tui.inputs.values import ValueFault, shown
+from tiling_tui.operators.fields import Field
+
+_UNITS = {"count": values.COUNT_UNITS, "bytes": values.BYTE_UNITS, "milliseconds": values.MILLISECOND_UNITS}
+_CHOICE_ALIASES = {
+    "gemm": "matmul", "mm": "matmul", "矩阵乘": "matmul", "vec": "vector", "elementwise": "vector", "向量": "vector",
+    "矢量": "vector", "reduction": "reduce", "cubeonly": "cube", "mixed": "mix", "perchannel": "tensor",
+    "reducesum": "sum", "reducemax": "max", "reducemin": "min",
+}  # fmt: skip
+_NARROW_DTYPE = re.compile(r"(?:u?int|[iu])4(?:b_t|_t)?|(?:hi|mx)?(?:float|fp?)[48](?:_?e\dm\d\w*|_t)?")
+"""Real types that we lack, and no slips for int64 or float16."""
+_MAX_OFFERS = 4
+
+
+class Refused(Exception):
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault)
+        self.fault = fault
+
+
+def read_scalar(document: Mapping[str, Any], member: Member, field: Field) -> Any:
+    """The canonical value. Raises Refused."""
+    try:
+        if field.kind in _UNITS:
+            return _within_limits(document, member, field, values.whole_number(member.raw, _UNITS[field.kind]))
+        if field.kind == "flag":
+            return values.flag(member.raw)
+        if field.kind == "norm":
+            return values.norm(member.raw)
+    except ValueFault as fault:
+        raise Refused(_invalid(document, member, field, fault)) from None
+    if field.kind == "soc":
+        return _chip(document, member).soc
+    return _dtype(document, member) if field.kind == "dtype" else read_choice(document, member, field.choices)
+
+
+def read_choice(document: Mapping[str, Any], member: Member, choices: Sequence[str]) -> str:
+    written = _last_name(member.raw)
+    plain = _CHOICE_ALIASES.get(plain_name(written), plain_name(written))
+    if choice := next((choice for choice in choices if plain_name(choice) == plain), None):
+        return choice
+    near = close_names(written, choices)
+    raise Refused(_not_a_choice(document, member, choices, near, is_typo=len(near) == 1))
+
+
+def _last_name(raw: Any) -> str:
+    """Without a namespace before it or a full stop after it: `host.DataType.DT_INT8` gives DT_INT8."""
+    return tidy(raw).rstrip(".。").replace("::", ".").rpartition(".")[2] if isinstance(raw, str) else ""
+
+
+def _within_limits(document: Mapping[str, Any], member: Member, field: Field, number: int) -> int:
+    if field.minimum <= number <= field.maximum:
+        return number
+    if field.group == "shape":
+        variant, limit = "shape" if number else "empty", field.maximum
+    else:
+        variant, limit = ("above", field.maximum) if number > field.maximum else ("below", field.minimum)
+    facts = {"field": member.label, "value": shown(member.raw), "limit": limit}
+    fixes = _back_to_default(document, member, field)
+    if field.kind == "milliseconds":
+        fixes.insert(0, offer_value(document, member, 0))
+    raise Refused(Fault("value-out-of-range", facts, variant, [member.place], fixes))
+
+
+def _invalid(document: Mapping[str, Any], member: Member, field: Field, fault: ValueFault) -> Fault:
+    readings, is_typo = fault.readings, False
+    if fault.reason == "flag":
+        word = closest(member.raw, ("true", "false")) if isinstance(member.raw, str) else None
+        readings, is_typo = ((word == "true",), True) if word else ((True, False), False)
+    fixes = [offer_value(document, member, reading, is_typo=is_typo) for reading in readings]
+    defaults = _back_to_default(document, member, field)
+    if field.group == "hardware":
+        fixes = defaults
+    elif not is_typo:
+        fixes = [as_guess(fix) for fix in fixes] + defaults
+    facts = {"field": member.label, "value": shown(member.raw)}
+    is_clear = is_typo or field.group in ("hardware", "search")
+    return Fault("value-invalid", facts, fault.reason, [member.place], fixes, is_clear)
+
+
+def _back_to_default(document: Mapping[str, Any], member: Member, field: Field) -> list[Fix]:
+    return [] if field.required else [offer_removal(document, member)]
+
+
+def _dtype(document: Mapping[str, Any], member: Member) -> str:
+    written = _last_name(member.raw)
+    if dtype := _any_dtype(written):
+        return dtype
+    name = written.lower().removeprefix("dt_")
+    if _NARROW_DTYPE.fullmatch(name):
+        facts = {"field": member.label, "value": shown(member.raw), "choices": list(BYTES)}
+        wider = as_guess(offer_value(document, member, "float16" if "f" in name else "int8"))
+        raise Refused(Fault("value-invalid", facts, "narrow-dtype", [member.place], [wider], is_clear=True))
+    near = close_names(name, (*BYTES, *ALIASES))
+    slips = [spelling for spelling in near if _digits(spelling) == _digits(name)]
+    meant = list(dict.fromkeys(ALIASES.get(spelling, spelling) for spelling in slips[:1] or near))
+    raise Refused(_not_a_choice(document, member, tuple(BYTES), meant, is_typo=bool(slips)))
+
+
+def _any_dtype(written: str) -> str | None:
+    """Also C++'s and ATen's names, and those with a separator: `at::kBFloat16`, `torch.long`, `float_16`."""
+    name = plain_name(written)
+    others = {"long": "int64", "int": "int32", "short": "int16", "boolean": "bool", "single": "float32"}
+    spellings = (written, name, name.removeprefix("k"), others.get(name.removeprefix("k"), ""))
+    return next(filter(None, map(canonical_dtype, spellings)), None)
+
+
+def _digits(name: str) -> list[str]:
+    return sorted(filter(str.isdigit, name))
+
+
+def _not_a_choice(
+    document: Mapping[str, Any], member: Member, choices: Sequence[str], near: Sequence[str], *, is_typo: bool
+) -> Fault:
+    offered = near or (choices if len(choices) <= _MAX_OFFERS else ())
+    fixes = [offer_value(document, member, choice, is_typo=is_typo) for choice in offered[:_MAX_OFFERS]]
+    facts = {"field": member.label, "value": shown(member.raw), "choices": list(choices)}
+    if near:
+        facts["suggestion"] = near[0]
+    fixes = fixes if is_typo else [as_guess(fix) for fix in fixes]
+    return Fault("value-invalid", facts, "suggestion" if near else "choice", [member.place], fixes, bool(near))
+
+
+def _chip(document: Mapping[str, Any], member: Member) -> Chip:
+    name = member.raw if isinstance(member.raw, str) else shown(member.raw)
+    if chip := named_chip(name):
+        return chip
+    similar = similar_chips(name)
+    fixes = [offer_value(document, member, soc) for soc in similar[:_MAX_OFFERS]]
+    is_clear = len(similar) == 1
+    facts = {"field": "soc", "value": name[:60], "suggestions": similar}
+    variant = "similar" if similar else "auto" if plain_name(name) == "auto" else None
+    raise Refused(
+        Fault("soc-unknown", facts, variant, [member.place], fixes if is_clear else [*map(as_guess, fixes)], is_clear)
+    )

@@ -1,0 +1,1 @@
+"""Follows C++ and pyasc without running them. It knows nothing of CANN."""

@@ -1,0 +1,136 @@
+"""The rules that operator types share: the vector cores', UB's capacity, and the user's pins and conditions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from tiling_tui.operators.interface import Allocation, Constraint, MemoryUse, Values
+from tiling_tui.operators.problems import Problem, UbBuffer
+from tiling_tui.terms.arithmetic import Number, elements_in_step, larger, round_up, tile_step_bytes
+from tiling_tui.terms.expressions import Expression
+
+BUFFER_COUNTS = (1, 2)
+
+
+def at_least_one(field: str) -> Constraint:
+    return Constraint("vector-field", (field,), lambda v: v[field] >= 1, lambda v: {"field": field, "value": v[field]})
+
+
+def buffer_count() -> Constraint:
+    return Constraint(
+        "vector-field",
+        ("buf_num",),
+        lambda v: (v["buf_num"] >= BUFFER_COUNTS[0]) & (v["buf_num"] <= BUFFER_COUNTS[-1]),
+        lambda v: {"variant": "buf_num", "field": "buf_num", "value": v["buf_num"]},
+    )
+
+
+def core_limit(problem: Problem) -> Constraint:
+    cores = problem.hardware.aiv_core_num
+    return Constraint(
+        "vector-cores",
+        ("block_dim",),
+        lambda v: v["block_dim"] <= cores,
+        lambda v: {"block_dim": v["block_dim"], "cores": cores},
+        ("aiv_core_num",),
+    )
+
+
+def tile_alignment(problem: Problem, field: str, element_bytes: int) -> Constraint:
+    step = tile_step_bytes(problem.hardware)
+    return Constraint(
+        "vector-tile-alignment",
+        (field,),
+        lambda v: v[field] % elements_in_step(step, element_bytes) == 0,
+        lambda v: alignment_facts(v, field, element_bytes, step),
+        ("UB_ALIGN", "DATABLOCK_SIZE"),
+    )
+
+
+def indivisible_facts(problem: Problem, values: Mapping[str, int], field: str, element_bytes: int) -> dict[str, Any]:
+    """When no aligned tile can divide a length, that is the thing to say. Empty otherwise."""
+    facts = alignment_facts(values, field, element_bytes, tile_step_bytes(problem.hardware))
+    return {**facts, "variant": "indivisible"} if facts["value"] % facts["multiple"] else {}
+
+
+def alignment_facts(values: Mapping[str, int], field: str, element_bytes: int, step: int) -> dict[str, Any]:
+    return {
+        "field": field,
+        "value": values[field],
+        "element_bytes": element_bytes,
+        "bytes": values[field] * element_bytes,
+        "alignment": step,
+        "multiple": elements_in_step(step, element_bytes),
+    }
+
+
+def pin_constraint(field: str, value: int) -> Constraint:
+    return Constraint("pin", (field,), lambda v: v[field] == value, lambda v: {"field": field, "pinned": value})
+
+
+def condition_constraint(condition: Expression) -> Constraint:
+    fields = tuple(sorted(condition.names))
+    return Constraint(
+        "require", fields, condition.evaluate, lambda v: {"condition": condition.text, **{f: v[f] for f in fields}}
+    )
+
+
+def user_constraints(problem: Problem) -> list[Constraint]:
+    pins = [pin_constraint(field, value) for field, value in problem.fixed.items()]
+    return pins + [condition_constraint(condition) for condition in problem.require]
+
+
+def own_buffer_bytes(problem: Problem, buffer: UbBuffer, values: Values) -> Number:
+    """One copy, rounded up as InitBuffer does."""
+    return round_up(larger(buffer.bytes.evaluate(values), 0), problem.hardware.UB_ALIGN)
+
+
+def own_ub_fields(problem: Problem) -> tuple[str, ...]:
+    return tuple(sorted({name for buffer in problem.ub_buffers for name in buffer.bytes.names}))
+
+
+Buffers = Callable[[Values], Sequence[Allocation]]
+"""The buffers that an operator type itself holds in UB, before rounding. Their sizes may be symbolic."""
+
+
+def no_buffers(values: Values) -> Sequence[Allocation]:
+    return ()
+
+
+def ub_allocations(problem: Problem, values: Values, buffers: Buffers = no_buffers) -> list[Allocation]:
+    """The type's buffers and then the kernel's own, each rounded up as InitBuffer does."""
+    unit = problem.hardware.UB_ALIGN
+    built_in = [Allocation(name, round_up(size, unit), copies) for name, size, copies in buffers(values)]
+    own = [Allocation(own.name, own_buffer_bytes(problem, own, values), own.copies) for own in problem.ub_buffers]
+    return built_in + own
+
+
+def ub_use(problem: Problem, tiling: Values, buffers: Buffers = no_buffers) -> MemoryUse:
+    allocations = ub_allocations(problem, {**problem.shape, **tiling}, buffers)
+    return MemoryUse("UB", problem.hardware.UB_SIZE, tuple(allocations))
+
+
+def ub_constraint(problem: Problem, buffers: Buffers = no_buffers, fields: Sequence[str] = ()) -> Constraint:
+    """`fields` are those that `buffers` reads."""
+
+    def needed(values: Values) -> Number:
+        return sum(size * copies for _, size, copies in ub_allocations(problem, values, buffers))
+
+    def facts(values: Mapping[str, int]) -> dict[str, Any]:
+        use = ub_use(problem, values, buffers)
+        return {"arithmetic": arithmetic(use), "bytes_needed": use.used, "bytes_available": use.available}
+
+    return Constraint(
+        name="ub",
+        fields=tuple(dict.fromkeys((*fields, *own_ub_fields(problem)))),
+        holds=lambda values: needed(values) <= problem.hardware.UB_SIZE,
+        facts=facts,
+        hardware_fields=("UB_SIZE", "UB_ALIGN"),
+        needed=needed,
+    )
+
+
+def arithmetic(use: MemoryUse) -> str:
+    """Such as `2 x 65536 (x) + 131072 (tmp)`."""
+    return " + ".join(
+        f"{size} ({name})" if copies == 1 else f"{copies} x {size} ({name})" for name, size, copies in use.allocations
+    )

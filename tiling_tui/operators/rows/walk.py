@@ -1,0 +1,89 @@
+"""The accesses of a row reduction or of pdist. A tile is taken to fill its buffers, padding included."""
+
+from collections.abc import Iterator
+
+from tiling_tui.operators.accesses import (
+    BadAccess,
+    Matrix,
+    Sweep,
+    misaligned_tile,
+    physical_end,
+    slot_access,
+    slots_past,
+)
+from tiling_tui.operators.common_rules import ub_use
+from tiling_tui.operators.pdist.operator import PdistKernel, pair_at
+from tiling_tui.operators.problems import Tiling
+from tiling_tui.operators.rows.constraints import row_ub
+from tiling_tui.operators.rows.kernel import RowKernel
+from tiling_tui.operators.rows.space import aligned_widths
+from tiling_tui.terms.arithmetic import ceil_div, while_true
+
+MOST_CORES_WALKED = 65536
+
+
+class RowWalk:
+    def __init__(self, kernel: RowKernel, tiling: Tiling) -> None:
+        self._kernel, self._problem, self._tiling = kernel, kernel.problem, tiling
+        self._clips = self._problem.handles_tails is not False
+        self._cores, self._height, self._width = tiling["block_dim"], tiling["tile_rows"], tiling["tile_cols"]
+        self._chunks = ceil_div(self._problem.cols, self._width)
+        self._share = len(kernel.share(0, self._cores))
+        self._x = Matrix("x", self._problem.rows, self._problem.cols, kernel.element_bytes)
+
+    def bad_accesses(self) -> Iterator[BadAccess]:
+        if not self._clips:
+            yield from self._past_the_triangle() if isinstance(self._kernel, PdistKernel) else self._past_the_rows()
+            if self._problem.cols % self._width:
+                yield self._x.past_last_column(0, self._chunks - 1, (self._chunks - 1) * self._width, self._width)
+        if self._cores > (working := self._kernel.most_cores(self._problem.rows)):
+            yield self._x.idle_core(working)
+        first_buffer = self._kernel.buffers(self._tiling)[0].name
+        yield from misaligned_tile(self._problem, 0, first_buffer, self._width * self._kernel.element_bytes)
+        yield from sorted(self._past_ub(), key=lambda access: access.buffer == "y")
+
+    def facts(self) -> dict[str, int]:
+        values, ub = {**self._problem.shape, **self._tiling}, row_ub(self._kernel)
+        safe = while_true(aligned_widths(self._kernel), lambda width: ub.holds({**values, "tile_cols": width}))
+        last_share = self._kernel.share(self._cores - 1, self._cores)
+        return {"largest_safe_tile_cols": safe[-1] if safe else 0, "last_core_elements": len(last_share)}
+
+    def unwritten(self) -> int:
+        """Shares follow from `block_dim` alone, so they always cover the outputs."""
+        return 0
+
+    def overlap(self) -> int:
+        if self._clips or self._cores == 1 or isinstance(self._kernel, PdistKernel):
+            return 0
+        return -self._share % self._height
+
+    def _past_the_rows(self) -> Iterator[BadAccess]:
+        sweep = Sweep(self._cores, self._share, ceil_div(self._share, self._height), self._height)
+        if found := sweep.first_past(self._problem.rows):
+            yield self._past_last_row(*found, sweep.start(*found))
+
+    def _past_the_triangle(self) -> Iterator[BadAccess]:
+        """Of two rows of the triangle in succession, one is not a whole number of tiles, so this ends early."""
+        rows = self._problem.rows
+        for core in range(min(self._cores, MOST_CORES_WALKED) if self._height > 1 else 0):
+            share, tiles_before = self._kernel.share(core, self._cores), 0
+            while share:
+                _, first = pair_at(share.start, rows)
+                tiles = ceil_div(min(rows - first, len(share)), self._height)
+                if first + tiles * self._height > rows:
+                    yield self._past_last_row(core, tiles_before + tiles - 1, first + (tiles - 1) * self._height)
+                    return
+                share, tiles_before = share[rows - first :], tiles_before + tiles
+
+    def _past_last_row(self, core: int, row_tile: int, first_row: int) -> BadAccess:
+        return self._x.past_last_row(core, row_tile * self._chunks, first_row, self._height, self._width)
+
+    def _past_ub(self) -> Iterator[BadAccess]:
+        use = ub_use(self._problem, self._tiling, self._kernel.buffers)
+        limit = physical_end(self._problem, use)
+        tiles = self._kernel.row_tiles(self._share, self._height) * self._chunks
+        for slot in slots_past(use, limit):
+            # The output is written once for all the chunks of its rows, after the last.
+            tile = (slot.copy + 1) * self._chunks - 1 if slot.allocation.name == "y" else slot.copy
+            if tile < tiles:
+                yield slot_access(use, slot, limit, 0, tile, slot.allocation.bytes)

@@ -1,1 +1,0 @@
-"""What is to be solved, once it has been read."""

@@ -1,0 +1,78 @@
+"""The result of `check`, for a person."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tiling_tui.core.catalogue import t, word
+from tiling_tui.core.findings import Finding, Fix, Report
+from tiling_tui.core.text import Text, text
+from tiling_tui.render.documents import json_text, plain
+from tiling_tui.render.plain_text import finding_lines
+
+NOTICEABLY_SLOWER = 1.02
+
+
+def check_paragraphs(report: Report) -> list[str]:
+    findings = ("\n".join(_with_corrected_lines(found)) for found in report.findings)
+    return [headline(report), *findings, _repair(report), "\n".join(time_lines(report))]
+
+
+def _with_corrected_lines(found: Finding) -> Iterator[str]:
+    """A fix to host code shows as the lines that change, in place of its patch."""
+    fixes = tuple(fix._replace(patch=None) if _changed_lines(fix) else fix for fix in found.fixes)
+    titles = {f"  {t('common.fix', number=number)} ": fix for number, fix in enumerate(fixes, 1)}
+    for line in finding_lines(replace(found, fixes=fixes)):
+        yield line
+        for change in (c for title, fix in titles.items() if line.startswith(title) for c in _changed_lines(fix)):
+            yield f"      {change['file']}:{change['line']}"
+            yield from (f"      - {old.strip()}" for old in change["old"].splitlines())
+            yield from (f"      + {new.strip()}" for new in change["new"].splitlines())
+
+
+def _changed_lines(fix: Fix) -> Sequence[Mapping[str, Any]]:
+    return (fix.outcome or {}).get("lines", ())  # type: ignore[no-any-return]
+
+
+def headline(report: Report) -> str:
+    fields = report.fields
+    if report.status == "error":
+        return t("check.unusable")
+    if "get_tiling" not in fields:
+        return t("check.tiling.ok") if report.status == "ok" else t("check.tiling.illegal")
+    code = fields["get_tiling"]
+    if code is None and fields.get("unknown"):
+        return t("check.verdict.unknown", unknown=fields["unknown"])
+    if code is None and report.status == "unknown":
+        return t("check.verdict.open")
+    verdict = word(verdict_text(code, fields["certain"], fields["soc"]))
+    return t("check.verdict.but", verdict=verdict) if code == 0 and report.status != "ok" else verdict
+
+
+def verdict_text(code: int | None, certain: bool, soc: str) -> Text:
+    """A code of None is a crash."""
+    key = "check.verdict.certain" if certain else "check.verdict.likely"
+    return text(f"{key}_crash", soc=soc) if code is None else text(key, code=code, soc=soc)
+
+
+def time_lines(report: Report) -> Iterator[str]:
+    """The estimate of a finished tiling, beside that of the best one that the solver finds."""
+    estimate, best = getattr(report.detail, "estimate", None), getattr(report.detail, "best", None)
+    if estimate is None or report.status != "ok":
+        return
+    yield t("check.time.estimate", time=estimate.time_us, bound=estimate.bound)
+    if best:
+        yield t("check.time.best", time=best.estimate.time_us, bound=best.estimate.bound)
+        if estimate.time_us > best.estimate.time_us * NOTICEABLY_SLOWER:
+            yield t("check.time.slower", ratio=estimate.time_us / best.estimate.time_us)
+    if estimate.typical_error is not None:
+        yield t("check.time.error", error=estimate.typical_error)
+
+
+def _repair(report: Report) -> str:
+    """Left out when one of the fixes above already shows it, and for host code, to which no patch applies."""
+    shown = [fix.patch for finding in report.findings for fix in finding.fixes]
+    if report.repair is None or report.repair.patch in shown or "unknown" in report.fields:
+        return ""
+    standing = t(f"common.applicability.{report.repair.applicability}")
+    return t("check.repair", standing=standing, patch=json_text(plain(report.repair.patch), one_line=True))

@@ -1,0 +1,79 @@
+"""Findings, problems and topics as text for a person."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from tiling_tui.core.catalogue import t, word
+from tiling_tui.core.findings import Evidence, Finding, Fix
+from tiling_tui.jobs.explain import Topic
+from tiling_tui.operators.fields import FIELDS
+from tiling_tui.operators.problems import PROBLEM_TYPES
+from tiling_tui.render.documents import json_text, plain
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[@-Z\\-_])")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(content: str) -> str:
+    """Users' text without anything that a terminal would act on."""
+    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", content)).expandtabs(4)
+
+
+def findings_text(findings: Iterable[Finding]) -> str:
+    return printable("\n\n".join("\n".join(finding_lines(finding)) for finding in findings))
+
+
+def finding_lines(finding: Finding) -> Iterator[str]:
+    yield f"{t(f'common.severity.{finding.severity}')} [{finding.cause}] {word(finding.message)}"
+    for evidence in finding.evidence:
+        yield f"    {evidence_place(evidence)}: {evidence.text}"
+    for number, fix in enumerate(finding.fixes, 1):
+        yield f"  {t('common.fix', number=number)} {word(fix.title)} ({fix_standing(fix)})"
+        if fix.patch is not None:
+            yield f"      {json_text(plain(fix.patch), one_line=True)}"
+        if fix.kernel_change:
+            yield f"      {word(fix.kernel_change)}"
+        yield from (f"      $ {command}" for command in fix.commands)
+
+
+def evidence_place(evidence: Evidence) -> str:
+    return evidence.file if evidence.line is None else f"{evidence.file}:{evidence.line}"
+
+
+def fix_standing(fix: Fix) -> str:
+    applicability = t(f"common.applicability.{fix.applicability}")
+    return word([applicability, t("common.verified")]) if fix.verified else applicability
+
+
+def problem_summary(document: Mapping[str, Any]) -> str:
+    """Such as `matmul 1024×1024×512 float16`, for a document with canonical names, finished or not."""
+    kind = PROBLEM_TYPES.get(str(document.get("type")))
+    if kind is None:
+        return ""
+    shape = "×".join(str(document.get(name, "?"))[:20] for name in kind.shape_fields)
+    dtype_field = "a_dtype" if kind.type == "matmul" else "dtype"
+    return f"{kind.type} {shape} {str(document.get(dtype_field, FIELDS[dtype_field].default))[:20]}"
+
+
+def topic_paragraphs(topic: Topic) -> Iterator[str]:
+    yield t("explain.labelled", label=topic.name, value=topic.title)
+    yield from map(word, topic.paragraphs)
+    if topic.facts:
+        yield "\n".join(t("explain.labelled", label=label, value=value) for label, value in topic.facts)
+    if topic.steps:
+        yield "\n".join([t("explain.steps"), *_step_lines(topic)])
+    if topic.related:
+        yield t("explain.labelled", label=t("explain.see_also"), value=topic.related)
+
+
+def searchable_text(topic: Topic) -> str:
+    """Without the labels, which every topic of a kind shares."""
+    parts = (topic.name, topic.title, *topic.paragraphs, *(value for _, value in topic.facts), *topic.related)
+    return " ".join(map(word, parts)).lower()
+
+
+def _step_lines(topic: Topic) -> Iterator[str]:
+    for number, step in enumerate(topic.steps, 1):
+        yield f"  {number}. {word(step.title)}"
+        yield from (f"       $ {command}" for command in step.commands)

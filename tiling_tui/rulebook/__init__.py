@@ -1,1 +1,0 @@
-"""Loads the rule files and turns observations into findings."""

@@ -1,0 +1,1 @@
+"""The nearest changes that make a document pass."""

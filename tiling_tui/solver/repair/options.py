@@ -1,0 +1,127 @@
+"""What a repair may change in a document, and how willingly."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from operator import itemgetter
+from typing import Any
+
+from tiling_tui.chips.table import HARDWARE_FIELDS
+from tiling_tui.operators.problems import MatmulProblem, Problem
+from tiling_tui.solver.demands import Path
+from tiling_tui.solver.repair.edits import Edit, Kind, value_edit
+from tiling_tui.solver.repair.trials import Case
+from tiling_tui.solver.smt.nearest import Target
+from tiling_tui.solver.smt.session import Point
+from tiling_tui.terms.expressions import Expression, evaluate
+
+SMALLEST_BUFFER_BYTES = 32
+
+_BOUND = re.compile(r"(?P<quantity>.*?)\s*(?:[<>=]=|[<>≤≥])\s*\d+\s*")
+_LOOSENED = {"<": "<=", "<=": "<=", ">": ">=", ">=": ">=", "==": "=="}
+
+
+class Resort(IntEnum):
+    """A repair of an earlier resort is preferred, however many fields it changes."""
+
+    FIRST = 0
+    SECOND = 1
+    LAST = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Knob:
+    """Turning a dial drops the demand at `path`, and Z3 then finds the value nearest to `target`.
+
+    A knob with `rungs` changes the rules themselves, so the document is read again with one of those values.
+    """
+
+    kind: Kind
+    path: Path
+    name: str
+    current: Any
+    resort: Resort
+    target: Target | None = None
+    rungs: tuple[Any, ...] = ()
+    """Nearest first. The last one allows the most."""
+    loosened: str = ""
+    """For a condition that ends in a bound, its text up to the number."""
+
+    def edit_to(self, new: Any) -> Edit:
+        return Edit(self.kind, self.path, self.name, self.current, new)
+
+    def edit_at(self, point: Point) -> Edit:
+        if self.target is None:
+            return self.edit_to(None)
+        value = self.target.quantity(point)
+        if self.kind == "value":
+            return value_edit(str(self.path[0]), self.name, self.current, value)
+        return self.edit_to(f"{self.loosened} {value}" if self.loosened else value)
+
+
+def value_knobs(section: str, values: Mapping[str, int], resort: Resort) -> list[Knob]:
+    return [Knob("value", (section, f), f, v, resort, Target(itemgetter(f), v)) for f, v in values.items()]
+
+
+def shape_knobs(shape: Mapping[str, int]) -> list[Knob]:
+    return [Knob("shape", (f,), f, v, Resort.LAST, Target(itemgetter(f), v)) for f, v in shape.items()]
+
+
+def problem_knobs(case: Case, kernel_needs: Resort) -> list[Knob]:
+    """`kernel_needs` is how willingly pins, conditions and buffer counts are changed."""
+    problem = case.problem
+    knobs = [*_hardware_knobs(case), *value_knobs("fixed", problem.fixed, kernel_needs)]
+    knobs += [_condition_knob(problem, i, condition, kernel_needs) for i, condition in enumerate(problem.require)]
+    knobs += _buffer_knobs(problem, kernel_needs)
+    if isinstance(problem, MatmulProblem) and not problem.extended and problem.tiling is None:
+        knobs.append(Knob("extended", ("extended",), "extended", False, Resort.FIRST, rungs=(True,)))
+    if problem.handles_tails is False or (problem.handles_tails is None and problem.tiling is not None):
+        knobs.append(Knob("tails", ("handles_tails",), "handles_tails", False, Resort.SECOND, rungs=(True,)))
+    return knobs
+
+
+def _hardware_knobs(case: Case) -> Iterator[Knob]:
+    """A figure only ever goes back to the chip's own. One that the reader did not doubt was probably meant."""
+    doubted = [finding.facts.get("field") for finding in case.reading.findings]
+    for field in HARDWARE_FIELDS:
+        given, real = getattr(case.problem.hardware, field), getattr(case.problem.chip.hardware, field)
+        if given != real:
+            resort = Resort.FIRST if field in doubted else Resort.SECOND
+            yield Knob("hardware", (field,), field, given, resort, rungs=(real,))
+
+
+def _condition_knob(problem: Problem, index: int, condition: Expression, resort: Resort) -> Knob:
+    """A bound such as `base_m * base_n >= 65536` is moved. Any other condition is dropped."""
+    path, spelling = ("require", index), _BOUND.fullmatch(condition.text)
+    match condition.tree:
+        case (comparison, quantity, ("int", bound)) if (
+            spelling and comparison in _LOOSENED and quantity[0] != "%" and condition.names - problem.shape.keys()
+        ):
+            target = Target(lambda values: evaluate(quantity, values), bound)
+            loosened = f"{spelling['quantity']} {_LOOSENED[comparison]}"
+            return Knob("condition", path, condition.text, condition.text, resort, target, loosened=loosened)
+    return Knob("condition", path, condition.text, condition.text, resort)
+
+
+def _buffer_knobs(problem: Problem, resort: Resort) -> Iterator[Knob]:
+    for index, buffer in enumerate(problem.ub_buffers):
+        if buffer.copies > 1:
+            fewer = tuple(dict.fromkeys((buffer.copies - 1, *_halves(buffer.copies, 1))))
+            yield Knob("buffer_count", ("ub_buffers", index, "count"), buffer.name, buffer.copies, resort, rungs=fewer)
+        size = 0 if buffer.bytes.names else buffer.bytes.evaluate({})
+        if smaller := _smaller_sizes(size, problem.hardware.UB_SIZE // buffer.copies):
+            yield Knob("buffer_bytes", ("ub_buffers", index, "bytes"), buffer.name, size, Resort.SECOND, rungs=smaller)
+
+
+def _smaller_sizes(size: int, room: int) -> tuple[int, ...]:
+    """Eighths of the room, and then halves. To the byte, the nearest size would leave only the smallest tile."""
+    eighths = (room * share // 8 for share in range(8, 0, -1))
+    sizes = (*eighths, *_halves(min(size, room // 8), SMALLEST_BUFFER_BYTES))
+    aligned = (smaller - smaller % SMALLEST_BUFFER_BYTES for smaller in sizes)
+    return tuple(dict.fromkeys(smaller for smaller in aligned if 0 < smaller < size))
+
+
+def _halves(amount: int, smallest: int) -> Iterator[int]:
+    while (amount := amount // 2) >= smallest:
+        yield amount

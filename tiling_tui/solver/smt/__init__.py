@@ -1,0 +1,1 @@
+"""The questions that Z3 answers."""

@@ -1,0 +1,1 @@
+"""One expression on integers, intervals and Z3 terms."""

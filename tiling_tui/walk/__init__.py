@@ -1,1 +1,0 @@
-"""Follows a tiling on the CPU, as its kernel would run it."""
