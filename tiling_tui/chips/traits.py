@@ -36,7 +36,7 @@ class Traits(NamedTuple):
 
     lacks_dtypes: tuple[str, ...] = ()
     lacks_calls: tuple[str, ...] = ()
-    """Kernel calls, by their names in Ascend C."""
+    """Kernel calls, by their names in Ascend C, and mssanitizer's tools."""
     call_dtypes: Mapping[str, list[str]] = {}
     """The element types that a call takes. Nothing is known of a call that is not listed."""
     casts: Mapping[str, list[str]] | None = None

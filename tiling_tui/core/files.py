@@ -14,9 +14,9 @@ def state_folder() -> Path:
     return _user_folder("XDG_STATE_HOME", ".local/state")
 
 
-def write_atomically(path: Path, content: str, *, overwrite: bool = False) -> None:
+def write_atomically(path: Path, content: str | bytes, *, overwrite: bool = False) -> None:
     """Raises FileExistsError unless `overwrite`, and OSError for the rest. The old file survives any failure."""
-    data = content.encode("utf-8", errors="backslashreplace")
+    data = content if isinstance(content, bytes) else content.encode("utf-8", errors="backslashreplace")
     if path.is_char_device() or path.is_fifo():
         path.write_bytes(data)  # Renaming over /dev/stdout or /dev/null would replace the device.
         return

@@ -2,9 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from tiling_tui.core.text import Wordable
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Detail = typing_extensions.TypeVar("Detail", covariant=True, default=Any)
+else:
+    Detail = TypeVar("Detail", covariant=True)
 
 Severity = Literal["error", "warning", "note"]
 Applicability = Literal["safe", "confirm", "manual"]
@@ -20,6 +27,15 @@ class Evidence(NamedTuple):
     text: str
 
 
+class Edit(NamedTuple):
+    """One whole line of the user's code, without its ending."""
+
+    file: str
+    line: int
+    old: str
+    new: str
+
+
 class Fix(NamedTuple):
     title: Wordable
     patch: Patch | None = None
@@ -30,6 +46,7 @@ class Fix(NamedTuple):
     """What must change in the user's kernel. Every `confirm` fix has one."""
     outcome: Mapping[str, Any] | None = None
     """The result fields that were seen once the patch was applied."""
+    edits: tuple[Edit, ...] = ()
 
 
 class Repair(NamedTuple):
@@ -51,7 +68,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(Generic[Detail]):
     """What a job returns. It can be pickled, because the app runs jobs in a child process."""
 
     status: str
@@ -59,8 +76,14 @@ class Report:
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The other top-level members of the JSON result."""
     repair: Repair | None = None
-    detail: Any = None
+    detail: Detail | None = None
     """Typed values for the screens, never printed as JSON."""
+
+    @property
+    def sure_detail(self) -> Detail:
+        """For a report whose status shows that the job got far enough to have one."""
+        assert self.detail is not None
+        return self.detail
 
     @property
     def exit_status(self) -> int:

@@ -53,3 +53,9 @@ def decode(data: bytes) -> str:
         except UnicodeDecodeError:
             continue
     return data.decode("utf-8", errors="replace")
+
+
+def encoding_of(data: bytes) -> str:
+    return wide_encoding(data) or next(
+        (e for e in ("utf-8", "gb18030") if data.decode(e, "ignore").encode(e) == data), "cp1252"
+    )

@@ -104,7 +104,7 @@ def _dtype(document: Mapping[str, Any], member: Member) -> str:
         facts = {"field": member.label, "value": shown(member.raw), "choices": list(BYTES)}
         wider = as_guess(offer_value(document, member, "float16" if "f" in name else "int8"))
         raise Refused(Fault("value-invalid", facts, "narrow-dtype", [member.place], [wider], is_clear=True))
-    near = close_names(name, (*BYTES, *ALIASES))
+    near = close_names(name, (*BYTES, *(alias for alias, dtype in ALIASES.items() if dtype in BYTES)))
     slips = [spelling for spelling in near if _digits(spelling) == _digits(name)]
     meant = list(dict.fromkeys(ALIASES.get(spelling, spelling) for spelling in slips[:1] or near))
     raise Refused(_not_a_choice(document, member, tuple(BYTES), meant, is_typo=bool(slips)))

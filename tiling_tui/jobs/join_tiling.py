@@ -78,16 +78,18 @@ def examine(given: Source | Mapping[str, Any], chip: Chip | None, control: Contr
         from tiling_tui.jobs.check import check_dump  # It loads the readers of host code.
 
         report = check_dump(given, chip=chip, control=control)
-        return Examined(report, report.detail.reading, report.detail.reading.problem, report.detail.tiling)
+        return Examined(
+            report, report.sure_detail.reading, report.sure_detail.reading.problem, report.sure_detail.tiling
+        )
     reading = read_problem(given, chip=chip, with_fixes=False)
     if reading.problem is None or reading.problem.tiling is not None:
         report = check_tiling(given, chip=chip, control=control)
-        return Examined(report, reading, reading.problem, report.detail.tiling)
+        return Examined(report, reading, reading.problem, report.sure_detail.tiling)
     report = solve(given, chip=chip, control=control)
-    if report.detail.best is None:
+    if report.sure_detail.best is None:
         return Examined(report, reading, reading.problem)
     report = replace(report, findings=(finding("no-tiling-to-walk"), *report.findings))
-    return Examined(report, reading, reading.problem, report.detail.best.tiling)
+    return Examined(report, reading, reading.problem, report.sure_detail.best.tiling)
 
 
 def bad_accesses(examined: Examined) -> list[Finding]:

@@ -39,7 +39,7 @@ def solve_with_original(
     """The status and the top-level tiling are the program's. `built_in` and the detail hold our own answer."""
     control, program = control or Control(), locate(program)
     ours = solve(given, chip=chip, control=control)
-    solved: Solved = ours.detail
+    solved: Solved = ours.sure_detail
     reading, problem = solved.reading, solved.reading.problem
     if problem is None:
         return ours
@@ -70,7 +70,7 @@ def _verdict(answer: Answer, program: str, problem: Problem, ours: Report, contr
     evidence = last_lines(program, outcome.output)
     missing = [field for field in RESULT_FIELDS[problem.type] if field not in answer.tiling]
     if answer.status == "ok" and not missing:
-        return _checked(answer, problem, ours.detail)
+        return _checked(answer, problem, ours.sure_detail)
     if answer.status == "ok":
         made = finding("original-failed", facts | {"missing": missing}, variant="incomplete", evidence=evidence)
         return _Verdict("error", [made])

@@ -42,7 +42,7 @@ def unreadable(reading: Reading, run: Callable[[Mapping[str, Any]], Report]) -> 
     mended = apply_patch(reading.document, first.patch)
     report = run(mended)
     if report.status == "ok":
-        outcome = report.detail.outcome
+        outcome = report.sure_detail.outcome
         return Report("error", tuple(_with_outcome(f, first.patch, outcome) for f in reading.findings), repair=first)
 
     def after_first(patch: Patch) -> Patch:

@@ -69,7 +69,7 @@ def _own_fields(reading: Reading, problem: Problem) -> set[str]:
 
 
 def _export(solved: Report, control: Control | None) -> Report:
-    reading: Reading = solved.detail.reading
+    reading: Reading = solved.sure_detail.reading
     # A2 and A3 chips differ in their clocks too, which no original field gives. Where that moves the answer, soc stays.
     for with_soc in (False, True) if reading.chip.is_a2_a3 else (True,):
         document = complete_document(reading, with_soc=with_soc)
@@ -84,10 +84,10 @@ def _export(solved: Report, control: Control | None) -> Report:
 
 
 def _is_same_answer(solved: Report, again: Report) -> bool:
-    if again.status != "ok" or again.detail.reading.chip.is_a2_a3 != solved.detail.reading.chip.is_a2_a3:
+    if again.status != "ok" or again.sure_detail.reading.chip.is_a2_a3 != solved.sure_detail.reading.chip.is_a2_a3:
         return False
     ran_out_of_time = any(found.cause == "solver-timeout" for found in (*solved.findings, *again.findings))
-    return ran_out_of_time or bool(again.detail.best.tiling == solved.detail.best.tiling)
+    return ran_out_of_time or bool(again.sure_detail.best.tiling == solved.sure_detail.best.tiling)
 
 
 def _own_field_notes(document: Mapping[str, Any]) -> list[Finding]:

@@ -52,5 +52,6 @@ def json_text(document: Any, *, one_line: bool = False) -> str:
 
 def _fix_document(fix: Fix) -> dict[str, Any]:
     document = {"title": fix.title, "patch": fix.patch, "applicability": fix.applicability, "verified": fix.verified}
-    extras = {"commands": fix.commands, "kernel_change": fix.kernel_change, "outcome": fix.outcome}
+    extras: dict[str, Any] = {"commands": fix.commands, "kernel_change": fix.kernel_change, "outcome": fix.outcome}
+    extras["edits"] = tuple(edit._asdict() for edit in fix.edits)
     return dict(plain(document | {key: value for key, value in extras.items() if value}))

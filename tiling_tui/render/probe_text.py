@@ -16,7 +16,7 @@ Row = Sequence[str]
 
 
 def probe_paragraphs(report: Report) -> Iterator[str]:
-    probed: Probed = report.detail
+    probed: Probed = report.sure_detail
     if name := report.fields["loaded_from"]:
         yield t("probe.loaded_from", name=name)
     yield _aligned(

@@ -199,7 +199,7 @@ class ProbeScreen(Page):
 
     def _use_chip(self, chip: Chip) -> None:
         """Naming the model of a device that the probe could not name keeps its memory size and its vNPU share."""
-        device = self._report.detail.device if self._report else None
+        device = self._report.sure_detail.device if self._report else None
         if device and not device.soc:
             chip = on_device(table_figures(chip), device).chip
         workspace = self.shell.workspace

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from textual.widget import Widget
 
@@ -20,7 +21,7 @@ from tiling_tui.render.memory_map import memory_map
 
 def explained_tiling(report: Report) -> Explained | None:
     """The legal tiling in a report: ours, or the user's own when that was judged."""
-    detail = report.detail
+    detail: Any = report.detail
     if isinstance(detail, Solved) and detail.best and detail.reading.problem:
         others = {"tail_free": [detail.tail_free] if detail.tail_free else [], "runners_up": detail.runners_up}
         original = report.fields.get("original", {}).get("tiling") or {}
@@ -51,7 +52,9 @@ def _headline(report: Report, explained: Explained | None, width: int) -> Iterat
     if "original" in report.fields:
         yield from (finding_line(report.findings[0]), styled(text("solving.our_own"), MUTED))
     estimate = explained.own.estimate
-    kind = "legal" if isinstance(report.detail, Checked) else "optimal" if report.detail.optimal else "unproved"
+    kind = (
+        "legal" if isinstance(report.sure_detail, Checked) else "optimal" if report.sure_detail.optimal else "unproved"
+    )
     error = estimate.typical_error
     yield joined(
         styled(joined("✓ ", HANG, text(f"solving.status.{kind}")), f"bold {GOOD}"),

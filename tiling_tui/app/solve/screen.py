@@ -39,7 +39,7 @@ def with_chip_offered(report: Report, chip: Chip | None) -> Report:
     def offered(finding: Finding) -> Finding:
         if chip is None or finding.cause != "chip-assumed" or finding.facts.get("chip") == chip.soc:
             return finding
-        patch = report.detail.reading.user_patch(chip_fields(chip))
+        patch = report.sure_detail.reading.user_patch(chip_fields(chip))
         return replace(finding, fixes=(Fix(text("solving.use_chip", soc=chip.soc), patch, "safe"), *finding.fixes))
 
     return replace(report, findings=tuple(map(offered, report.findings)))

@@ -45,13 +45,13 @@ def run(args: argparse.Namespace) -> int:
         print_text(findings_text(report.findings), t("validate.written", file=args.output))
     else:
         print_aside(report.findings)
-        sys.stdout.write(report.detail)
+        sys.stdout.write(report.sure_detail)
     return report.exit_status
 
 
 def _written(report: Report, path: Path, *, force: bool) -> Report:
     try:
-        write_atomically(path, report.detail, overwrite=force or _loses_nothing(path, report.detail))
+        write_atomically(path, report.sure_detail, overwrite=force or _loses_nothing(path, report.sure_detail))
     except OSError as error:
         is_in_the_way = isinstance(error, FileExistsError) and not path.is_dir()
         reason = t("validate.is_folder") if path.is_dir() else error.strerror
