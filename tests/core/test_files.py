@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tiling_tui.core.files import write_atomically
+from tiling_tui.core.source import source_from
 
 
 def test_an_existing_file_is_replaced_only_on_request_and_keeps_its_mode_and_link(tmp_path):
@@ -26,3 +27,28 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch)
     with pytest.raises(OSError, match="target"):
         write_atomically(target, "new", overwrite=True)
     assert (target.read_text(), list(tmp_path.iterdir())) == ("old", [target])
+
+
+TEXTS = [
+    '{"M"：4096}',
+    '{"id":"测"}',
+    "// 注释\nint a;",
+    "x µs ° × y",
+    "{}",
+    "\x1b[31m[ERROR]\x1b[0m x",
+    '{"id":"café"}',
+]
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gbk", "cp1252"]
+)
+def test_short_text_is_read_in_any_usual_encoding(encoding):
+    for content in TEXTS:
+        saved = content.encode(encoding, errors="ignore")
+        if saved.decode(encoding) == content:
+            assert source_from("", saved).text == content
+
+
+def test_zeros_in_narrow_text_stay_zeros():
+    assert source_from("", b"\0" * 300 + b"[ERROR] x").text.endswith("\0[ERROR] x")

@@ -1,19 +1,17 @@
 """Users' text, in whatever encoding it was saved."""
 
-import codecs
+import math
+import re
 from typing import NamedTuple
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from tiling_tui.core.findings import Evidence
 
 EVIDENCE_WIDTH = 300
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_NARROW = ["utf_8", "gb18030", "cp1252"]
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 
 
 class Source(NamedTuple):
@@ -32,30 +30,26 @@ def source_from(name: str, content: bytes | str) -> Source:
     return Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """The encoding that a file's first bytes announce, by a byte order mark or by the zeros of UTF-16."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    sample = head[:256]
-    even_zeros, odd_zeros = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even_zeros, odd_zeros) > len(sample) // 4 > 2 * min(even_zeros, odd_zeros):
-        return "utf-16-le" if odd_zeros > even_zeros else "utf-16-be"
-    return None
-
-
 def decode(data: bytes) -> str:
-    if encoding := wide_encoding(data):
-        return data.decode(encoding, errors="replace")
-    for encoding in ("utf-8", "gb18030", "cp1252"):
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return data.decode("utf-8", errors="replace")
+    return data.decode(encoding_of(data), errors="replace")
 
 
 def encoding_of(data: bytes) -> str:
-    return wide_encoding(data) or next(
-        (e for e in ("utf-8", "gb18030") if data.decode(e, "ignore").encode(e) == data), "cp1252"
+    readings = from_bytes(data, cp_isolation=_NARROW + _WIDE, threshold=math.inf, preemptive_behaviour=False, steps=1)
+    return min(readings, key=_unlikeliness).encoding if readings else "utf_8"
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """For a stream, whose first bytes may end within a character."""
+    encoding = encoding_of(head[: min(len(head), 256) & ~3])
+    return encoding if encoding in _WIDE else None
+
+
+def _unlikeliness(reading: CharsetMatch) -> tuple[bool, bool, int]:
+    """The library ranks by how much a reading looks like prose, which takes short code and coloured logs for UTF-16."""
+    start, order = str(reading)[:256], _NARROW + _WIDE
+    is_narrow = reading.encoding in _NARROW
+    is_implausible = (
+        start.count("\0") * 4 > len(start) if is_narrow else len(re.findall("[\t-~]", start)) * 2 < len(start)
     )
+    return not reading.bom, is_implausible, order.index(reading.encoding)
