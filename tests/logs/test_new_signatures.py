@@ -55,10 +55,13 @@ def test_named_groups_fill_the_message_and_unless_vetoes_a_line(team_rule):
         (r"first \w+|\d+ second", {"first ", " second"}),
         (r"word|\d+", set()),
         ("(?!a long exception)no", {"no"}),
+        (r"\[ok\]\x41bc", {"[ok]"}),
+        ("(?x) spaces mean nothing", set()),
+        ("[])|]ab{0}", {"a"}),
     ],
 )
 def test_the_longest_required_text_is_chosen(pattern, literals):
-    assert required_literals(re.compile(pattern)) == literals
+    assert required_literals(pattern) == literals
 
 
 def random_pattern(numbers, depth=0):
@@ -66,16 +69,19 @@ def random_pattern(numbers, depth=0):
         if depth < 2 and numbers.random() < 0.3:
             branches = "|".join(random_pattern(numbers, depth + 1) for _ in range(numbers.randint(1, 3)))
             return f"({numbers.choice(['', '?:', '?i:', '?=', '?!'])}{branches})"
-        return numbers.choice(["a", "b", "ab", "B", "[ab]", "[^a]", ".", "[a-c]"])
+        return numbers.choice(["a", "b", "ab", "B", "[ab]", "[^a]", ".", "[a-c]", r"\x61", r"\w"])
 
-    return "".join(part() + numbers.choice(["", "", "", "?", "{0,2}", "{1,2}"]) for _ in range(numbers.randint(1, 3)))
+    return "".join(
+        part() + numbers.choice(["", "", "", "", "?", "??", "{,2}", "{0,2}", "{1,2}"])
+        for _ in range(numbers.randint(1, 3))
+    )
 
 
 def test_no_match_of_a_random_pattern_lacks_its_literals():
     numbers, checked = random.Random(31), 0
     for _ in range(600):
         pattern = re.compile(random_pattern(numbers))
-        literals = required_literals(pattern)
+        literals = required_literals(pattern.pattern)
         for line in ("".join(numbers.choices("abcAB", k=numbers.randint(1, 6))) for _ in range(30)):
             if literals and pattern.search(line):
                 checked += 1

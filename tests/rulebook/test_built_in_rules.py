@@ -13,6 +13,8 @@ from tiling_tui.jobs.rule_examples import RUNNERS, run_examples
 from tiling_tui.render.plain_text import findings_text
 
 BOOK = RuleBook()
+ENTRIES = [entry for path in rule_files(built_in_folder()) for entry in entries_of(path)]
+NAMES = [entry.name for entry in ENTRIES]
 WITH_FIXTURES = {
     path.stem: import_module(f"tests.rule_examples.{path.stem}").run
     for path in (Path(__file__).parents[1] / "rule_examples").glob("*.py")
@@ -20,11 +22,20 @@ WITH_FIXTURES = {
 
 
 def test_no_cause_is_defined_twice():
-    causes = Counter(entry.cause for path in rule_files(built_in_folder()) for entry in entries_of(path))
-    assert [cause for cause, count in causes.items() if count > 1] == []
+    assert [name for name, count in Counter(NAMES).items() if count > 1] == []
 
 
-@pytest.mark.parametrize("cause", BOOK.causes())
+def test_the_quick_reading_of_a_trigger_is_the_full_one_and_its_patterns_compile():
+    by_name = dict(zip(NAMES, ENTRIES, strict=True))
+    for entry in ENTRIES:
+        assert entry.trigger() == entry.parse(by_name[entry.cause], check_patterns=True).trigger, entry.name
+
+
+def test_a_fault_is_tied_only_to_mistakes_that_have_a_rule():
+    assert {cause for rule in BOOK.all() if rule.tiling for cause in rule.tiling.mistakes} <= set(BOOK.causes())
+
+
+@pytest.mark.parametrize("cause", NAMES)
 def test_rule_is_complete_in_both_languages(cause):
     rule = BOOK[cause]
     assert rule.source
@@ -36,7 +47,7 @@ def test_rule_is_complete_in_both_languages(cause):
     assert not PLACEHOLDER.search(rule.title["en"] + rule.explanation["en"])
 
 
-@pytest.mark.parametrize("cause", BOOK.causes())
+@pytest.mark.parametrize("cause", NAMES)
 def test_examples_hold(cause):
     for run in run_examples(BOOK[cause], RUNNERS | WITH_FIXTURES):
         assert run.passed, run.example

@@ -28,7 +28,7 @@ class RuleBook:
         self.broken: list[BrokenRule] = []
         self._parsed: dict[str, Rule] = {}
         self._built_in = {
-            entry.cause: entry
+            entry.name: entry
             for path in rule_files(built_in_folder())
             for entry in entries_of(path, check_format=False)
         }
@@ -37,29 +37,41 @@ class RuleBook:
             self._add_team_folder(folder)
 
     def causes(self) -> list[str]:
-        return list(self._entries)
+        return [name for name in self._entries if "/" not in name]
 
     def get(self, cause: str) -> Rule | None:
         return self[cause] if cause in self._entries else None
 
-    def __getitem__(self, cause: str) -> Rule:
-        if cause not in self._parsed:
-            self._parsed[cause] = self._entries[cause].parse()
-        return self._parsed[cause]
+    def __getitem__(self, name: str) -> Rule:
+        if name not in self._parsed:
+            entry = self._entries[name]
+            self._parsed[name] = entry.parse(self._entries.get(entry.cause))
+        return self._parsed[name]
 
     def all(self) -> list[Rule]:
-        return [self[cause] for cause in self._entries]
+        """One for each cause."""
+        return [self[cause] for cause in self.causes()]
+
+    def signatures(self) -> list[Rule]:
+        return [self[name] for name in self._entries if "/" in name]
+
+    def triggers(self, *kinds: str) -> dict[str, Trigger]:
+        """By the rule's name, the triggers that have any of these kinds, such as `pattern` or `code`."""
+        keys = [f"\nwhen.{kind} = " for kind in kinds]
+        triggers = {
+            name: self._parsed[name].trigger if name in self._parsed else entry.trigger()
+            for name, entry in self._entries.items()
+            if name in self._parsed or any(key in entry.text for key in keys)
+        }
+        return {name: trigger for name, trigger in triggers.items() if any(getattr(trigger, kind) for kind in kinds)}
 
     def triggered_by(self, *kinds: str) -> list[Rule]:
-        """The rules that have any of these kinds of trigger, such as `pattern` or `code`, highest priority first."""
-        key = re.compile(rf"(?:{'|'.join(kinds)})[\"']?[ \t]*=")
-        rules = (self[cause] for cause, entry in self._entries.items() if key.search(entry.text))
-        return _by_priority(rule for rule in rules if any(getattr(rule.trigger, kind) for kind in kinds))
+        return by_priority(self[name] for name in self.triggers(*kinds))
 
     def naming(self, name: str) -> list[Rule]:
         """The rules that quote this status or constraint name, found without parsing the others."""
         entries = self._entries.items()
-        return _by_priority(self[c] for c, entry in entries if f'"{name}"' in entry.text or f"'{name}'" in entry.text)
+        return by_priority(self[c] for c, entry in entries if f'"{name}"' in entry.text or f"'{name}'" in entry.text)
 
     def fix_functions(self) -> set[str]:
         """The product's fix functions are those that its own rules use."""
@@ -77,14 +89,14 @@ class RuleBook:
 
     def _add_team_rule(self, entry: Entry) -> None:
         try:
-            rule = entry.parse()
+            rule = entry.parse(self._entries.get(entry.cause), check_patterns=True)
             for fix in rule.fixes:
                 if fix.function and fix.function not in (known := self.fix_functions()):
                     raise entry.broken("value", "function", " | ".join(sorted(known)))
         except BrokenRule as broken:
             self.broken.append(broken)
         else:
-            self._entries[rule.cause], self._parsed[rule.cause] = entry, rule
+            self._entries[rule.name], self._parsed[rule.name] = entry, rule
 
 
 _named_folders: list[Path] = []
@@ -105,7 +117,7 @@ def rule_book() -> RuleBook:
     return RuleBook([configured, *_named_folders] if configured.is_dir() else _named_folders)
 
 
-def _by_priority(rules: Iterable[Rule]) -> list[Rule]:
+def by_priority(rules: Iterable[Rule]) -> list[Rule]:
     return sorted(rules, key=lambda rule: -rule.priority)
 
 
@@ -116,7 +128,7 @@ _COMMAND_PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 
 def finding(
-    cause: str,
+    name: str,
     facts: Mapping[str, Any] | None = None,
     *,
     variant: str | None = None,
@@ -124,22 +136,23 @@ def finding(
     severity: Severity | None = None,
     functions: FixFunctions | None = None,
 ) -> Finding:
-    rule, facts = rule_book()[cause], dict(facts or {})
+    """`name` is a cause, or `cause/name` for one of its signatures."""
+    rule, facts = rule_book()[name], dict(facts or {})
     made = Finding(
-        cause=cause,
+        cause=rule.cause,
         severity=severity or rule.severity,
         message=Template(rule.variants.get(variant or "", rule.message), facts),
         facts=facts,
         evidence=tuple(evidence),
         tiling_related=rule.tiling_related,
     )
-    return with_fixes(made, functions or {})
+    return with_fixes(made, functions or {}, rule)
 
 
-def with_fixes(made: Finding, functions: FixFunctions) -> Finding:
+def with_fixes(made: Finding, functions: FixFunctions, rule: Rule | None = None) -> Finding:
     """The finding with its rule's fixes in order. A function that this job does not offer is left out."""
-    rule = rule_book()[made.cause]
-    variants = variants_of(made)
+    rule = rule or rule_book()[made.cause]
+    variants = variants_of(made, rule)
     fixes: list[Fix] = []
     for fix in rule.fixes:
         if fix.variants and set(variants).isdisjoint(fix.variants):
@@ -152,10 +165,11 @@ def with_fixes(made: Finding, functions: FixFunctions) -> Finding:
     return replace(made, fixes=tuple(fixes))
 
 
-def variants_of(made: Finding) -> list[str]:
+def variants_of(made: Finding, rule: Rule | None = None) -> list[str]:
     """The variants of its rule that have the finding's wording. Empty for the rule's plain message."""
     wording = made.message.languages if isinstance(made.message, Template) else None
-    return [name for name, languages in rule_book()[made.cause].variants.items() if languages == wording]
+    variants = (rule or rule_book()[made.cause]).variants
+    return [name for name, languages in variants.items() if languages == wording]
 
 
 def matches(seen: Observation) -> Iterator[tuple[Rule, dict[str, Any]]]:

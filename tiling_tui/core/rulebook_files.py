@@ -1,11 +1,12 @@
 """Rule files: what a rule is, and how its TOML table is checked and read.
 
-A file is cut at its `[[rule]]` lines and each entry is parsed only when it is needed. That keeps the start quick,
-and lets the other rules of a file work when one is broken.
+A file is cut at its `[[rule]]` and `[[signature]]` lines and each entry is parsed only when it is needed. That
+keeps the start quick, and lets the other rules of a file work when one is broken.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +15,9 @@ from tiling_tui.core.findings import SEVERITIES, Severity
 from tiling_tui.core.source import source_from
 
 Languages = Mapping[str, str]
+
+compiled = cache(re.compile)
+"""A pattern is compiled when a line first calls for it."""
 
 
 class Observation(NamedTuple):
@@ -39,18 +43,15 @@ class Trigger(NamedTuple):
     bits: tuple[tuple[int, int], ...] = ()
     """Pairs of a word's position and a mask."""
     indexes: tuple[int, ...] = ()
-    pattern: tuple[re.Pattern[str], ...] = ()
-    output: tuple[re.Pattern[str], ...] = ()
-    unless: tuple[re.Pattern[str], ...] = ()
+    pattern: tuple[str, ...] = ()
+    output: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
 
     def match(self, seen: Observation) -> dict[str, Any] | None:
         """The facts that a pattern's named groups captured, or None when nothing triggers."""
         for content, patterns in ((seen.line, self.pattern), (seen.output, self.output)):
-            if content is None:
-                continue
-            found = next(filter(None, (pattern.search(content) for pattern in patterns)), None)
-            if found and not any(pattern.search(content) for pattern in self.unless):
-                return {name: _fact(value) for name, value in found.groupdict().items() if value is not None}
+            if content is not None and (found := self.search(patterns, content)):
+                return facts_of(found)
         triggered = (
             seen.status in self.status
             or seen.constraint in self.constraint
@@ -59,6 +60,19 @@ class Trigger(NamedTuple):
             or any(word < len(seen.words) and seen.words[word] & mask for word, mask in self.bits)
         )
         return {} if triggered else None
+
+    def search(self, patterns: Iterable[str], content: str) -> re.Match[str] | None:
+        found = first_match(patterns, content)
+        return None if found is None or first_match(self.unless, content) else found
+
+
+class TilingLink(NamedTuple):
+    """Ties a fault in a log to the mistakes in a tiling that can give it."""
+
+    mistakes: tuple[str, ...]
+    checks: str = "general"
+    """The variant of `tiling-not-at-fault` that ranks what else to check."""
+    certain: bool = True
 
 
 class FixRule(NamedTuple):
@@ -78,6 +92,8 @@ class Example(NamedTuple):
 
 
 class Rule(NamedTuple):
+    name: str
+    """Its cause, or `cause/name` for a signature: one more way in which a rule's cause shows, in its own words."""
     cause: str
     severity: Severity
     tiling_related: bool | None
@@ -87,11 +103,20 @@ class Rule(NamedTuple):
     variants: Mapping[str, Languages]
     explanation: Languages
     trigger: Trigger
+    tiling: TilingLink | None
     fixes: tuple[FixRule, ...]
     source: str
     examples: tuple[Example, ...]
     file: str
     line: int
+
+
+def first_match(patterns: Iterable[str], content: str) -> re.Match[str] | None:
+    return next(filter(None, (compiled(pattern).search(content) for pattern in patterns)), None)
+
+
+def facts_of(found: re.Match[str]) -> dict[str, Any]:
+    return {name: _fact(value) for name, value in found.groupdict().items() if value is not None}
 
 
 def _fact(captured: str) -> int | str:
@@ -103,7 +128,7 @@ ERROR_WORDS = "ABC"
 
 _RULE_KEYS = (
     "cause", "severity", "tiling_related", "priority", "title", "message", "variant", "explanation", "when", "fix",
-    "source", "must", "must_not",
+    "source", "must", "must_not", "tiling",
 )  # fmt: skip
 
 T = TypeVar("T")
@@ -117,7 +142,7 @@ class RuleError(ValueError):
         self.reason, self.key, self.detail = reason, key, detail
 
 
-def build_rule(table: Mapping[str, Any], file: str, line: int) -> Rule:
+def build_rule(table: Mapping[str, Any], entry: "Entry") -> Rule:
     _only(table, _RULE_KEYS)
     cause = _required(table, "cause", str)
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", cause):
@@ -128,20 +153,24 @@ def build_rule(table: Mapping[str, Any], file: str, line: int) -> Rule:
     message = _languages(table, "message")
     variants = _optional(table, "variant", dict, {})
     return Rule(
+        name=entry.name,
         cause=cause,
         severity=severity,
-        tiling_related=_required(table, "tiling_related", bool) if "tiling_related" in table else None,
+        tiling_related=None
+        if table.get("tiling_related", "unknown") == "unknown"
+        else _required(table, "tiling_related", bool),
         priority=_optional(table, "priority", int, DEFAULT_PRIORITY),
         title=_languages(table, "title"),
         message=message,
         variants={name: _languages(variants, name) for name in variants},
         explanation=_languages(table, "explanation") if "explanation" in table else {"en": ""},
         trigger=_trigger(_optional(table, "when", dict, {})),
+        tiling=_link(_required(table, "tiling", dict)) if "tiling" in table else None,
         fixes=tuple(_fix(fix) for fix in _list(table, "fix", dict)),
         source=_optional(table, "source", str, ""),
         examples=_examples(table, "must") + _examples(table, "must_not"),
-        file=file,
-        line=line,
+        file=entry.file,
+        line=entry.line,
     )
 
 
@@ -153,9 +182,9 @@ def _trigger(when: Mapping[str, Any]) -> Trigger:
         code=_list(when, "code", int),
         bits=tuple(_bits(spelling) for spelling in _list(when, "bits", str)),
         indexes=_list(when, "indexes", int),
-        pattern=_patterns(when, "pattern"),
-        output=_patterns(when, "output"),
-        unless=_patterns(when, "unless"),
+        pattern=_list(when, "pattern", str),
+        output=_list(when, "output", str),
+        unless=_list(when, "unless", str),
     )
 
 
@@ -165,11 +194,19 @@ def _bits(spelling: str) -> tuple[int, int]:
     return ERROR_WORDS.index(parts[1]), int(parts[2], 16)
 
 
-def _patterns(when: Mapping[str, Any], key: str) -> tuple[re.Pattern[str], ...]:
-    try:
-        return tuple(re.compile(pattern) for pattern in _list(when, key, str))
-    except (re.error, OverflowError, RecursionError) as error:
-        raise RuleError("pattern", key, str(error)) from None
+def _check_patterns(trigger: Trigger) -> None:
+    for key in ("pattern", "output", "unless"):
+        try:
+            for pattern in getattr(trigger, key):
+                compiled(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise RuleError("pattern", key, str(error)) from None
+
+
+def _link(table: Mapping[str, Any]) -> TilingLink:
+    _only(table, TilingLink._fields)
+    checks, certain = _optional(table, "checks", str, "general"), _optional(table, "certain", bool, True)
+    return TilingLink(_list(table, "mistakes", str), checks, certain)
 
 
 def _fix(table: Mapping[str, Any]) -> FixRule:
@@ -224,8 +261,10 @@ def _list(table: Mapping[str, Any], key: str, kind: type[T]) -> tuple[T, ...]:
 
 FORMAT = 1
 
-_HEADER = re.compile(r"\n[ \t]*\[\[[ \t]*rule[ \t]*\]\]")
-_CAUSE = re.compile(r"""\n[ \t]*cause[ \t]*=[ \t]*["']([^"'\n]*)""")
+_HEADER = re.compile(r"\n[ \t]*\[\[[ \t]*(rule|signature)[ \t]*\]\]")
+_CAUSE, _NAME = (re.compile(rf"""\n[ \t]*{key}[ \t]*=[ \t]*["']([^"'\n]*)""") for key in ("cause", "name"))
+_WHEN = re.compile(r"\nwhen\.\w+ = (?:\[\n(?:.*\n)*?\]|.*)")
+_INHERITED = ("title", "explanation", "tiling_related", "tiling", "source")
 
 
 class BrokenRule(Exception):
@@ -237,19 +276,41 @@ class BrokenRule(Exception):
 class Entry(NamedTuple):
     """One rule, still unparsed."""
 
-    cause: str
+    name: str
     text: str
     file: str
     line: int
 
-    def parse(self) -> Rule:
-        table = _parse_toml(self.text, self.file, self.line)
+    @property
+    def cause(self) -> str:
+        return self.name.partition("/")[0]
+
+    def parse(self, base: "Entry | None" = None, *, check_patterns: bool = False) -> Rule:
+        """`base` is the rule of a signature's cause."""
         try:
-            if stray := [key for key in table if key != "rule"]:
-                raise RuleError("unknown", stray[0], "rule")
-            return build_rule(table["rule"][0], self.file, self.line)
+            table = self._table()
+            if self.name != self.cause:
+                _required(table, "name", str)
+                if base is None:
+                    raise RuleError("value", "cause", "tiling-tui explain")
+                inherited = {key: value for key, value in base._table().items() if key in _INHERITED}
+                table = inherited | {key: value for key, value in table.items() if key != "name"}
+            rule = build_rule(table, self)
+            if check_patterns:
+                _check_patterns(rule.trigger)
         except RuleError as error:
             raise self.broken(error.reason, error.key, error.detail) from None
+        return rule
+
+    def trigger(self) -> Trigger:
+        """From the `when.` lines alone, as built-in rules write it. A scan needs little else of most rules."""
+        return _trigger(toml.loads("".join(_WHEN.findall(self.text))).get("when", {}))
+
+    def _table(self) -> dict[str, Any]:
+        kind = "rule" if self.name == self.cause else "signature"
+        document = _parse_toml(self.text, self.file, self.line)
+        _only(document, [kind])
+        return dict(document[kind][0])
 
     def broken(self, reason: str, key: str, detail: str) -> BrokenRule:
         place = re.search(rf"(?m)^[^#\n\"']*?\b{re.escape(key)}\b[\w. \t]*[=\]]", self.text)
@@ -264,7 +325,7 @@ def built_in_folder() -> Path:
 
 
 def rule_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*.toml") if not path.name.startswith("."))
+    return sorted(path for path in folder.rglob("*.[tT][oO][mM][lL]") if not path.name.startswith("."))
 
 
 def entries_of(path: Path, *, check_format: bool = True) -> Iterator[Entry]:
@@ -272,14 +333,16 @@ def entries_of(path: Path, *, check_format: bool = True) -> Iterator[Entry]:
         content = "\n" + source_from(str(path), path.read_bytes()).text
     except OSError as error:
         raise BrokenRule(str(path), 1, "unreadable", detail=error.strerror or "") from None
-    starts = [header.start() for header in _HEADER.finditer(content)]
+    headers = list(_HEADER.finditer(content))
+    starts = [header.start() for header in headers]
     if check_format:
         _check_format(content[1 : starts[0] if starts else None], str(path))
     line, counted_to = 1, 0
-    for start, end in zip(starts, [*starts[1:], len(content)], strict=False):
+    for header, start, end in zip(headers, starts, [*starts[1:], len(content)], strict=False):
         line, counted_to = line + content.count("\n", counted_to, start), start
-        cause = _CAUSE.search(content, start, end)
-        yield Entry(cause[1] if cause else "", content[start + 1 : end], str(path), line)
+        keys = (_CAUSE,) if header[1] == "rule" else (_CAUSE, _NAME)
+        name = "/".join(found[1] if (found := key.search(content, start, end)) else "" for key in keys)
+        yield Entry(name, content[start + 1 : end], str(path), line)
 
 
 def _check_format(preamble: str, file: str) -> None:

@@ -23,7 +23,7 @@ def team_folder() -> Path:
 
 def check_rules(*, built_in: bool = False) -> Report:
     """Checks the team's rules that are in force, and with `built_in` ours too, which theirs may have displaced."""
-    rules = rule_book().all()
+    rules = [*rule_book().all(), *rule_book().signatures()]
     own = [rule for rule in rules if not Path(rule.file).is_relative_to(built_in_folder())]
     findings = [replace(broken, severity="error") for broken in broken_rule_findings()]
     outcomes: list[bool] = []
@@ -34,8 +34,8 @@ def check_rules(*, built_in: bool = False) -> Report:
         findings += _gaps(rule, [run for run in runs if isinstance(run, ExampleRun)])
     ours = set(RuleBook().causes())
     fields = {
-        "rules": [rule.cause for rule in (rules if built_in else own)],
-        "replaced": [rule.cause for rule in own if rule.cause in ours],
+        "rules": [rule.name for rule in (rules if built_in else own)],
+        "replaced": [rule.name for rule in own if rule.name in ours],
         "passed": outcomes.count(True),
         "failed": outcomes.count(False),
     }
@@ -86,4 +86,4 @@ def _quoted(example: Example) -> str:
 
 def _about(rule: Rule, cause: str, variant: str, **facts: Any) -> Finding:
     evidence = [Evidence(rule.file, rule.line, "[[rule]]")]
-    return finding(cause, {"rule": rule.cause, **facts}, variant=variant, evidence=evidence)
+    return finding(cause, {"rule": rule.name, **facts}, variant=variant, evidence=evidence)

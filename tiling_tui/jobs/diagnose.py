@@ -13,6 +13,7 @@ from tiling_tui.core.control import Control, Progress
 from tiling_tui.core.findings import Finding, Report, by_severity, errors
 from tiling_tui.core.rulebook import FixFunctions, finding
 from tiling_tui.core.source import Source
+from tiling_tui.jobs.diagnosis import Diagnosis
 from tiling_tui.logs.files import Log, LogFile, log_files
 from tiling_tui.logs.log_findings import find_plog, join_input, log_findings, read_plog, shrink_block
 from tiling_tui.logs.plogs import Plog, newest_plogs, plog_folders, plogs_of
@@ -29,8 +30,8 @@ def diagnose(
     given: Source | Mapping[str, Any] | None = None,
     chip: Chip | None = None,
     control: Control | None = None,
-) -> Report:
-    """`given` is a problem with its tiling. With one, the report's detail is a `Joined`."""
+) -> Report[Diagnosis]:
+    """`given` is a problem with its tiling."""
     control = control or Control()
     report = _read_logs(logs, chip, control, has_input=given is not None) if logs else _no_log()
     if given is None or report.status == "error":
@@ -40,14 +41,14 @@ def diagnose(
     return join_tiling(report, given, chip=chip, control=control)
 
 
-def diagnose_process(pid: int, **options: Any) -> Report:
+def diagnose_process(pid: int, **options: Any) -> Report[Diagnosis]:
     """The same, from the plogs that this host keeps for one process."""
     if plogs := plogs_of([pid]):
         return diagnose([plog.path for plog in plogs], **options)
     return _unusable([finding("log-unreadable", {"pid": pid, "folders": _folder_names()}, variant="pid")])
 
 
-def _read_logs(logs: Sequence[Log], chip: Chip | None, control: Control, *, has_input: bool) -> Report:
+def _read_logs(logs: Sequence[Log], chip: Chip | None, control: Control, *, has_input: bool) -> Report[Diagnosis]:
     scanner, files = Scanner(chip), log_files(logs)
     seen = _scan(scanner, files, control)
     notes = [file.trouble for file in files if file.trouble]
@@ -119,14 +120,14 @@ def _fix_functions(logs: Sequence[Log], *, has_input: bool) -> FixFunctions:
     }
 
 
-def _no_log() -> Report:
+def _no_log() -> Report[Diagnosis]:
     plogs = newest_plogs()
     facts = {"folders": _folder_names(), "plogs": [str(plog.path) for plog in plogs]}
     functions = {"offer_plogs": lambda _: map(read_plog, plogs)}
     return _unusable([finding("no-log-given", facts, variant="plogs" if plogs else None, functions=functions)])
 
 
-def _unusable(findings: Sequence[Finding]) -> Report:
+def _unusable(findings: Sequence[Finding]) -> Report[Diagnosis]:
     return Report("error", tuple(replace(found, severity="error") for found in findings), {"codes": []})
 
 

@@ -7,60 +7,18 @@ from typing import Any, NamedTuple
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding, Report, by_severity, errors
-from tiling_tui.core.rulebook import finding
+from tiling_tui.core.rulebook import finding, rule_book
+from tiling_tui.core.rulebook_files import TilingLink
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.kinds import is_dump
 from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.check_tiling import check_tiling
+from tiling_tui.jobs.diagnosis import Diagnosis, Verdict
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import MemoryUse, operator_for
 from tiling_tui.operators.problems import MatmulProblem, Problem, Tiling
 from tiling_tui.operators.walks import walk_findings
-
-_UB = {"ub-overflow"}
-_L0 = {"l0a-overflow", "l0b-overflow", "l0c-overflow"}
-_L1 = {"l1-overflow"}
-_ALIGNMENT = {"access-misaligned", "tile-misaligned", "block-unaligned"}
-_GM = {"access-past-tensor"}
-_COPY = {"copy-too-large", "core-without-work", "tiling-field-out-of-range"}
-
-
-class _Link(NamedTuple):
-    kind: str
-    """The variant of `tiling-not-at-fault` that ranks what else to check."""
-    mistakes: set[str] | None
-    """The causes in a tiling that can give this fault; None for any that makes an access go wrong."""
-
-
-_LINKS = {
-    "ub-out-of-bounds": _Link("on_chip", _UB),
-    "scalar-buffer-out-of-bounds": _Link("on_chip", _UB),
-    "ub-overflow-at-compile": _Link("on_chip", _UB | _L0 | _L1),
-    "mte-onchip-out-of-bounds": _Link("on_chip", _UB | _L1),
-    "l0-out-of-bounds": _Link("general", _L0),
-    "l1-out-of-bounds": _Link("general", _L1),
-    "ub-misaligned": _Link("alignment", _ALIGNMENT),
-    "illegal-instruction": _Link("alignment", _ALIGNMENT),
-    "gm-out-of-range": _Link("gm", _GM),
-    "scalar-gm-invalid": _Link("gm", _GM),
-    "mte-illegal-config": _Link("general", _COPY),
-    "vec-illegal-config": _Link("general", _COPY),
-    "core-timeout": _Link("general", {"too-many-vector-cores", "matmul-core-limit"}),
-    "vector-core-exception": _Link("exception", None),
-    "aicore-exception": _Link("exception", None),
-}
-_ANY_BAD_ACCESS = _UB | _L0 | _L1 | _ALIGNMENT | _GM | _COPY | {"bias-table-overflow"}
-
-
-class Joined(NamedTuple):
-    reading: Reading
-    memories: tuple[MemoryUse, ...] = ()
-    """Those worth a map: the ones that overflow, or else UB."""
-    verdict: str | None = None
-    """How far the tiling explains the failure: `tiling`, `likely_tiling`, `two_faults` or `legal`."""
-    explains_log: bool = False
-    """The first finding is the log's, and the tiling's mistakes that follow it account for it."""
 
 
 class Examined(NamedTuple):
@@ -106,13 +64,15 @@ def memories_to_draw(examined: Examined) -> tuple[MemoryUse, ...]:
     return overflowing or tuple(use for use in uses if use.memory == "UB" and use.used)
 
 
-def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip | None, control: Control) -> Report:
+def join_tiling(
+    logged: Report[Diagnosis], given: Source | Mapping[str, Any], *, chip: Chip | None, control: Control
+) -> Report[Diagnosis]:
     examined = examine(given, chip, control)
     checked, reading = examined.report, examined.reading
     fields = {name: checked.fields[name] for name in ("id", "soc", "input") if name in checked.fields}
     fields.update(logged.fields)
     if checked.status == "error":
-        return Report("error", (*checked.findings, *logged.findings), fields, checked.repair, Joined(reading))
+        return Report("error", (*checked.findings, *logged.findings), fields, checked.repair, Diagnosis(reading))
 
     main = next(iter(errors(logged.findings)), None)
     about_tiling = [*bad_accesses(examined), *checked.findings]
@@ -120,9 +80,9 @@ def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip
     if main and main.tiling_related is False:
         conclusion = finding("log-points-elsewhere", {"log_cause": main.cause})
         asides = [replace(mistake, severity="warning") for mistake in errors(about_tiling)]
-        return Report("fault", _ordered([*logged.findings, *asides], [conclusion]), fields, detail=Joined(reading))
+        return Report("fault", _ordered([*logged.findings, *asides], [conclusion]), fields, detail=Diagnosis(reading))
 
-    link = _LINKS.get(main.cause) if main else None
+    link = rule_book()[main.cause].tiling if main else None
     verdict = _verdict(main, link, about_tiling, reading)
     from_log, conclusions = list(logged.findings), []
     explains_log = main is not None and verdict in ("tiling", "likely_tiling")
@@ -131,27 +91,29 @@ def join_tiling(logged: Report, given: Source | Mapping[str, Any], *, chip: Chip
     elif main and link and verdict == "two_faults":
         conclusions = [finding("log-points-elsewhere", {"log_cause": main.cause}, variant="other_kind")]
     elif not errors(about_tiling):
-        conclusions = [finding("tiling-not-at-fault", variant=link.kind if link else None)]
+        conclusions = [finding("tiling-not-at-fault", variant=link.checks if link else None)]
     findings = [*from_log[:1], *about_tiling, *from_log[1:], *_questions(examined), *_mismatch(main, examined)]
-    is_about_ub = link is None or link.kind in ("on_chip", "exception")
+    is_about_ub = link is None or link.checks in ("on_chip", "exception")
     memories = tuple(use for use in memories_to_draw(examined) if is_about_ub or use.used > use.available)
     status = "fault" if errors(findings) else "ok"
-    detail = Joined(reading, memories, verdict, explains_log)
+    detail = Diagnosis(reading, memories, verdict, explains_log)
     return Report(status, _ordered(findings, conclusions), fields, checked.repair, detail)
 
 
-def _verdict(main: Finding | None, link: _Link | None, about_tiling: Sequence[Finding], reading: Reading) -> str | None:
+def _verdict(
+    main: Finding | None, link: TilingLink | None, about_tiling: Sequence[Finding], reading: Reading
+) -> Verdict | None:
     mistakes = {found.cause for found in errors(about_tiling)}
     if not mistakes:
         stood_in = any(found.cause == "no-tiling-to-walk" for found in about_tiling)
         return "legal" if main and not stood_in else None
     if main is None:
         return "tiling"
-    if not (link and mistakes & (link.mistakes or _ANY_BAD_ACCESS)):
+    if link is None or mistakes.isdisjoint(link.mistakes):
         return "two_faults"
     # A kernel that shortens its last copy would stay inside the tensor, and this one is only assumed not to.
-    is_assumed = link.mistakes == _GM and "handles_tails" not in reading.canonical
-    return "likely_tiling" if link.mistakes is None or is_assumed else "tiling"
+    is_assumed = link.checks == "gm" and "handles_tails" not in reading.canonical
+    return "tiling" if link.certain and not is_assumed else "likely_tiling"
 
 
 def _explained(main: Finding, *, is_certain: bool) -> Finding:

@@ -48,7 +48,7 @@ def probe(
     control: Control | None = None,
     machine: Machine | None = None,
     limits: Limits = LIMITS,
-) -> Report:
+) -> Report[Probed]:
     """Each check is reported as a Progress item when it comes in. `chip` stands in for the one that would be found."""
     control, machine, binary = control or Control(), machine or this_machine(), binary and locate(binary)
     try:
@@ -112,5 +112,5 @@ def _identify_in_time(survey: Survey, device: int | None, limits: Limits, contro
     return answer
 
 
-def _refusal(reason: Finding) -> Report:
+def _refusal(reason: Finding) -> Report[Probed]:
     return Report("error", (reason,), probe_document(Survey(), Identification()), detail=Probed())

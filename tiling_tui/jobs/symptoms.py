@@ -11,7 +11,8 @@ from tiling_tui.core.rulebook import finding, matches
 from tiling_tui.core.rulebook_files import Observation, Rule
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
-from tiling_tui.jobs.join_tiling import Examined, Joined, bad_accesses, examine, memories_to_draw
+from tiling_tui.jobs.diagnosis import Diagnosis, Verdict
+from tiling_tui.jobs.join_tiling import Examined, bad_accesses, examine, memories_to_draw
 from tiling_tui.operators.walks import symptom_findings
 
 _PREFIX = "symptom-"
@@ -34,7 +35,7 @@ def follow_symptom(
     given: Source | Mapping[str, Any] | None = None,
     chip: Chip | None = None,
     control: Control | None = None,
-) -> Report:
+) -> Report[Diagnosis]:
     """What to check for a symptom in `all_symptoms`, after whatever the tiling in `given` shows of it."""
     guide, checks = finding(all_symptoms()[name].cause), checks_for(name)
     if given is None or not checks:
@@ -43,15 +44,15 @@ def follow_symptom(
     checked = examined.report
     if examined.tiling is None:
         status = "error" if checked.status == "error" else "fault"
-        return Report(status, (*checked.findings, guide), repair=checked.repair, detail=Joined(examined.reading))
+        return Report(status, (*checked.findings, guide), repair=checked.repair, detail=Diagnosis(examined.reading))
 
     shown = [found for check in checks for found in _CHECKS[check](examined)]
     findings = [*shown, *(found for found in checked.findings if found.severity != "note")]
     if not any(found.severity != "note" for found in shown) and not errors(findings):
         passed = text("logs.remark.checks_passed", checks=[text(f"logs.check.{check}") for check in checks])
         guide = replace(guide, message=text("logs.join.sentences", first=guide.message, second=passed))
-    verdict = "likely_tiling" if errors(shown) else "two_faults"
-    detail = Joined(examined.reading, memories_to_draw(examined), verdict if errors(findings) else None)
+    verdict: Verdict = "likely_tiling" if errors(shown) else "two_faults"
+    detail = Diagnosis(examined.reading, memories_to_draw(examined), verdict if errors(findings) else None)
     status = "fault" if errors(findings) else "ok"
     return Report(status, by_severity([*findings, guide]), repair=checked.repair, detail=detail)
 

@@ -11,7 +11,7 @@ from typing import Any
 from tiling_tui.core.rulebook_files import Rule
 from tiling_tui.logs.line_finder import Interest, Line
 from tiling_tui.logs.sightings import Fault
-from tiling_tui.logs.signatures import Signatures, matching
+from tiling_tui.logs.signatures import Candidates, Signatures, matching
 
 UNDECODED = ""
 """Stands in for the cause of the records whose words name none."""
@@ -80,7 +80,7 @@ class CoreDumps:
         self._just_named: tuple[Process, list[Fault]] = (None, [])
         self._last: tuple[Record, tuple[str, ...]] | None = None
 
-    def read_record(self, line: Line, candidates: list[Rule]) -> None:
+    def read_record(self, line: Line, candidates: Candidates) -> None:
         """`candidates` are the core faults whose sentence the line may hold."""
         process, record = process_of(line), None
         for found in _FIELD.finditer(line.text):
@@ -204,7 +204,7 @@ class CoreDumps:
         """The bits decide. The sentence, whose wording changes between releases, counts only without them."""
         decoded = self._signatures.decode(record.words)
         if rules := (record.named or decoded) if record.cut_off else (decoded or record.named):
-            return tuple(rule.cause for rule in rules)
+            return tuple(rule.name for rule in rules)
         if self._last and not record.complete and not record.detail:
             previous, causes = self._last
             if record.cut_off or record.words in ((), previous.words[:1]):

@@ -117,7 +117,7 @@ class LineFinder(Generic[T]):
                 continue
             number += data.count(b"\n", counted_to, start)
             counted_to = start
-            yield Line(file, number, raw.decode() if raw.isascii() else _lenient_text(raw)), owners
+            yield Line(file, number, raw.decode() if raw.isascii() else decode(raw)), owners
 
     def _spans(self, data: bytes) -> Iterator[tuple[int, int, set[T]]]:
         start = end = covered = 0
@@ -140,7 +140,7 @@ class LineFinder(Generic[T]):
 def _span_around(data: bytes, position: int) -> tuple[int, int, int]:
     """The start and end of the line, and the position from which a literal needs a span of its own."""
     low, high = max(0, position - REACH), position + REACH
-    start = data.rfind(b"\n", low, position) + 1 or low
+    start = data.rfind(b"\n", low, position) + 1 or (low and data.find(b" ", low, low + REACH // 4) + 1) or low
     start = data.rfind(b"\r", start, position) + 1 or start
     end = data.find(b"\n", position, high)
     inner_end = data.find(b"\r", position, high if end < 0 else end)
@@ -149,12 +149,6 @@ def _span_around(data: bytes, position: int) -> tuple[int, int, int]:
         return start, end, end + 1
     # Cutting at a space keeps numbers whole. What lies near the cut is read again with the next span.
     return start, data.rfind(b" ", high - REACH // 4, high) + 1 or high, position + REACH // 2
-
-
-def _lenient_text(raw: bytes) -> str:
-    """UTF-8 that was cut inside a character must not be taken for GBK."""
-    as_utf8 = raw.decode(errors="replace")
-    return as_utf8 if "\ufffd" not in as_utf8.strip("\ufffd") else decode(raw)
 
 
 def _encoded(literal: str) -> set[bytes]:

@@ -1,88 +1,73 @@
-"""Finds the plain text that every match of a regular expression must hold, so that the scan can look for that alone."""
+"""Finds the plain text that every match of a regular expression must hold, so that the scan can look for that alone.
+
+Syntax that is not read here only ends a run of text, which is always safe.
+"""
 
 import re
-import sys
-from collections.abc import Iterable, Iterator
-from importlib import import_module
-from typing import Any
+from collections.abc import Iterator
+from typing import NamedTuple
 
-# Python has no public parser for regular expressions. This one has kept its shape, though not its name.
-_parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
-
-_GROUPS = ("SUBPATTERN", "ATOMIC_GROUP")
-_REPEATS = ("MAX_REPEAT", "MIN_REPEAT", "POSSESSIVE_REPEAT")
 _MOST_SPELLINGS = 16
+# The scan folds the case of ASCII letters only, so other letters are not plain. Chinese has no case.
+_PLAIN = r"""[\w !"#%&',\-/:;<=>@`~]|[\u2e80-\ud7ff，：（）]"""
+_TOKEN = re.compile(
+    rf"(?:(?P<text>(?:{_PLAIN})+(?![?*+{{])|{_PLAIN}|\\[ -/:-@\[-`{{-~])"
+    r"|(?P<open>\((?:\?(?:P<\w+>|[aiLmsu-]*:|>|(?P<look><?[=!])))?(?!\?))|(?P<close>\))|(?P<bar>\|)"
+    r"|(?P<flags>\(\?[aiLmsu]+\))|(?P<beyond_us>\(\?)|\[(?P<set>\^?\]?(?:\\.|[^\]\\])*)\]"
+    r"|\\(?:x..|u.{4}|U.{8}|N\{[^}]*\}|\d+|.)|.)(?P<repeat>(?:[?*+]|\{\d*,?\d*\})[?+]?)?",
+    re.ASCII | re.DOTALL,
+)
 
 
-def required_literals(pattern: re.Pattern[str]) -> set[str]:
+class _Part(NamedTuple):
+    spellings: set[str]
+    """Every text that it can match, or nothing when they cannot be listed."""
+    required: set[str]
+
+
+def required_literals(pattern: str) -> set[str]:
     """Every match holds one of these, in some letter case. Empty when the pattern has no such text."""
-    return _best(_parser.parse(pattern.pattern, pattern.flags))
+    tokens = list(_TOKEN.finditer(pattern))
+    return set() if any(token["beyond_us"] for token in tokens) else _group(iter(tokens)).required
 
 
-def _best(sequence: Any) -> set[str]:
-    """The choice whose shortest member is longest, since that is likely to be the rarest."""
-    return max(_choices(sequence), key=lambda literals: min(map(len, literals), default=0))
+def _group(tokens: Iterator[re.Match[str]]) -> _Part:
+    """Reads up to the closing bracket, which carries the group's repeat."""
+    branches: list[list[_Part]] = [[]]
+    repeat = None
+    for token in tokens:
+        if token["close"]:
+            repeat = token["repeat"]
+            break
+        if token["bar"]:
+            branches.append([])
+        elif token["open"]:
+            inner = _group(tokens)
+            branches[-1].append(_Part(set(), set()) if token["look"] else inner)
+        else:
+            is_listed = re.fullmatch(r"[\w :=,]+", token["set"] or "", re.ASCII)
+            texts = {token["text"].lower().removeprefix("\\") or "\\"} if token["text"] else set()
+            spellings = set(token["set"].lower()) if is_listed else texts
+            branches[-1].append(_repeated(_Part(spellings, spellings), token["repeat"]))
+    either = zip(*map(_sequence, branches), strict=True)
+    return _repeated(_Part(*(set().union(*sets) if all(sets) else set() for sets in either)), repeat)
 
 
-def _choices(sequence: Any) -> Iterator[set[str]]:
-    run = {""}
-    for kind, argument in sequence:
-        spellings = _spellings(kind.name, argument)
-        if spellings and len(run) * len(spellings) <= _MOST_SPELLINGS:
-            run = _followed_by(run, spellings)
-            continue
-        yield _usable(run)
-        yield _inside(kind.name, argument)
-        run = spellings or {""}
-    yield _usable(run)
+def _repeated(part: _Part, repeat: str | None) -> _Part:
+    if not repeat:
+        return part
+    spellings = part.spellings | {""} if part.spellings and repeat[0] == "?" else set()
+    return _Part(spellings, part.required if re.match(r"\+|\{[1-9]", repeat) else set())
 
 
-def _inside(kind: str, argument: Any) -> set[str]:
-    if kind in _GROUPS:
-        return _best(argument[-1] if kind == "SUBPATTERN" else argument)
-    if kind in _REPEATS and argument[0] > 0:
-        return _best(argument[2])
-    if kind == "BRANCH":
-        return _union_of_all(_best(branch) for branch in argument[1])
-    return set()
-
-
-def _spellings(kind: str, argument: Any) -> set[str]:
-    """Every text that one part can match, or nothing when they cannot be listed."""
-    if kind == "LITERAL":
-        character = chr(argument)
-        # The scan folds the case of ASCII letters only, and a literal must lie within one line.
-        is_plain = character not in "\r\n" and (character.isascii() or character.lower() == character.upper())
-        return {character.lower()} if is_plain else set()
-    if kind == "IN":
-        return _union_of_all(_spellings(member.name, value) for member, value in argument)
-    if kind == "SUBPATTERN":
-        return _whole(argument[-1])
-    if kind == "BRANCH":
-        return _union_of_all(_whole(branch) for branch in argument[1])
-    if kind in _REPEATS and argument[:2] == (0, 1):
-        return _union_of_all([{""}, _whole(argument[2])])
-    return set()
-
-
-def _whole(sequence: Any) -> set[str]:
-    run = {""}
-    for kind, argument in sequence:
-        run = _followed_by(run, _spellings(kind.name, argument))
-        if len(run) > _MOST_SPELLINGS:
-            return set()
-    return run
-
-
-def _followed_by(heads: set[str], tails: set[str]) -> set[str]:
-    return {head + tail for head in heads for tail in tails}
-
-
-def _union_of_all(parts: Iterable[set[str]]) -> set[str]:
-    """Nothing, as soon as one of the parts is nothing."""
-    listed = list(parts)
-    return set().union(*listed) if all(listed) else set()
-
-
-def _usable(run: set[str]) -> set[str]:
-    return set() if "" in run else run
+def _sequence(parts: list[_Part]) -> _Part:
+    """It requires the choice whose shortest member is longest, since that is likely to be the rarest."""
+    run, choices = {""}, []
+    for part in parts:
+        if 0 < len(run) * len(part.spellings) <= _MOST_SPELLINGS:
+            run = {head + tail for head in run for tail in part.spellings}
+        else:
+            choices += [run, part.required]
+            run = part.spellings or {""}
+    best = max([*choices, run], key=lambda literals: min(map(len, literals), default=0))
+    return _Part(set() if choices else run, set() if "" in best else best)

@@ -34,7 +34,7 @@ def _finding(suspect: Suspect, seen: Sightings, functions: FixFunctions, *, is_m
     facts = _facts(suspect, seen, is_main=is_main)
     evidence = [*suspect.fault.evidence, *(_code_evidence(seen) if is_main else ())]
     made = finding(
-        suspect.rule.cause,
+        suspect.rule.name,
         {name: value for name, value in facts.items() if value != ""},
         variant=_variant(suspect, facts),
         evidence=_in_reading_order(evidence),

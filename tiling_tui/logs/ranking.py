@@ -12,7 +12,7 @@ A rule's `priority` is its rank, and among equals the earliest comes first:
 from functools import cmp_to_key
 from typing import NamedTuple
 
-from tiling_tui.core.rulebook_files import Rule
+from tiling_tui.core.rulebook_files import Observation, Rule
 from tiling_tui.logs.codes import describe
 from tiling_tui.logs.core_dump import UNDECODED, has_no_bits
 from tiling_tui.logs.scan import Sightings
@@ -46,7 +46,7 @@ def suspects(seen: Sightings, signatures: Signatures) -> list[Suspect]:
     sighted = {**seen.messages, **seen.core_faults}
     found = {cause: Suspect(book[cause], book[cause].priority, f) for cause, f in sighted.items() if cause != UNDECODED}
     for code, fault in [*seen.codes.items(), *seen.implied_codes.items()]:
-        for rule in signatures.rules_for_code(code) or [book[_UNKNOWN_CODE]]:
+        for rule in signatures.rules_for(Observation(code=code)) or [book[_UNKNOWN_CODE]]:
             _add_code(found, rule, code, fault)
     if record := seen.core_faults.get(UNDECODED) or (None if found else seen.launch):
         _add_undecoded(found, record, signatures)
@@ -79,7 +79,7 @@ def _add_undecoded(found: dict[str, Suspect], record: Fault, signatures: Signatu
     if not any(_is_core_status(suspect.rule) for suspect in found.values()):
         is_vector = record.facts.get("core_kind") == "vector"
         code = _AICORE_TIMEOUT if no_bits else _VECTOR_EXCEPTION if is_vector else _AICORE_EXCEPTION
-        for rule in signatures.rules_for_code(code):
+        for rule in signatures.rules_for(Observation(code=code)):
             found[rule.cause] = Suspect(rule, min(rule.priority, STATUS), record)
         hints = ("no_code",) if no_bits else hints
     for cause, suspect in found.items():

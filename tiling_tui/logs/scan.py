@@ -20,7 +20,7 @@ from tiling_tui.logs.signatures import Signatures, matching
 
 Key = TypeVar("Key")
 
-# Those who ask for lines. A rule is known by its place in `Signatures.rules`, from 0 up.
+# Those who ask for lines. A pattern is known by its place in `Signatures.patterns`, from 0 up.
 _CODES, _RECORDS, _LAUNCHES, _CALLER = range(-4, 0)
 _CALLER_INTEREST = Interest(["(pid:", "[pid:", "call aclnn", "getworkspacesize failed"])
 _PID = re.compile(r"[\[(]PID: ?(\d{1,9})")
@@ -35,7 +35,7 @@ class Sightings:
     """All that the scan saw, not yet weighed."""
 
     messages: dict[str, Fault] = field(default_factory=dict)
-    """By cause."""
+    """By the name of the rule."""
     core_faults: dict[str, Fault] = field(default_factory=dict)
     codes: dict[int, Fault] = field(default_factory=dict)
     implied_codes: dict[int, Fault] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Sightings:
 class _Enough(NamedTuple):
     """What has repeated so often that it is no longer looked for, which keeps a flood of faults quick to read."""
 
-    causes: frozenset[str] = frozenset()
+    rules: frozenset[str] = frozenset()
     codes: frozenset[int] = frozenset()
     records: bool = False
 
@@ -85,8 +85,8 @@ class Scanner:
         return sightings
 
     def _finder(self, had_enough: _Enough) -> LineFinder[int]:
-        rules = self.signatures.rules
-        interests = [pair for pair in self._rule_interests if rules[pair[0]].cause not in had_enough.causes]
+        patterns = self.signatures.patterns
+        interests = [pair for pair in self._rule_interests if patterns[pair[0]][0] not in had_enough.rules]
         interests += [(_CODES, interest) for interest in code_interests(self.signatures.codes, had_enough.codes)]
         if not had_enough.records:
             interests += [(_RECORDS, core_dump.RECORD), (_LAUNCHES, core_dump.LAUNCH)]
@@ -133,13 +133,13 @@ class _FileReader:
 
     def _read_line(self, line: Line, askers: set[int]) -> bool:
         """Whether another line just like it could add anything."""
-        core_rules, other_rules = self._scanner.signatures.rules_at(frozenset(askers))
+        core_rules, other_rules = self._scanner.signatures.candidates(frozenset(askers))
         is_record = bool(core_rules) or _RECORDS in askers
         if is_record:
             self._dumps.read_record(line, core_rules)
         matches = matching(other_rules, line.text) if other_rules else []
         for match in matches:
-            fault = self._count(self._seen.messages, match.rule.cause, line, match.position)
+            fault = self._count(self._seen.messages, match.rule.name, line, match.position)
             fault.facts = fault.facts or match.facts
         if _LAUNCHES in askers:
             self._dumps.read_launch(line)

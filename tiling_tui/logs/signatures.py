@@ -1,14 +1,17 @@
 """What the rules say a log can hold, arranged for the scan."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tiling_tui.core.rulebook import RuleBook
-from tiling_tui.core.rulebook_files import Observation, Rule
+from tiling_tui.core.rulebook import RuleBook, by_priority
+from tiling_tui.core.rulebook_files import Observation, Rule, facts_of
 from tiling_tui.logs.codes import all_codes
 from tiling_tui.logs.line_finder import EVERY_LINE, Interest
 from tiling_tui.logs.literals import required_literals
+
+Candidates = list[tuple[Rule, list[str]]]
+"""Rules, each with those of its patterns whose literal a line holds."""
 
 
 class Match(NamedTuple):
@@ -18,50 +21,47 @@ class Match(NamedTuple):
 
 
 class Signatures:
+    """A rule is read in full, and a pattern compiled, only when something in the log calls for it."""
+
     def __init__(self, book: RuleBook) -> None:
         self.book = book
-        self.rules = book.triggered_by("pattern", "code", "bits", "indexes")
-        self.codes = {entry.code for entry in all_codes()} | {code for r in self.rules for code in r.trigger.code}
+        self._triggers = book.triggers("pattern", "code", "bits", "indexes")
+        self.patterns = [(name, pattern) for name, trigger in self._triggers.items() for pattern in trigger.pattern]
+        """With the name of each one's rule."""
+        self.codes = {entry.code for entry in all_codes()} | {c for each in self._triggers.values() for c in each.code}
         # A failing job prints the same lines for every core, so each kind is looked up once.
         self.decode = lru_cache(maxsize=256)(self._decode)
-        self.rules_at = lru_cache(maxsize=256)(self._rules_at)
+        self.candidates = lru_cache(maxsize=256)(self._candidates)
 
     def interests(self) -> Iterator[tuple[int, Interest]]:
-        """For each pattern, its rule's place in `rules` and the literals that lead to it."""
-        for place, rule in enumerate(self.rules):
-            for pattern in rule.trigger.pattern:
-                yield place, Interest(required_literals(pattern) or EVERY_LINE)
+        """For each pattern, its place in `patterns` and the literals that lead to it."""
+        for place, (_, pattern) in enumerate(self.patterns):
+            yield place, Interest(required_literals(pattern) or EVERY_LINE)
 
-    def rules_for_code(self, code: int) -> list[Rule]:
-        return [rule for rule in self.rules if code in rule.trigger.code]
+    def rules_for(self, seen: Observation) -> list[Rule]:
+        return by_priority(self.book[name] for name, each in self._triggers.items() if each.match(seen) is not None)
 
-    def _rules_at(self, places: frozenset[int]) -> tuple[list[Rule], list[Rule]]:
-        """The core faults and the other rules at these places. A negative place is not a rule's."""
-        rules = [self.rules[place] for place in sorted(places) if place >= 0]
-        return [rule for rule in rules if is_core_fault(rule)], [rule for rule in rules if not is_core_fault(rule)]
+    def _candidates(self, places: frozenset[int]) -> tuple[Candidates, Candidates]:
+        """The core faults and the other rules at these places. A negative place is not a pattern's."""
+        seen = [self.patterns[place] for place in sorted(places) if place >= 0]
+        rules = by_priority(self.book[name] for name in dict(seen))
+        found = [(rule, [pattern for name, pattern in seen if name == rule.name]) for rule in rules]
+        return [one for one in found if is_core_fault(one[0])], [one for one in found if not is_core_fault(one[0])]
 
     def _decode(self, words: tuple[str, ...]) -> tuple[Rule, ...]:
         """The rules for a record's error words, in the order in which the runtime prints their sentences."""
-        found = {rule.cause: rule for seen in _single_faults(words) for rule in self.rules if _triggers(rule, seen)}
-        return tuple(found.values())
+        return tuple({rule.name: rule for seen in _single_faults(words) for rule in self.rules_for(seen)}.values())
 
 
-def matching(rules: Iterable[Rule], line: str) -> list[Match]:
+def matching(candidates: Candidates, line: str) -> list[Match]:
     """The rules whose patterns match, from the left of the line to the right."""
-    seen, matches = Observation(line=line), []
-    for rule in rules:
-        if (facts := rule.trigger.match(seen)) is not None:
-            starts = (found.start() for pattern in rule.trigger.pattern if (found := pattern.search(line)))
-            matches.append(Match(rule, facts, next(starts)))
+    tried = ((rule, rule.trigger.search(patterns, line)) for rule, patterns in candidates)
+    matches = [Match(rule, facts_of(found), found.start()) for rule, found in tried if found]
     return sorted(matches, key=lambda match: match.position)
 
 
 def is_core_fault(rule: Rule) -> bool:
     return bool(rule.trigger.bits or rule.trigger.indexes)
-
-
-def _triggers(rule: Rule, seen: Observation) -> bool:
-    return is_core_fault(rule) and rule.trigger.match(seen) is not None
 
 
 def _single_faults(words: tuple[str, ...]) -> Iterator[Observation]:

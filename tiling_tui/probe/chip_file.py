@@ -40,7 +40,7 @@ def nearest_chips(values: Mapping[str, int]) -> list[Chip]:
         if field in values and chips_with({**matched, field: values[field]}):
             matched[field] = values[field]
     chips = chips_with(matched) if matched else [default_chip()]
-    return sorted(chips, key=lambda chip: (chip != default_chip(), not chip.is_a2_a3))
+    return sorted(chips, key=lambda chip: (chip != default_chip(), not chip.traits.original_fields_suffice))
 
 
 def is_plausible(field: str, value: object) -> bool:

@@ -6,6 +6,7 @@ from tiling_tui.core.catalogue import t, word
 from tiling_tui.core.findings import Report, errors
 from tiling_tui.core.rulebook_files import Rule
 from tiling_tui.core.text import Template, Text, text
+from tiling_tui.jobs.diagnosis import diagnosis_of
 from tiling_tui.render.memory_map import memory_map
 from tiling_tui.render.plain_text import findings_text
 
@@ -16,7 +17,7 @@ def diagnosis_paragraphs(report: Report, width: int) -> Iterator[str]:
     if summary := verdict(report):
         yield word(summary)
     yield findings_text(faults)
-    for use in getattr(report.detail, "memories", ()):
+    for use in diagnosis_of(report).memories:
         yield "\n".join(memory_map(use, width))
     yield findings_text(report.findings[len(faults) :])
 
@@ -26,7 +27,7 @@ def verdict(report: Report) -> Text | None:
     if report.status != "fault":
         return None
     from_log = {True: "tiling", False: "not_tiling", None: "unknown"}[report.findings[0].tiling_related]
-    answer = text(f"logs.verdict.{getattr(report.detail, 'verdict', None) or from_log}")
+    answer = text(f"logs.verdict.{diagnosis_of(report).verdict or from_log}")
     if codes := report.fields.get("codes"):
         return text("logs.join.sentences", first=text("logs.verdict.codes", codes=codes[:6]), second=answer)
     return answer

@@ -24,6 +24,7 @@ from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import UnusableFile, read_file
 from tiling_tui.inputs.problem import Given, Reading
+from tiling_tui.jobs.diagnosis import diagnosis_of
 from tiling_tui.jobs.join_tiling import missing_kernel_facts
 from tiling_tui.logs.log_findings import without_join_command
 from tiling_tui.operators.interface import MemoryUse
@@ -126,7 +127,7 @@ class DiagnosisPage(Page):
 
     @property
     def _reading(self) -> Reading | None:
-        return getattr(self.report.detail, "reading", None) if self.report else None
+        return diagnosis_of(self.report).reading if self.report else None
 
     def _open_problem(self) -> Mapping[str, Any] | None:
         """With the tiling that was found for it, since that is what the user's kernel is likely to run."""
@@ -184,12 +185,12 @@ class DiagnosisPage(Page):
         yield from self._next_steps(report)
         findings = [without_join_command(finding) for finding in report.findings]
         faults, others = errors(findings), findings[len(errors(findings)) :]
-        if getattr(report.detail, "explains_log", False):
+        if diagnosis_of(report).explains_log:
             # The arithmetic says all that the log does and more, and only one of them fits on the first screen.
             faults, others = faults[1:], [faults[0], *others]
         if faults:
             yield FindingsView(faults, classes="apart")
-        for use in getattr(report.detail, "memories", ()):
+        for use in diagnosis_of(report).memories:
             yield Drawing(partial(_map, use), classes="map")
         if others:
             yield FindingsView(others, classes="apart")

@@ -116,7 +116,9 @@ class ProbeScreen(Page):
         self.app.push_screen(routes.wizard_screen())
 
     def action_pick_chip(self) -> None:
-        chips = sorted(all_chips(), key=lambda chip: (not chip.is_a2_a3, not chip.has_known_rules))
+        chips = sorted(
+            all_chips(), key=lambda chip: (not chip.traits.original_fields_suffice, not chip.traits.rules_verified)
+        )
         rows = {chip: joined(*map(padded, chip_row(chip), CHIP_COLUMNS)) for chip in chips}
         self.shell.ask(Pick(text("probe.screen.pick_chip"), rows), self._use_chip)
 
@@ -160,7 +162,7 @@ class ProbeScreen(Page):
             self._checklist.tick(progress.item)
 
     async def _show(self, report: Report) -> None:
-        probed: Probed = report.detail or Probed()
+        probed = report.detail or Probed()
         if report.status in ("ok", "fault"):
             self._adopt(report, probed)
         workspace = self.shell.workspace

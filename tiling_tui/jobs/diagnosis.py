@@ -1,0 +1,27 @@
+"""What `diagnose` hands to the screens beside its findings."""
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from tiling_tui.core.findings import Report
+
+if TYPE_CHECKING:  # A log alone needs neither.
+    from tiling_tui.inputs.problem import Reading
+    from tiling_tui.operators.interface import MemoryUse
+
+Verdict = Literal["tiling", "likely_tiling", "two_faults", "legal"]
+
+
+class Diagnosis(NamedTuple):
+    reading: "Reading | None" = None
+    """Of the problem that was given with the log or the symptom."""
+    memories: "tuple[MemoryUse, ...]" = ()
+    """Those worth a map: the ones that overflow, or else UB."""
+    verdict: Verdict | None = None
+    """How far the tiling explains the failure."""
+    explains_log: bool = False
+    """The first finding is the log's, and the tiling's mistakes that follow it account for it."""
+
+
+def diagnosis_of(report: Report) -> Diagnosis:
+    """Empty for a report that has no tiling in it."""
+    return report.detail if isinstance(report.detail, Diagnosis) else Diagnosis()
