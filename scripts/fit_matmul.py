@@ -23,7 +23,7 @@ from scipy.optimize import least_squares
 from tiling_tui.core.files import write_atomically
 from tiling_tui.inputs.problem import read_problem
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.operators.matmul.calibration import DATA_FOLDER, Constants, Largest, family_of
+from tiling_tui.operators.matmul.calibration import DATA_FOLDER, Constants, Largest
 from tiling_tui.operators.matmul.cost import CostModel
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.operators.problems import MatmulProblem, Tiling
@@ -165,7 +165,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     families = defaultdict(list)
     for row in read_rows(options.measurements):
-        families[family_of(row.layout.problem.chip)].append(row)
+        families[row.layout.problem.chip.traits.calibration or row.layout.problem.chip.family].append(row)
     for family, rows in families.items():
         content = fit_family(rows)
         if options.dry_run:

@@ -17,6 +17,7 @@ from tiling_tui.operators.interface import Estimate
 from tiling_tui.operators.problems import Problem
 
 CALIBRATION_FILE = Path(__file__).parent / "data" / "vector_cost.toml"
+FITTED_ON = "Ascend910B"
 
 
 class Constants(NamedTuple):
@@ -88,7 +89,8 @@ class StreamCost:
         hbm = work.hbm_bytes / self._hbm_rate
         cycles = {"mte2": load, "vector": compute, "mte3": store, "hbm": hbm, "launch": self._start(work)}
         notes = list(caveats)
-        if not self._chip.is_a2_a3:
+        is_fitted = self._chip.traits.calibration == FITTED_ON
+        if not is_fitted:
             notes.append(text("vector.caveat.chip", soc=self._chip.soc))
         if not work.hbm_bytes:
             notes.append(text("vector.caveat.warm_l2"))
@@ -96,7 +98,7 @@ class StreamCost:
             time_us=self.time_us(work),
             bound=max(cycles, key=cycles.__getitem__),
             pipes_us={pipe: spent / self._chip.clock_mhz for pipe, spent in cycles.items()},
-            typical_error=calibration().typical_error if measured and self._chip.is_a2_a3 else None,
+            typical_error=calibration().typical_error if measured and is_fitted else None,
             caveats=tuple(notes),
         )
 

@@ -4,7 +4,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.chips.table import Chip
 from tiling_tui.core import toml
 
 DATA_FOLDER = Path(__file__).parent / "data"
@@ -49,10 +48,6 @@ class Calibration(NamedTuple):
     largest: Largest
     median_error: float | None = None
     """On shapes that were left out of the fit. None when the constants were measured on another family."""
-
-
-def family_of(chip: Chip) -> str:
-    return A2_A3 if chip.is_a2_a3 else chip.family
 
 
 @cache

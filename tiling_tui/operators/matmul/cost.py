@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tiling_tui.chips.table import Hardware
 from tiling_tui.core.text import Text, text
 from tiling_tui.operators.interface import Estimate
-from tiling_tui.operators.matmul.calibration import Constants, calibration_for, family_of
+from tiling_tui.operators.matmul.calibration import Constants, calibration_for
 from tiling_tui.operators.matmul.layout import Layout, pieces
 from tiling_tui.operators.matmul.workload import Cut, Matrix, Work, Workloads, is_power_of_two
 from tiling_tui.operators.problems import Tiling
@@ -246,7 +246,7 @@ RATE_FIELDS = (
 class Estimator:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._calibration = calibration_for(family_of(layout.problem.chip))
+        self._calibration = calibration_for(layout.problem.chip.traits.calibration)
         self.model = CostModel(layout, self._calibration.constants)
 
     def estimate(self, tiling: Tiling) -> Estimate:
