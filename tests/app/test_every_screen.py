@@ -8,7 +8,7 @@ from tests.app.driving import in_event_loop, running_app
 from tiling_tui.app.parts.key_bar import KeyBar
 from tiling_tui.app.parts.rows import Body
 from tiling_tui.app.parts.words import Drawing
-from tiling_tui.app.routes import ERRANDS
+from tiling_tui.app.routes import MENU
 from tiling_tui.core.catalogue import UNKNOWN_FIGURE
 from tiling_tui.core.source import Source
 
@@ -39,7 +39,7 @@ async def look_at_it_in_both_languages(user):
         await user.press("f2")
 
 
-@pytest.mark.parametrize("start", [*(errand.key for errand in ERRANDS), "f1", "ctrl+p", *EXAMPLES], ids=str)
+@pytest.mark.parametrize("start", [*(item.key for item in MENU), "f1", "ctrl+p", *EXAMPLES], ids=str)
 @in_event_loop
 async def test_it_fits_80_by_24_in_both_languages_and_survives_a_resize(start):
     async with running_app(start if isinstance(start, Path) else None) as user:
@@ -85,7 +85,7 @@ KEYS = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize("start", [*(e.key for e in ERRANDS if e.screen), "unsat.json", "shapes.csv"])
+@pytest.mark.parametrize("start", [*(e.key for e in MENU if e.screen), "unsat.json", "shapes.csv"])
 @in_event_loop
 async def test_random_keys_never_break_the_app(start, pytestconfig):
     chance = random.Random(f"{start}{pytestconfig.getoption('--key-seed')}")

@@ -7,7 +7,7 @@ import pytest
 
 from tiling_tui.cli.main import main
 from tiling_tui.core.source import source_from
-from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.kinds import identify
 from tiling_tui.jobs.check import check
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -30,8 +30,8 @@ def dump(form="tiling.{name:<14}= {value}\n", **changes):
         ("{'type': 'vector', 'total_length': 8}", "problem"),
         ('{"type": "matmul", "fixed": {"base_m": 16, "single_core_m": 16}}', "problem"),
         ('{"type": "matmul", "tiling": {"baseM": 16, "singleCoreM": 16}}', "tiling"),
-        (dump(), "tiling"),
-        ((EXAMPLES / "tiling_dump.txt").read_text(), "tiling"),
+        (dump(), "dump"),
+        ((EXAMPLES / "tiling_dump.txt").read_text(), "dump"),
         (json.dumps(CALLS), "calls"),
         ('mm.SetAType(a, b, c); mm.SetShape(1, 1, 1);\nif (mm.GetTiling(t)) puts("[ERROR] tiling");', "code"),
         ("t.set_shape(1, 1, 1)", "code"),
@@ -46,7 +46,7 @@ def dump(form="tiling.{name:<14}= {value}\n", **changes):
     ids=lambda value: value[:20],
 )
 def test_a_paste_is_told_by_what_it_holds(content, kind):
-    assert kind_of("<paste>", content) == kind
+    assert identify(source_from("<paste>", content)).kind == kind
 
 
 @pytest.mark.parametrize(

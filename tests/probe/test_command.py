@@ -65,11 +65,18 @@ def test_the_chip_list(capsys):
     assert len(capsys.readouterr().out.splitlines()) == 1 + len(all_chips())
 
 
-BASH = 'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _tiling_tui; printf "%s\\n" "${COMPREPLY[@]}"'
-# zsh completes only at a prompt, so its three helpers are replaced by ones that print.
-ZSH = """compdef() { :; }; _files() { print -l -- ${words[CURRENT]}*(N); }
-compadd() { shift; print -l -- ${(M)@:#${words[CURRENT]}*}; }
-source $1; shift; words=("$@"); CURRENT=$#; typeset -A compstate; _tiling_tui"""
+BASH = (
+    'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _shtab_tiling_tui; printf "%s\\n" "${COMPREPLY[@]}"'
+)
+# zsh completes only at a prompt, so one is run on a pseudo-terminal, and what it is about to offer is noted.
+ZSH = """print -r 'autoload -U compinit; compinit -u -D; source ./script
+compadd() {
+    (( ${@[(I)-[OAD]]} )) || { local -a seen; builtin compadd -O seen "$@"; print -l -- $seen >>offered }
+    builtin compadd "$@"
+}
+offer() { zle complete-word; kill -9 $$ }; zle -N offer; bindkey "^I" offer' >.zshrc
+shift; : >offered; zmodload zsh/zpty; zpty shell "ZDOTDIR=. zsh -d -i"; zpty -wn shell "$*"$'\\t'
+while zpty -r shell >/dev/null; do :; done; sort -u offered | tr -d '\\\\'"""
 FISH = 'source $argv[1]; complete -C (string join -- " " $argv[2..])'
 DRIVERS = {"bash": ["-c", BASH, "bash"], "zsh": ["-f", "-c", ZSH, "zsh"], "fish": ["--no-config", "-c", FISH, "--"]}
 

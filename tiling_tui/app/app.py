@@ -59,10 +59,8 @@ class TilingApp(App[None]):
         if not self.is_headless:
             # Left to the default, `kill` would leave the terminal raw and on the alternate screen.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: self.exit(return_code=143))
-        if isinstance(self._first, Source):
-            self.call_after_refresh(self.open_source, self._first)
-        elif self._first:
-            self.call_after_refresh(self.open_path, self._first)
+        if self._first:
+            self.call_after_refresh(self.open_input, self._first)
 
     def on_unmount(self) -> None:
         if self._probing:
@@ -79,27 +77,25 @@ class TilingApp(App[None]):
         self.workspace.probe = self.workspace.probe or report  # One that the user has loaded meanwhile wins.
         self.refresh_titles()
 
-    def run_errand(self, errand: routes.Errand) -> None:
+    def run_menu_item(self, name: str) -> None:
         from tiling_tui.app.parts.opening import OpenDialog
 
-        if errand.screen:
-            self.push_screen(errand.screen())
+        if screen := next(item.screen for item in routes.MENU if item.name == name):
+            self.push_screen(screen())
         else:
-            self.ask(OpenDialog(), self.open_path)
+            self.ask(OpenDialog(), self.open_input)
 
-    def open_path(self, path: Path) -> None:
-        """Solve, check or diagnose the file, by what it holds."""
+    def open_input(self, given: Path | Source) -> None:
+        """Solve, check or diagnose it, by what it holds."""
         from tiling_tui.inputs.files import UnusableFile
+        from tiling_tui.inputs.kinds import identify
 
         try:
-            self.push_screen(routes.screen_for_path(path))
+            self.push_screen(routes.screen_for(identify(given)))
         except UnusableFile as unusable:
             self.say(unusable.finding.message, BAD)
         except OSError as error:
-            self.say(text("app.open.failed", path=str(path), reason=error.strerror), BAD)
-
-    def open_source(self, source: Source) -> None:
-        self.push_screen(routes.screen_for_source(source))
+            self.say(text("app.open.failed", path=given.name, reason=error.strerror), BAD)
 
     def open_problem(self, document: Mapping[str, Any]) -> None:
         """Solve it, or judge its `tiling`, with guided fixing and export."""

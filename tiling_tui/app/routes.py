@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from pathlib import Path
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from tiling_tui.app.parts.page import Page
-from tiling_tui.core.source import Source, source_from
 
-HEAD_BYTES = 64 * 1024
-_GZIP_MARK = b"\x1f\x8b"
+if TYPE_CHECKING:
+    from tiling_tui.inputs.kinds import Input
 
 
 def _screen(module: str, name: str) -> Callable[..., Page]:
@@ -27,7 +25,7 @@ cycles_screen = _screen("cycles", "CyclesScreen")
 explain_screen = _screen("explain", "ExplainScreen")
 
 
-class Errand(NamedTuple):
+class MenuItem(NamedTuple):
     """One of the user's jobs. `home.job.<name>` and `home.about.<name>` word it."""
 
     name: str
@@ -36,41 +34,26 @@ class Errand(NamedTuple):
     """None asks for a file, which decides the screen."""
 
 
-ERRANDS = (
-    Errand("wizard", "n", wizard_screen),
-    Errand("open", "o", None),
-    Errand("gettiling", "g", gettiling_screen),
-    Errand("diagnose", "d", diagnose_screen),
-    Errand("symptoms", "s", symptom_screen),
-    Errand("probe", "p", probe_screen),
-    Errand("cycles", "c", cycles_screen),
-    Errand("explain", "e", explain_screen),
+MENU = (
+    MenuItem("wizard", "n", wizard_screen),
+    MenuItem("open", "o", None),
+    MenuItem("gettiling", "g", gettiling_screen),
+    MenuItem("diagnose", "d", diagnose_screen),
+    MenuItem("symptoms", "s", symptom_screen),
+    MenuItem("probe", "p", probe_screen),
+    MenuItem("cycles", "c", cycles_screen),
+    MenuItem("explain", "e", explain_screen),
 )
 
 
-def screen_for_path(path: Path) -> Page:
-    """Raises OSError or UnusableFile. Logs and batches have no size limit, so they stay on disk."""
-    from tiling_tui.inputs.files import HOST_CODE_LIMIT, read_file
-    from tiling_tui.inputs.kinds import kind_of
-
-    if path.is_dir():
-        return diagnose_screen((path,))
-    if path.is_file():
-        with path.open("rb") as file:
-            head = file.read(HEAD_BYTES)
-        kind = "log" if head.startswith(_GZIP_MARK) else kind_of(path.name, source_from(path.name, head).text)
-        if kind == "log":
-            return diagnose_screen((path,))
-        if kind == "batch":
-            return batch_screen(path)
-    return screen_for_source(read_file(path, HOST_CODE_LIMIT))
-
-
-def screen_for_source(source: Source) -> Page:
-    from tiling_tui.inputs.kinds import kind_of
-
-    kind = kind_of(source.name, source.text[:HEAD_BYTES])
-    if kind == "log":
-        return diagnose_screen((source,))
-    others = {"batch": batch_screen, "code": gettiling_screen, "calls": gettiling_screen, "platform": probe_screen}
-    return others.get(kind, problem_screen)(source)
+def screen_for(given: "Input") -> Page:
+    match given.kind:
+        case "log":
+            return diagnose_screen((given.content,))
+        case "batch":
+            return batch_screen(given.content)
+        case "platform":
+            return probe_screen(given.source)
+        case "code" | "calls":
+            return gettiling_screen(given)
+    return problem_screen(given)

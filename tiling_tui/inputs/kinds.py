@@ -1,14 +1,18 @@
-"""Tells what a file or a paste holds, from its name and its first characters."""
+"""Decides what a file, a folder or a paste holds. That is done once, and passed on as an `Input`."""
 
 import re
-from pathlib import PurePath
-from typing import Literal
+from pathlib import Path, PurePath
+from typing import Literal, NamedTuple
 
-Kind = Literal["problem", "tiling", "calls", "code", "log", "batch", "platform"]
+from tiling_tui.core.source import Source, source_from
+from tiling_tui.inputs.files import HOST_CODE_LIMIT, open_file, read_file
+
+Kind = Literal["problem", "tiling", "dump", "calls", "code", "log", "batch", "platform"]
 
 HEAD_CHARACTERS = 1 << 20
 """No more than this is looked at. It holds the whole of any problem."""
 
+_GZIP_MARK = b"\x1f\x8b"
 CODE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".hh", ".inc", ".asc", ".cce", ".py")
 _KIND_OF_SUFFIX: dict[str, Kind] = {
     **dict.fromkeys(CODE_SUFFIXES, "code"),
@@ -37,36 +41,81 @@ _PROBLEM_KEY = re.compile(
 _SHAPE_COLUMNS = {"m", "total_length", "rows"}
 
 
-def kind_of(name: str, head: str) -> Kind:
-    """A pasted TCubeTiling dump counts as a `tiling`. Text that is nothing else is a `log`."""
+class Input(NamedTuple):
+    kind: Kind
+    source: Source
+    """Only its start, where there is a `path`."""
+    path: Path | None = None
+    """For what has no size limit, and so stays on disk."""
+
+    @property
+    def content(self) -> Source | Path:
+        return self.path or self.source
+
+    @property
+    def holds_dump(self) -> bool:
+        """A log may quote a TCubeTiling among its other lines."""
+        content = self.source.text
+        return self.kind == "dump" or (self.kind == "log" and (_is_dump(content) or "MatmulTiling: baseM" in content))
+
+
+def identify(given: Input | Source | Path) -> Input:
+    """Raises UnusableFile for a path."""
+    if isinstance(given, Input):
+        return given
+    if isinstance(given, Source):
+        return Input(_kind_of(given.name, given.text), given)
+    if given.is_dir():
+        return Input("log", Source(str(given), ""), given)
+    if not given.is_file():
+        return identify(read_file(given, HOST_CODE_LIMIT))  # A pipe can be read only once.
+    with open_file(given) as file:
+        head = file.read(HEAD_CHARACTERS)
+    if head.startswith(_GZIP_MARK):
+        return Input("log", Source(str(given), ""), given)
+    start = identify(source_from(str(given), head))
+    if start.kind in ("log", "batch"):
+        return start._replace(path=given)
+    return start._replace(source=read_file(given, HOST_CODE_LIMIT))
+
+
+def identify_document(row: Source) -> Input:
+    """For one JSON object, such as a row of a batch, whatever its file's name suggests."""
+    return Input(_kind_of_document(row.text), row)
+
+
+def _kind_of(name: str, head: str) -> Kind:
+    """Text that is nothing else is a `log`."""
     if kind := _KIND_OF_SUFFIX.get(PurePath(name).suffix.lower()):
         return kind
     head = head[:HEAD_CHARACTERS]
     if _is_batch(head):
         return "batch"
     if name.lower().endswith(".json") or not head.strip():
-        return kind_of_document(head)
+        return _kind_of_document(head)
     if _is_code(head):
         return "code"
     if _LOG_LINE.search(head):
-        return "tiling" if _is_only_a_dump(head) else "log"
+        return "dump" if _is_only_a_dump(head) else "log"
     if _CHIP_REPORT.search(head) and not _has_key(head, "type"):
         return "platform"
-    if is_dump(head):
-        return "tiling"
+    if _is_dump(head):
+        return "dump"
     if _has_key(head, "type", "calls", "M", "total_length", "rows", "glibc", "aic_core_num", "L1_SIZE"):
-        return kind_of_document(head)
+        return _kind_of_document(head)
     return "log"
 
 
-def is_dump(head: str) -> bool:
+def _is_dump(head: str) -> bool:
     """Whether it lists TCubeTiling's fields by themselves, as opposed to within a problem."""
     has_fields = all(field.search(head) for field in _DUMPED_FIELDS)
     return has_fields and not _PROBLEM_KEY.search(head)
 
 
-def kind_of_document(head: str) -> Kind:
-    if _has_key(head, "tiling") or is_dump(head):
+def _kind_of_document(head: str) -> Kind:
+    if _is_dump(head):
+        return "dump"
+    if _has_key(head, "tiling"):
         return "tiling"
     if _has_key(head, "calls"):
         return "calls"
@@ -89,7 +138,7 @@ def _is_code(head: str) -> bool:
 
 
 def _is_only_a_dump(head: str) -> bool:
-    return is_dump(head) and all("MatmulTiling:" in line for line in head.split("\n") if line.strip())
+    return _is_dump(head) and all("MatmulTiling:" in line for line in head.split("\n") if line.strip())
 
 
 def _is_batch(head: str) -> bool:

@@ -12,7 +12,7 @@ from tiling_tui.core.control import Cancelled, Control
 from tiling_tui.core.findings import Finding, Report, by_severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
-from tiling_tui.inputs.kinds import Kind, is_dump, kind_of, kind_of_document
+from tiling_tui.inputs.kinds import Input, Kind, identify, identify_document
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.crashes import internal_fault
 
@@ -20,26 +20,29 @@ Given = Source | Mapping[str, Any]
 
 
 def check(
-    given: Given,
+    given: Input | Source | Mapping[str, Any],
     *,
     chip: Chip | None = None,
     values: Mapping[str, Any] | None = None,
     control: Control | None = None,
 ) -> Report:
     """`values` supplies what host code learns only at run time, or what a dump leaves out."""
-    if not isinstance(given, Source):
+    if isinstance(given, Mapping):
         return _check_document(given, "calls" if "calls" in given else "tiling", chip, control)
-    kind = kind_of(given.name, given.text)
+    subject = identify(given)
+    kind, source = subject.kind, subject.source
     # Each branch imports its own job, so that a list of calls does not wait for the solver or a C++ parser.
     if kind == "code":
         from tiling_tui.jobs.check_code import check_code
 
-        return check_code(given, chip=chip, values=values, control=control)
-    if kind in ("tiling", "log") and (is_dump(given.text) or "MatmulTiling: baseM" in given.text):
-        return check_dump(given, chip=chip, values=values, control=control)
-    if kind in ("log", "batch", "platform") and not _is_one_object(given.text):
-        return Report("error", (finding("nothing-to-check", {"file": given.name}, variant=kind),))
-    report = _check_document(given, kind_of_document(given.text), chip, control)
+        return check_code(source, chip=chip, values=values, control=control)
+    if subject.holds_dump:
+        return check_dump(source, chip=chip, values=values, control=control)
+    if kind in ("log", "batch", "platform"):
+        if not _is_one_object(source.text):
+            return Report("error", (finding("nothing-to-check", {"file": source.name}, variant=kind),))
+        kind = identify_document(source).kind
+    report = _check_document(source, kind, chip, control)
     unused = [finding("value-not-used", {"names": list(values)}, variant="document")] if values else []
     return replace(report, findings=by_severity((*report.findings, *unused)))
 
@@ -54,21 +57,16 @@ def _check_document(given: Given, kind: Kind, chip: Chip | None, control: Contro
         from tiling_tui.jobs.check_calls import check_calls
 
         return check_calls(given, chip=chip)
-    from tiling_tui.jobs.check_tiling import check_tiling
-
     return check_tiling(given, chip=chip, control=control)
 
 
 def check_batch(
-    lines: Iterable[Source], *, chip: Chip | None = None, control: Control | None = None
+    lines: Iterable[Input | Source], *, chip: Chip | None = None, control: Control | None = None
 ) -> Iterator[Report]:
     """One report for each line, in order. A fault of our own on one of them does not stop the rest."""
     for line in lines:
         try:
-            if is_dump(line.text):
-                yield check(Source("dump.json", line.text), chip=chip, control=control)
-            else:
-                yield _check_document(line, kind_of_document(line.text), chip, control)
+            yield check(line if isinstance(line, Input) else identify_document(line), chip=chip, control=control)
         except Cancelled:
             raise
         except Exception as error:

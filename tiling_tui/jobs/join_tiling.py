@@ -11,7 +11,7 @@ from tiling_tui.core.rulebook import finding, rule_book
 from tiling_tui.core.rulebook_files import TilingLink
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
-from tiling_tui.inputs.kinds import is_dump
+from tiling_tui.inputs.kinds import identify
 from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.diagnosis import Diagnosis, Verdict
@@ -32,7 +32,7 @@ class Examined(NamedTuple):
 
 def examine(given: Source | Mapping[str, Any], chip: Chip | None, control: Control | None) -> Examined:
     """Judges the input's tiling. When it has none, the solver's answer stands in, with a warning."""
-    if isinstance(given, Source) and is_dump(given.text):
+    if isinstance(given, Source) and identify(given).holds_dump:
         from tiling_tui.jobs.check import check_dump  # It loads the readers of host code.
 
         report = check_dump(given, chip=chip, control=control)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from tiling_tui.core.findings import Finding, Fix, Patch, Repair, Report, errors, riskiest
 from tiling_tui.core.patches import apply_patch, patch_between
@@ -11,6 +11,18 @@ from tiling_tui.core.text import text
 from tiling_tui.inputs.problem import Reading
 from tiling_tui.operators.interface import Estimate
 from tiling_tui.operators.problems import Problem
+
+
+@runtime_checkable
+class AboutAProblem(Protocol):
+    """The detail of any job that read a problem."""
+
+    @property
+    def reading(self) -> Reading | None: ...
+
+
+def reading_of(report: Report[object]) -> Reading | None:
+    return report.detail.reading if isinstance(report.detail, AboutAProblem) else None
 
 
 def echoed_id(reading: Reading) -> dict[str, Any]:

@@ -1,11 +1,9 @@
 """The result of `check`, for a person."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
 
 from tiling_tui.core.catalogue import t, word
-from tiling_tui.core.findings import Finding, Fix, Report
+from tiling_tui.core.findings import Report
 from tiling_tui.core.text import Text, text
 from tiling_tui.render.documents import json_text, plain
 from tiling_tui.render.plain_text import finding_lines
@@ -14,24 +12,8 @@ NOTICEABLY_SLOWER = 1.02
 
 
 def check_paragraphs(report: Report) -> list[str]:
-    findings = ("\n".join(_with_corrected_lines(found)) for found in report.findings)
+    findings = ("\n".join(finding_lines(found)) for found in report.findings)
     return [headline(report), *findings, _repair(report), "\n".join(time_lines(report))]
-
-
-def _with_corrected_lines(found: Finding) -> Iterator[str]:
-    """A fix to host code shows as the lines that change, in place of its patch."""
-    fixes = tuple(fix._replace(patch=None) if _changed_lines(fix) else fix for fix in found.fixes)
-    titles = {f"  {t('common.fix', number=number)} ": fix for number, fix in enumerate(fixes, 1)}
-    for line in finding_lines(replace(found, fixes=fixes)):
-        yield line
-        for change in (c for title, fix in titles.items() if line.startswith(title) for c in _changed_lines(fix)):
-            yield f"      {change['file']}:{change['line']}"
-            yield from (f"      - {old.strip()}" for old in change["old"].splitlines())
-            yield from (f"      + {new.strip()}" for new in change["new"].splitlines())
-
-
-def _changed_lines(fix: Fix) -> Sequence[Mapping[str, Any]]:
-    return (fix.outcome or {}).get("lines", ())  # type: ignore[no-any-return]
 
 
 def headline(report: Report) -> str:

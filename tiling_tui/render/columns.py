@@ -8,8 +8,9 @@ from typing import TextIO
 
 DEFAULT_COLUMNS = 80
 
-# A break may fall after spaces or between Chinese characters, but never before closing punctuation.
-_PIECE = r"(?:[\u2e80-\u9fff]|[^ \u2e80-\u9fff]+)[，。、；：？！）”]* *| +"
+_WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"
+UNBROKEN = rf"[（《「“]*(?:[{_WIDE}]|[^ {_WIDE}]+)[，。、；：？！）》」”]* *| +"
+"""A break may fall after spaces or between Chinese characters, but never on the wrong side of punctuation."""
 _HANGING_PREFIX = r" *(?:\d+\. |\S+ {2,})?"
 
 
@@ -47,7 +48,7 @@ def _wrapped_line(line: str, width: int) -> Iterator[str]:
         return
     prefix = re.match(_HANGING_PREFIX, line)
     indent, current = " " * min(display_width(prefix[0]) if prefix else 0, width // 2), ""
-    for piece in re.findall(_PIECE, line):
+    for piece in re.findall(UNBROKEN, line):
         if current.strip() and display_width((current + piece).rstrip()) > width:
             yield current.rstrip()
             current = indent

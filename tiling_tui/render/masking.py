@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import Fix, Report
+from tiling_tui.jobs.results import reading_of
 
 USER, HOST, ADDRESS = "USER", "HOST", "ADDRESS"
 
@@ -54,8 +55,8 @@ def circumstances_of(
     report: Report, *, chip: Chip | None = None, probe: Report | None = None, fixes_tried: Sequence[Fix] = ()
 ) -> Circumstances:
     """With the input and the chip that the report itself was made from, if it has any."""
-    reading = getattr(report.detail, "reading", None)
-    return Circumstances(reading and reading.document, reading.chip if reading else chip, probe, fixes_tried)
+    reading = reading_of(report)
+    return Circumstances(reading.document if reading else None, reading.chip if reading else chip, probe, fixes_tried)
 
 
 def host_facts(probe: Report | None) -> dict[str, Any]:

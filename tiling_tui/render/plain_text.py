@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from tiling_tui.core.catalogue import t, word
-from tiling_tui.core.findings import Evidence, Finding, Fix
+from tiling_tui.core.findings import Edit, Evidence, Finding, Fix
 from tiling_tui.jobs.explain import Topic
 from tiling_tui.operators.fields import FIELDS
 from tiling_tui.operators.problems import PROBLEM_TYPES
@@ -30,7 +30,12 @@ def finding_lines(finding: Finding) -> Iterator[str]:
         yield f"    {evidence_place(evidence)}: {evidence.text}"
     for number, fix in enumerate(finding.fixes, 1):
         yield f"  {t('common.fix', number=number)} {word(fix.title)} ({fix_standing(fix)})"
-        if fix.patch is not None:
+        changes = fix.edits or [Edit(**line) for line in (fix.outcome or {}).get("lines", ())]
+        for change in changes:
+            yield f"      {change.file}:{change.line}"
+            yield from (f"      - {old.strip()}" for old in change.old.splitlines())
+            yield from (f"      + {new.strip()}" for new in change.new.splitlines())
+        if fix.patch is not None and not changes:
             yield f"      {json_text(plain(fix.patch), one_line=True)}"
         if fix.kernel_change:
             yield f"      {word(fix.kernel_change)}"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tiling_tui.cann.hostcode.dump import read_dump
 from tiling_tui.core.source import source_from
-from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.kinds import identify
 from tiling_tui.inputs.problem import read_problem
 
 SEEDS = [
@@ -17,5 +17,5 @@ SEEDS = [
 
 def feed(data: bytes) -> None:
     source = source_from("<paste>", data)
-    kind_of(source.name, source.text)
+    identify(source)
     read_problem(read_dump(source, None, {}).document, with_fixes=False)

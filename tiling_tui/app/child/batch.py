@@ -11,8 +11,9 @@ from tiling_tui.core.findings import Report
 from tiling_tui.core.source import Source
 from tiling_tui.inputs.batch import read_batch
 from tiling_tui.inputs.files import UnusableFile, open_file
-from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.kinds import Input, identify_document
 from tiling_tui.jobs.check import check_batch
+from tiling_tui.jobs.results import reading_of
 from tiling_tui.jobs.solve import solve_batch
 from tiling_tui.render.plain_text import problem_summary
 
@@ -22,7 +23,7 @@ class Counted(NamedTuple):
 
 
 class FinishedRow(NamedTuple):
-    source: Source
+    given: Input
     summary: str
     report: Report
     """Without its detail, which would make a long table heavy."""
@@ -34,12 +35,16 @@ def solve_rows(batch: Path | Source, *, chip: Chip | None, control: Control) -> 
         for source in _rows(batch):
             if control.stopped:
                 break
-            job = check_batch if kind_of("", source.text) in ("tiling", "calls") else solve_batch
-            for report in job([source], chip=chip, control=control):
-                reading = getattr(report.detail, "reading", None)
+            row = identify_document(source)
+            if row.kind in ("problem", "platform"):
+                reports = solve_batch([source], chip=chip, control=control)
+            else:
+                reports = check_batch([row], chip=chip, control=control)
+            for report in reports:
+                reading = reading_of(report)
                 summary = problem_summary(reading.canonical) if reading else ""
                 light = Report(report.status, report.findings, report.fields, report.repair)
-                control.report(Progress("reading", item=FinishedRow(source, summary, light)))
+                control.report(Progress("reading", item=FinishedRow(row, summary, light)))
     except UnusableFile as unusable:
         return Report("error", (unusable.finding,))
     return Report("ok")

@@ -16,12 +16,10 @@ from tiling_tui.app.parts.rows import Body, Row
 from tiling_tui.app.parts.words import MUTED, Heading, Words
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
-from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.kinds import identify
 from tiling_tui.jobs.diagnose import diagnose
 from tiling_tui.logs.log_findings import read_plog
 from tiling_tui.logs.plogs import newest_plogs, plogs_of
-
-_SNIFFED_CHARACTERS = 64 * 1024
 
 
 class DiagnoseScreen(DiagnosisPage):
@@ -68,7 +66,7 @@ class DiagnoseScreen(DiagnosisPage):
         if self.job or not event.text.strip():
             return
         source = pasted_source(event.text)
-        if self.report and kind_of(source.name, source.text[:_SNIFFED_CHARACTERS]) in ("problem", "tiling"):
+        if self.report and identify(source).kind in ("problem", "tiling", "dump"):
             self.given = source
             self.run_diagnosis()
         else:

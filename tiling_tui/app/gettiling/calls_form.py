@@ -95,7 +95,7 @@ class CallsForm(Page):
     def action_submit(self) -> None:
         if (calls := self._calls()) is not None:
             listed = [[call.name, *call.args] for call in calls]
-            self.shell.open_source(calls_source({"soc": self._chip.value.soc, "api": self._api.value, "calls": listed}))
+            self.shell.open_input(calls_source({"soc": self._chip.value.soc, "api": self._api.value, "calls": listed}))
 
     def _calls(self) -> list[Call] | None:
         """None when a line cannot be read. The line itself then says why."""

@@ -28,7 +28,7 @@ from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, UnusableFile, read_file
-from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.kinds import Input
 from tiling_tui.inputs.lenient_json import parse_document
 from tiling_tui.interpreter.reader import language_of
 from tiling_tui.jobs.check import check
@@ -77,10 +77,10 @@ class GetTilingScreen(Page):
         Binding("r", "again", "code_screen.key.again"),
     ]
 
-    def __init__(self, source: Source | None = None) -> None:
+    def __init__(self, given: Input | None = None) -> None:
         super().__init__(text("code_screen.title"), text("code_screen.about"))
-        self._source = source or Source("", "")
-        self._is_given = source is not None
+        self._kind, self._source, _ = given or Input("code", Source("", ""))
+        self._is_given = given is not None
         self._report: Report | None = None
         self._chosen_chip: Chip | None = None
         self._values: dict[str, str] = {}
@@ -113,18 +113,16 @@ class GetTilingScreen(Page):
         is_idle = self._report is not None and self.job is None
         return is_idle and available[action] if action in available else super().check_action(action, parameters)
 
-    @property
-    def _is_code(self) -> bool:
-        return kind_of(self._source.name, self._source.text) == "code"
-
     def _judge(self) -> None:
         """The workspace's chip stands in only where the input names none."""
         workspace, source = self.shell.workspace, self._source
-        names_one = chip_named_in(source) if self._is_code else _NAMES_A_CHIP.search(source.text)
+        names_one = chip_named_in(source) if self._kind == "code" else _NAMES_A_CHIP.search(source.text)
         chip = self._chosen_chip or workspace.forced_chip or (None if names_one else workspace.chip)
         self._progress.restart()
         self._progress.display, self._headline.display, self._findings.display = True, False, False
-        self.start_job(partial(check, source, chip=chip, values=self._values), self._show, self._progress.update)
+        self.start_job(
+            partial(check, Input(self._kind, source), chip=chip, values=self._values), self._show, self._progress.update
+        )
 
     async def _show(self, report: Report) -> None:
         self._report = report
@@ -166,7 +164,7 @@ class GetTilingScreen(Page):
 
     def on_findings_view_fix_chosen(self, event: FindingsView.FixChosen) -> None:
         fix, before = event.fix, self._source
-        if self._is_code:
+        if self._kind == "code":
             lines = (fix.outcome or {}).get("lines", ())
             if elsewhere := next((change for change in lines if change["file"] != before.name), None):
                 self.say(text("code_screen.in_header", **elsewhere), WARN)
@@ -201,7 +199,7 @@ class GetTilingScreen(Page):
     def action_export(self) -> None:
         if (report := self._report) is None:
             return
-        label = text("code_screen.export.code") if self._is_code else text("code_screen.export.calls")
+        label = text("code_screen.export.code") if self._kind == "code" else text("code_screen.export.calls")
         offer_to_save(
             self,
             Export(label, self._name_for_a_copy(), lambda: self._source.text),
@@ -212,6 +210,6 @@ class GetTilingScreen(Page):
         if os.path.isfile(self._source.name):
             path = PurePath(self._source.name)
             return str(path.with_name(f"{path.stem}.fixed{path.suffix}"))
-        if not self._is_code:
+        if self._kind != "code":
             return "calls.json"
         return "tiling.cpp" if language_of(self._source) == "cpp" else "tiling.py"

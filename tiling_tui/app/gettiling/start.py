@@ -34,10 +34,10 @@ class StartPane(Vertical):
         yield PasteArea(text("code_screen.start.placeholder"))
 
     def on_paste_area_given(self, event: PasteArea.Given) -> None:
-        self._frame.shell.open_source(event.source)
+        self._frame.shell.open_input(event.source)
 
     def action_open(self) -> None:
-        self._frame.shell.ask(OpenDialog(), self._frame.shell.open_path)
+        self._frame.shell.ask(OpenDialog(), self._frame.shell.open_input)
 
     def action_form(self) -> None:
         from tiling_tui.app.gettiling.calls_form import CallsForm

@@ -14,7 +14,7 @@ from tiling_tui.app.parts.page import Dialog, Page
 from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import MUTED, Line, joined, padded, styled
 from tiling_tui.app.parts.wrapping import HANG
-from tiling_tui.app.routes import ERRANDS
+from tiling_tui.app.routes import MENU
 from tiling_tui.core.text import text
 
 NAME_WIDTH = 25
@@ -61,9 +61,9 @@ class Palette(Dialog[Callable[[], object]]):
 
 def _commands(page: Page) -> Iterator[Command]:
     """The jobs come before Help and Quit, so that Enter alone does something useful."""
-    for errand in ERRANDS:
-        job, about = text(f"home.job.{errand.name}"), text(f"home.about.{errand.name}")
-        yield Command(job, about, partial(page.shell.run_errand, errand))
+    for item in MENU:
+        job, about = text(f"home.job.{item.name}"), text(f"home.about.{item.name}")
+        yield Command(job, about, partial(page.shell.run_menu_item, item.name))
     for binding in worded_bindings(page):
         if binding.action.partition("(")[0] not in _ONLY_MOVES:
             yield Command(text(binding.description), key_name(binding), partial(page.app.simulate_key, binding.key))

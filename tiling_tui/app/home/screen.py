@@ -18,7 +18,7 @@ from tiling_tui.core.text import text
 
 JOB_WIDTH = 27
 GROUPS = {"wizard": "build", "gettiling": "troubleshoot", "probe": "look_up"}
-"""The heading that starts at each of these errands."""
+"""The heading that starts at each of these items."""
 
 
 class HomeScreen(Page):
@@ -28,7 +28,7 @@ class HomeScreen(Page):
     AUTO_FOCUS = "#wizard"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back", show=False),
-        *(Binding(errand.key, f"run({number})", show=False) for number, errand in enumerate(routes.ERRANDS)),
+        *(Binding(item.key, f"run({number})", show=False) for number, item in enumerate(routes.MENU)),
         Binding("r", "resume", show=False),
     ]
 
@@ -40,12 +40,12 @@ class HomeScreen(Page):
     def compose_body(self) -> ComposeResult:
         with Body():
             yield Words(text("home.tagline"), id="tagline")
-            for number, errand in enumerate(routes.ERRANDS):
-                if group := GROUPS.get(errand.name):
+            for number, item in enumerate(routes.MENU):
+                if group := GROUPS.get(item.name):
                     yield Heading(text(f"home.group.{group}"))
-                job, about = text(f"home.job.{errand.name}"), text(f"home.about.{errand.name}")
-                yield Row(partial(_entry, errand.key, job, about), partial(self.action_run, number), id=errand.name)
-                if errand.name == "open":
+                job, about = text(f"home.job.{item.name}"), text(f"home.about.{item.name}")
+                yield Row(partial(_entry, item.key, job, about), partial(self.action_run, number), id=item.name)
+                if item.name == "open":
                     yield Row(self._drafts_entry, self.action_resume, id="drafts")
             yield Words(text("home.paste_hint"), MUTED, id="hint")
             yield Words(id="broken-rules")
@@ -64,13 +64,13 @@ class HomeScreen(Page):
         from tiling_tui.app.parts.opening import pasted_source
 
         if event.text.strip():
-            self.shell.open_source(pasted_source(event.text))
+            self.shell.open_input(pasted_source(event.text))
 
     def action_back(self) -> None:
         """There is nothing behind the home screen."""
 
     def action_run(self, number: int) -> None:
-        self.shell.run_errand(routes.ERRANDS[number])
+        self.shell.run_menu_item(routes.MENU[number].name)
 
     def action_resume(self) -> None:
         from tiling_tui.app.wizard.resume import ResumeDialog

@@ -1,7 +1,8 @@
 """The frames that screens and dialogs share: a title, a body, a line for news and the keys."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,13 +15,27 @@ from tiling_tui.app.child.worker import Job
 from tiling_tui.app.parts.key_bar import KeyBar
 from tiling_tui.app.parts.rows import Body
 from tiling_tui.app.parts.words import ACCENT, MUTED, Drawing, Wording, Words, joined, padded, styled
+from tiling_tui.app.workspace import Workspace
 from tiling_tui.core.control import Progress
 from tiling_tui.core.findings import Report
-
-if TYPE_CHECKING:
-    from tiling_tui.app.app import TilingApp
+from tiling_tui.core.source import Source
 
 Answer = TypeVar("Answer")
+
+
+class Shell(Protocol):
+    """What screens may ask of the app, which they do not import."""
+
+    workspace: Workspace
+
+    def ask(self, dialog: "Dialog[Answer]", then: Callable[[Answer], object]) -> None: ...
+    def say(self, wording: Wording, style: str = "") -> None: ...
+    def explain(self, name: str) -> None: ...
+    def open_input(self, given: Path | Source) -> None: ...
+    def open_problem(self, document: Mapping[str, Any]) -> None: ...
+    def run_menu_item(self, name: str) -> None: ...
+    def probe_in_background(self) -> None: ...
+    def refresh_titles(self) -> None: ...
 
 
 class Frame(Screen[Answer]):
@@ -41,8 +56,8 @@ class Frame(Screen[Answer]):
         self.job: ChildJob | None = None
 
     @property
-    def shell(self) -> "TilingApp":
-        return cast("TilingApp", self.app)
+    def shell(self) -> Shell:
+        return cast(Shell, self.app)
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError

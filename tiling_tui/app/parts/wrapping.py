@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from textual.content import Content
 
+from tiling_tui.render.columns import UNBROKEN
+
 HANG = "\u2063"
 """Marks the column at which a line's continuations start. Without it they keep the line's indent."""
-
-_WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"
-_OPENING, _CLOSING = "（《「“", "，。、；：？！）》」”"
-_PIECE = re.compile(rf"[{_OPENING}]*(?:[{_WIDE}]|[^ {_WIDE}]+)[{_CLOSING}]* *| +")
 
 
 def wrap(content: Content, width: int) -> list[Content]:
@@ -32,7 +30,7 @@ def _wrap_line(line: Content, width: int) -> Iterator[Content]:
 
 def _breaks(line: str, width: int, indent: int) -> Iterator[int]:
     column = 0
-    for piece in _PIECE.finditer(line):
+    for piece in re.finditer(UNBROKEN, line):
         fits_on_a_line = cell_len(piece[0].rstrip()) <= width - indent
         position = piece.start()
         for part in [piece[0]] if fits_on_a_line else piece[0]:

@@ -21,7 +21,6 @@ from tiling_tui.core.control import Progress
 from tiling_tui.core.findings import Report
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
-from tiling_tui.inputs.kinds import kind_of
 from tiling_tui.render.documents import json_text, report_document
 
 _COLUMNS = {"id": 10, "problem": 29, "status": 9, "time": 6, "answer": 0}
@@ -113,9 +112,7 @@ class BatchScreen(SolvingPage):
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
         if self._table.finished:
-            source = self._table.finished[event.cursor_row].source
-            is_calls = kind_of("", source.text) == "calls"
-            self.app.push_screen((routes.gettiling_screen if is_calls else routes.problem_screen)(source))
+            self.app.push_screen(routes.screen_for(self._table.finished[event.cursor_row].given))
 
     def action_export(self) -> None:
         documents: list[Any] = [report_document(row.report) for row in self._table.finished]

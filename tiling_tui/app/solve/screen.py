@@ -24,9 +24,10 @@ from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import UnusableFile, read_file
-from tiling_tui.inputs.kinds import kind_of
+from tiling_tui.inputs.kinds import Input
 from tiling_tui.inputs.problem import Given, Reading, read_problem
 from tiling_tui.jobs.check import check
+from tiling_tui.jobs.results import reading_of
 from tiling_tui.jobs.solve import solve
 from tiling_tui.jobs.validate import validate
 from tiling_tui.operators.host_code import host_code
@@ -97,9 +98,10 @@ class ProblemScreen(SolvingPage):
         Binding("r", "again", "solving.key.again"),
     ]
 
-    def __init__(self, given: Given, origin: Origin | None = None) -> None:
+    def __init__(self, given: Input | Given, origin: Origin | None = None) -> None:
         super().__init__(self._summary, text("solving.about"))
-        self._given, self._origin = given, origin
+        self._given: Given = given.source if isinstance(given, Input) else given
+        self._origin, self._holds_tiling = origin, isinstance(given, Input) and given.kind in ("tiling", "dump")
         self._reading: Reading | None = None
         self._chip: Chip | None = None
         self._report: Report | None = None
@@ -213,7 +215,7 @@ class ProblemScreen(SolvingPage):
 
     def _job_for(self, reading: Reading) -> Job:
         given, workspace = self._given, self.shell.workspace
-        if "tiling" in reading.canonical or (isinstance(given, Source) and kind_of("", given.text) == "tiling"):
+        if "tiling" in reading.canonical or (isinstance(given, Source) and self._holds_tiling):
             return partial(check, given, chip=self._chip)
         if workspace.solver_bin:
             from tiling_tui.jobs.original import solve_with_original
@@ -222,7 +224,7 @@ class ProblemScreen(SolvingPage):
         return partial(solve, given, chip=self._chip)
 
     async def _show(self, report: Report) -> None:
-        self._report, self._reading = report, getattr(report.detail, "reading", self._reading)
+        self._report, self._reading = report, reading_of(report) or self._reading
         self._share_with_other_screens(report)
         self.live.display = False
         await self._outcome.remove_children()
