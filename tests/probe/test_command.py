@@ -69,7 +69,7 @@ BASH = (
     'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _shtab_tiling_tui; printf "%s\\n" "${COMPREPLY[@]}"'
 )
 # zsh completes only at a prompt, so one is run on a pseudo-terminal, and what it is about to offer is noted.
-ZSH = """print -r 'autoload -U compinit; compinit -u -D; source ./script
+ZSH = """print -r 'autoload -U compinit; cp script _tiling-tui; fpath=($PWD $fpath); compinit -u -D
 compadd() {
     (( ${@[(I)-[OAD]]} )) || { local -a seen; builtin compadd -O seen "$@"; print -l -- $seen >>offered }
     builtin compadd "$@"
