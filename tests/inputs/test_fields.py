@@ -4,11 +4,13 @@ import pytest
 from rich.cells import cell_len
 
 from tiling_tui.core.catalogue import messages
-from tiling_tui.operators.fields import FIELDS, REPORT_FIELDS, RESULT_FIELDS, fields_of
-from tiling_tui.operators.problems import PROBLEM_TYPES
+from tiling_tui.operators.fields import REPORT_FIELDS
+from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, fields_of, problem_class
+
+FIELDS, RESULT_FIELDS = all_fields(), all_result_fields()
 
 
-@pytest.mark.parametrize("kind", PROBLEM_TYPES.values())
+@pytest.mark.parametrize("kind", [*map(problem_class, TYPES)])
 def test_the_table_and_the_problem_classes_agree(kind):
     members = {member.name: member.default for member in dataclasses.fields(kind)}
     table = {field.name: field for field in fields_of(kind.type) if field.group not in ("document", "hardware")}

@@ -46,8 +46,8 @@ def problem_of(document):
     return reading.problem
 
 
-def searched(problem):
-    return operator_for(problem).search(Control())
+def searched(problem, **options):
+    return operator_for(problem).search(Control(), **options)
 
 
 def small_chip(rng, ub_size):

@@ -5,7 +5,7 @@ import pytest
 
 from tests.vector.cases import problem_of, searched
 from tiling_tui.core.catalogue import LANGUAGES, UNKNOWN_FIGURE, set_language
-from tiling_tui.operators.host_code import host_code
+from tiling_tui.operators.listing import host_code
 
 AWKWARD_BUFFER = {"ub_buffers": [{"name": 'a */ "b" \\', "bytes": 64}]}
 CASES = [

@@ -11,8 +11,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from tests.vector.cases import problem_of, searched, small_document, with_demands
-from tiling_tui.operators.host_code import host_code
 from tiling_tui.operators.interface import operator_for
+from tiling_tui.operators.listing import host_code
 from tiling_tui.terms.arithmetic import ceil_div
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.vector.cases import problem_of, searched
 from tiling_tui.cycles.pricing import vector_op_cycles
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.operators.pdist.operator import pair_at
+from tiling_tui.operators.rows.pdist import pair_at
 
 ADD = {"type": "vector", "soc": "Ascend910B3", "total_length": 16384}
 SAMPLE = {"block_dim": 8, "tile_num": 8, "buf_num": 2, "tile_length": 128}

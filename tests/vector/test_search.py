@@ -70,7 +70,7 @@ def test_search_agrees_with_enumeration(kind):
     solved = 0
     problems = small_problems(kind, 60)
     for problem in problems:
-        outcome, everything = searched(problem), enumerated(problem)
+        outcome, everything = searched(problem, runners_up=True), enumerated(problem)
         first_fit = searched(replace(problem, optimize=False))
         assert outcome.complete
         assert (outcome.best is None) == (first_fit.best is None) == first_fit.complete == (not everything), problem

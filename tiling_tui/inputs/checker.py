@@ -12,16 +12,14 @@ from tiling_tui.inputs.scalars import Refused, read_choice, read_scalar
 from tiling_tui.inputs.spelling import closest, plain_name, tidy
 from tiling_tui.inputs.values import BYTE_UNITS, ValueFault, has_binary_suffix, is_absent, shown, whole_number
 from tiling_tui.operators.fields import (
-    FIELDS,
     MAX_BUFFER_BYTES,
     MAX_BUFFER_COUNT,
     MAX_TOTAL_LENGTH,
     REPORT_FIELDS,
-    RESULT_FIELDS,
     Field,
-    fields_of,
 )
-from tiling_tui.operators.problems import PROBLEM_TYPES, SCHEDULES
+from tiling_tui.operators.problems import SCHEDULES
+from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, fields_of, problem_class, types_with
 from tiling_tui.terms.expressions import Expression, ExpressionError, parse_amount, parse_condition
 
 PROBLEM_MEMBERS = ("M", "N", "Ka", "Kb", "is_bias", "total_length", "rows", "cols")
@@ -122,13 +120,15 @@ class Checker:
         """What a whole TCubeTiling says about the problem that it was made for."""
         self._matcher = Matcher(document, repeats, self.faults)
         self.type = stated_type(document) or evident_type(document)
-        kind = PROBLEM_TYPES.get(self.type or "")
-        self._results = kind.result_fields if kind else RESULT_FIELDS
-        self._shape = kind.shape_fields if kind else tuple(n for n, field in FIELDS.items() if field.group == "shape")
+        self.fields = fields_of(self.type) if self.type else tuple(all_fields().values())
+        self._results = problem_class(self.type).result_fields if self.type else all_result_fields()
+        self._shape = tuple(field.name for field in self.fields if field.group == "shape")
         self.canonical = self._read_fields()
 
     def member(self, name: str) -> Member:
-        """A top-level field, given or not."""
+        """A top-level field, given or not, or an item that was read: `ops[1]`."""
+        if item := re.fullmatch(r"(\w+)\[(\d+)\]", name):
+            return Member(name, self.places[item[1], int(item[2])], self.canonical[item[1]][int(item[2])])
         place = self.places.get((name,), (name,))
         return Member(name, place, self.document.get(str(place[0])))
 
@@ -137,10 +137,9 @@ class Checker:
         return name not in self._matcher.misspelt and (name in self.canonical or is_absent(self.member(name).raw))
 
     def _read_fields(self) -> dict[str, Any]:
-        fields = fields_of(self.type) if self.type else tuple(FIELDS.values())
-        members = self._members(self.document, Scope(tuple(field.name for field in fields)), ())
+        members = self._members(self.document, Scope(tuple(field.name for field in self.fields)), ())
         canonical = {}
-        for field in fields:
+        for field in self.fields:
             member = members.get(field.name)
             if member and field.kind == "id" and member.raw is not None:
                 canonical["id"] = member.raw
@@ -153,10 +152,14 @@ class Checker:
     def _missing(self, name: str) -> Fault:
         member = self.member(name)
         if name != "type":
-            facts = {"field": name, "type": self.type, "needed": self._shape}
+            facts = {
+                "field": name,
+                "type": self.type,
+                "needed": tuple(f.name for f in self.fields if f.group == "shape" and f.required),
+            }
             return Fault("field-missing", facts, "shape", [member.place])
         fixes = [offer_value(self.document, member, self.type)] if self.type else []
-        return Fault("field-missing", {"field": name, "choices": FIELDS[name].choices}, "type", [member.place], fixes)
+        return Fault("field-missing", {"field": name, "choices": tuple(TYPES)}, "type", [member.place], fixes)
 
     def _members(self, content: Mapping[str, Any], scope: Scope, path: Path) -> dict[str, Member]:
         members = self._matcher.members(content, scope)
@@ -270,7 +273,7 @@ def stated_type(document: Mapping[str, Any]) -> str | None:
     for key, raw in document.items():
         if plain_name(str(key)) == "type" and not str(key).startswith("_"):
             try:
-                return read_choice(document, Member("type", (key,), raw), FIELDS["type"].choices)
+                return read_choice(document, Member("type", (key,), raw), tuple(TYPES))
             except Refused as refused:
                 return refused.fault.facts.get("suggestion")
     return None
@@ -279,9 +282,10 @@ def stated_type(document: Mapping[str, Any]) -> str | None:
 def evident_type(document: Mapping[str, Any]) -> str | None:
     """The only type that has the shape fields given."""
     names = {plain_name(str(key)) for key, raw in document.items() if not is_absent(raw)}
-    types = [name for name, kind in PROBLEM_TYPES.items() if names & set(map(plain_name, kind.shape_fields))]
+    types = [name for name in TYPES if names & set(map(plain_name, problem_class(name).shape_fields))]
     if len(types) > 1:
-        types = [name for name in types if names & {plain_name(f.name) for f in fields_of(name) if f.types == (name,)}]
+        owners = [types_with(field) for field in all_fields() if plain_name(field) in names]
+        types = [name for name in types if (name,) in owners]
     return types[0] if len(types) == 1 else None
 
 

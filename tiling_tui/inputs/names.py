@@ -11,7 +11,7 @@ from tiling_tui.inputs.faults import Fault, Member, as_guess, offer, patch_at
 from tiling_tui.inputs.lenient_json import Path, Repeat
 from tiling_tui.inputs.spelling import close_names, plain_name, tidy
 from tiling_tui.inputs.values import is_absent, shown
-from tiling_tui.operators.fields import FIELDS, RESULT_FIELDS
+from tiling_tui.operators.registry import all_fields, all_result_fields, types_with
 
 MAX_UNKNOWN_NAMES = 50
 _NAME_WIDTH = 60
@@ -122,12 +122,12 @@ class Matcher:
         plain = plain_name(str(member.place[-1]))
         if plain in ("dtype", "datatype") and "a_dtype" in scope.names:
             return self._misspelt(member, scope, ["a_dtype", "b_dtype"], members)
-        if name := _by_plain_name(tuple(FIELDS)).get(plain):
+        if name := _by_plain_name(tuple(all_fields())).get(plain):
             near = [near for near in close_names(name, scope.names) if near not in members]
             if near and name in ("op", "ops"):
                 return self._misspelt(member, scope, near[:1], members)
-            return self._ignored(member, "other-type", types=FIELDS[name].types)
-        if name := _by_plain_name(RESULT_FIELDS).get(plain):
+            return self._ignored(member, "other-type", types=types_with(name))
+        if name := _by_plain_name(all_result_fields()).get(plain):
             pins = members["fixed"].place if "fixed" in members else ("fixed",)
             patch = self._both(patch_at(self._document, member.place, None), (*pins, name), member.raw)
             pin = offer(text("reading.fix.pin", field=name), patch, "fixed")

@@ -108,13 +108,13 @@ def read_problem(given: Given, *, chip: Chip | None = None, with_fixes: bool = T
 def _read(document: Mapping[str, Any], chosen: Chip | None, repeats: Sequence[Repeat] = ()) -> _Pass:
     checker = Checker(document, repeats)
     canonical, faults = checker.canonical, checker.faults
-    if checker.tiling_problem.get("is_bias") and checker.type == "matmul":
+    if checker.tiling_problem.get("is_bias") and any(field.name == "has_bias" for field in checker.fields):
         canonical.setdefault("has_bias", True)
     faults.extend(disagreements(checker.tiling_problem, canonical, checker.places))
     named = chosen or (find_chip(canonical["soc"]) if "soc" in canonical else None)
     chip = named or chip_of_figures(given_figures(canonical))
     if checker.type and (chosen or checker.is_settled("soc")):
-        faults.extend(combination_faults(checker, chip))
+        faults.extend(combination_faults(checker, checker.type, chip))
         faults.extend(hardware_faults(checker, chip, is_named=named is not None))
     if chosen and canonical.get("soc", chosen.soc) != chosen.soc:
         facts = {"field": "soc", "chip": chosen.soc, "value": canonical["soc"]}

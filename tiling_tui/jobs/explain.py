@@ -13,8 +13,8 @@ from tiling_tui.inputs.chips import named_chip
 from tiling_tui.inputs.spelling import close_names, plain_name, tidy
 from tiling_tui.inputs.values import shown
 from tiling_tui.logs.codes import Code, all_codes, describe
-from tiling_tui.operators.fields import FIELDS, REPORT_FIELDS, RESULT_FIELDS, Field
-from tiling_tui.operators.problems import PROBLEM_TYPES
+from tiling_tui.operators.fields import REPORT_FIELDS, Field
+from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, problem_class, types_with
 
 KINDS = ("cause", "code", "field", "chip")
 
@@ -40,7 +40,7 @@ def all_topics() -> list[Topic]:
     return [
         *(cause_topic(rule) for rule in sorted(rule_book().all(), key=lambda rule: rule.cause)),
         *map(_code_topic, all_codes()),
-        *map(_field_topic, (*FIELDS, *RESULT_FIELDS, *REPORT_FIELDS)),
+        *map(_field_topic, _field_names()),
         *map(_chip_topic, all_chips()),
     ]
 
@@ -55,7 +55,7 @@ def find_topic(written: str) -> Topic | None:
     if cause := _same_name(name, rule_book().causes()):
         return cause_topic(rule_book()[cause])
     for part in reversed(re.findall(r"[A-Za-z]\w*", name) if re.fullmatch(r"[\w.\[\]]+", name) else [name]):
-        if field := _same_name(part, (*FIELDS, *RESULT_FIELDS, *REPORT_FIELDS)):
+        if field := _same_name(part, _field_names()):
             return _field_topic(field)
     return _chip_topic(chip) if (chip := named_chip(name)) else None
 
@@ -120,19 +120,23 @@ def _code_topic(code: Code) -> Topic:
     return Topic("code", str(code.code), code.meaning, paragraphs, facts, steps, related)
 
 
+def _field_names() -> tuple[str, ...]:
+    return (*all_fields(), *all_result_fields(), *REPORT_FIELDS)
+
+
 def _field_topic(name: str) -> Topic:
     paragraphs = [text(f"fields.{name}.detail")]
-    if name in FIELDS:
-        return Topic("field", name, text(f"fields.{name}.help"), paragraphs, list(_input_facts(FIELDS[name])))
+    if name in all_fields():
+        return Topic("field", name, text(f"fields.{name}.help"), paragraphs, list(_input_facts(all_fields()[name])))
     if name in REPORT_FIELDS:
         return Topic("field", name, text(f"fields.{name}.help"), paragraphs)
-    types = [kind.type for kind in PROBLEM_TYPES.values() if name in kind.result_fields]
+    types = [kind for kind in TYPES if name in problem_class(kind).result_fields]
     facts = [(text("explain.label.speed"), text(f"fields.{name}.speed")), (text("explain.label.result_of"), types)]
     return Topic("field", name, paragraphs[0], (), facts, related=("fixed", "require"))
 
 
 def _input_facts(field: Field) -> Iterator[tuple[Text, object]]:
-    yield text("explain.label.types"), field.types
+    yield text("explain.label.types"), types_with(field.name)
     yield text("explain.label.default"), _default_of(field)
     if field.kind in ("count", "bytes", "milliseconds"):
         yield text("explain.label.range"), text("explain.range", low=field.minimum, high=field.maximum)
@@ -154,5 +158,5 @@ def _chip_topic(chip: Chip) -> Topic:
     figures: Mapping[str, int] = chip.hardware._asdict()
     facts = [(name, figures[name]) for name in HARDWARE_FIELDS if name in chip.published_fields]
     title = text("explain.chip", line=chip.product_line or chip.family, clock=chip.clock_mhz)
-    paragraphs = [] if chip.has_known_rules else [text("explain.chip_unverified")]
+    paragraphs = [] if chip.traits.rules_verified else [text("explain.chip_unverified")]
     return Topic("chip", chip.soc, title, paragraphs, facts, related=("soc",))

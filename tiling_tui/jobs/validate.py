@@ -11,19 +11,19 @@ from tiling_tui.core.findings import Finding, Fix, Patch, Report, by_severity
 from tiling_tui.core.patches import apply_patch, patch_between
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
-from tiling_tui.inputs.building import with_defaults
 from tiling_tui.inputs.problem import Given, Reading, read_problem
-from tiling_tui.jobs.solve import solve
-from tiling_tui.operators.fields import FIELDS, fields_of
+from tiling_tui.jobs.solve import Solved, solve
 from tiling_tui.operators.problems import Problem
+from tiling_tui.operators.registry import fields_of, problem_class, with_defaults
 
-ORIGINAL_TYPES = ("matmul", "vector")
 _MAX_FIX_ROUNDS = 40
 # A smaller figure may be meant, so it changes only as part of a repair.
 _FIXED_ONLY_IF_NEEDED = ("hardware-below-chip",)
 
 
-def validate(given: Given, *, chip: Chip | None = None, fix: bool = False, control: Control | None = None) -> Report:
+def validate(
+    given: Given, *, chip: Chip | None = None, fix: bool = False, control: Control | None = None
+) -> Report[str]:
     """With `fix`, safe fixes are applied first. `fields["input"]` is the document, and `detail` is its text."""
     fixer = _SafeFixer(given, chip)
     if fix:
@@ -31,7 +31,7 @@ def validate(given: Given, *, chip: Chip | None = None, fix: bool = False, contr
     solved = solve(fixer.given, chip=chip, control=control)
     if fix and solved.status != "ok" and fixer.mend_the_solve(solved):
         solved = solve(fixer.given, chip=chip, control=control)
-    return fixer.account_for(_export(solved, control) if solved.status == "ok" else replace(solved, detail=None))
+    return fixer.account_for(_export(solved, control) if solved.status == "ok" else _without_export(solved))
 
 
 def complete_document(reading: Reading, *, with_soc: bool) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def complete_document(reading: Reading, *, with_soc: bool) -> dict[str, Any]:
     kept = {field.name for field in fields_of(problem.type) if field.original} | _own_fields(reading, problem)
     return {
         name: list(values[name]) if isinstance(values[name], tuple) else values[name]
-        for name in FIELDS
+        for name in (field.name for field in fields_of(problem.type))
         if name in kept or (name == "soc" and with_soc and values["soc"])
     }
 
@@ -56,43 +56,46 @@ def _listed_name(chip: Chip) -> str | None:
 
 def _own_fields(reading: Reading, problem: Problem) -> set[str]:
     given = reading.canonical
-    if problem.type in ORIGINAL_TYPES:
-        always = set()
-    else:
-        always = {field.name for field in fields_of(problem.type) if field.group in ("shape", "types")}
-    implied = with_defaults({"a_dtype": given.get("a_dtype", "")}, problem.type)
-    if problem.type == "matmul":
-        implied["handles_tails"] = True
-    unused = {"soc"} if given.get("has_bias") else {"soc", "bias_dtype"}
+    stating = [field.name for field in problem.own_fields if field.group in ("shape", "types")]
+    always = set(() if problem.original_results else stating)
+    implied = {**with_defaults({}, problem.type), **problem.implied(given), **problem.presumed()}
+    unused = {"soc", *problem.idle_fields(given)}
     telling = {name for name, value in given.items() if value not in ([], {}) and value != implied.get(name)}
     return always | (telling - unused)
 
 
-def _export(solved: Report, control: Control | None) -> Report:
+def _export(solved: Report[Solved], control: Control | None) -> Report[str]:
     reading: Reading = solved.sure_detail.reading
     # A2 and A3 chips differ in their clocks too, which no original field gives. Where that moves the answer, soc stays.
-    for with_soc in (False, True) if reading.chip.is_a2_a3 else (True,):
+    for with_soc in (False, True) if reading.chip.traits.original_fields_suffice else (True,):
         document = complete_document(reading, with_soc=with_soc)
         content = json.dumps(document, ensure_ascii=False, indent=2, default=str) + "\n"
         again = solve(Source("input.json", content), control=control)
         if _is_same_answer(solved, again):
             break
     if again.status != "ok":
-        return replace(again, detail=None)
+        return _without_export(again)
     fields = {name: solved.fields[name] for name in ("id", "soc") if name in solved.fields} | {"input": document}
     return Report("ok", by_severity([*solved.findings, *_own_field_notes(document)]), fields, detail=content)
 
 
-def _is_same_answer(solved: Report, again: Report) -> bool:
-    if again.status != "ok" or again.sure_detail.reading.chip.is_a2_a3 != solved.sure_detail.reading.chip.is_a2_a3:
+def _without_export(failed: Report[Solved]) -> Report[str]:
+    return Report(failed.status, failed.findings, failed.fields, failed.repair)
+
+
+def _is_same_answer(solved: Report[Solved], again: Report[Solved]) -> bool:
+    if again.status != "ok":
+        return False
+    first, second = solved.sure_detail, again.sure_detail
+    if first.reading.chip.traits.architecture != second.reading.chip.traits.architecture:
         return False
     ran_out_of_time = any(found.cause == "solver-timeout" for found in (*solved.findings, *again.findings))
-    return ran_out_of_time or bool(again.sure_detail.best.tiling == solved.sure_detail.best.tiling)
+    return ran_out_of_time or bool(first.best and second.best and first.best.tiling == second.best.tiling)
 
 
 def _own_field_notes(document: Mapping[str, Any]) -> list[Finding]:
-    own = [name for name in document if not FIELDS[name].original]
-    variant = None if document["type"] in ORIGINAL_TYPES else "type"
+    own = [field.name for field in fields_of(document["type"]) if field.name in document and not field.original]
+    variant = None if problem_class(document["type"]).original_results else "type"
     return [finding("own-fields-kept", {"fields": own, "type": document["type"]}, variant=variant)] if own else []
 
 
@@ -120,7 +123,7 @@ class _SafeFixer:
             self._apply(_as_first_seen(found, first.findings), found.fixes[0])
             reading = read_problem(self.given, chip=self._chip)
 
-    def mend_the_solve(self, failed: Report) -> bool:
+    def mend_the_solve(self, failed: Report[Solved]) -> bool:
         if failed.status == "error":
             return False
         for found in failed.findings:
@@ -130,7 +133,7 @@ class _SafeFixer:
                     return True
         return False
 
-    def account_for(self, report: Report) -> Report:
+    def account_for(self, report: Report[str]) -> Report[str]:
         """Adds a note for each fix, and makes the remaining patches apply to the document as it was written."""
         if not self._notes:
             return report

@@ -89,18 +89,19 @@ class BoxSearch:
         """The best tilings so far, fastest first, each with a core count or buffering of its own."""
         self._volume = 0
 
-    def run(self, boxes: Iterable[Box], *, optimize: bool, runners_up: int = RUNNERS_UP) -> SearchOutcome:
+    def run(self, boxes: Iterable[Box], *, optimize: bool, runners_up: bool) -> SearchOutcome:
+        places = RUNNERS_UP if runners_up else 0
         for box in boxes:
             if self._control.should_stop():
                 return SearchOutcome(None, complete=False)
             self._volume += box.volume
             self._queue += self._nodes([box] if box.volume else [])
         heapq.heapify(self._queue)
-        self._find_best(optimize, runners_up)
+        self._find_best(optimize, places)
         lowest = self._lowest_open()
         complete = self._is_settled(lowest) and (optimize or not self._leaders)
         if complete and self._leaders:
-            self._find_runners_up(runners_up)
+            self._find_runners_up(places)
         self._report()
         found = [self._candidate(node) for node in self._leaders if not complete or self._is_final(node)]
         bound = min(lowest, self._best_rank())[0]

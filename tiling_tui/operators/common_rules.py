@@ -3,12 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from tiling_tui.chips.table import Chip
 from tiling_tui.operators.interface import Allocation, Constraint, MemoryUse, Values
-from tiling_tui.operators.problems import Problem, UbBuffer
+from tiling_tui.operators.problems import Objection, Problem, UbBuffer
 from tiling_tui.terms.arithmetic import Number, elements_in_step, larger, round_up, tile_step_bytes
 from tiling_tui.terms.expressions import Expression
 
 BUFFER_COUNTS = (1, 2)
+
+
+def doubtful_dtype(chip: Chip, field: str, dtype: str) -> list[Objection]:
+    doubt = Objection("dtype-doubtful", {"field": field, "chip": chip.soc}, None, [field], [(field, "float16")])
+    return [doubt] if dtype in chip.traits.lacks_dtypes else []
 
 
 def at_least_one(field: str) -> Constraint:

@@ -1,13 +1,13 @@
 """What the solver, Z3, the checker and the screens need from an operator type."""
 
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import Any, NamedTuple, Protocol, cast
 
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.text import Text
 from tiling_tui.operators.problems import Problem, Tiling
+from tiling_tui.operators.registry import part
 from tiling_tui.terms.arithmetic import Number, Truth
 
 Values = Mapping[str, Number]
@@ -81,7 +81,8 @@ class Operator(Protocol):
     def ranges(self) -> Mapping[str, tuple[int, int]]:
         """Bounds on every result field, wide enough to exclude nothing that `rules` and `space` allow."""
 
-    def search(self, control: Control) -> SearchOutcome: ...
+    def search(self, control: Control, runners_up: bool = False) -> SearchOutcome:
+        """Its answers obey whatever `rules` and `space` return."""
 
     def complete(self, given: Tiling) -> dict[str, int]:
         """A user's tiling with the fields filled in that have a default or follow from the others."""
@@ -102,5 +103,4 @@ class Operator(Protocol):
 
 
 def operator_for(problem: Problem) -> Operator:
-    # Imported on demand, so that one type does not pay for loading the others.
-    return cast(Operator, import_module(f"tiling_tui.operators.{problem.type}.operator").bind(problem))
+    return cast(Operator, part(problem, "operator").bind(problem))

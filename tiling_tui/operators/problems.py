@@ -1,14 +1,18 @@
 """Problems as the solver and the checker see them: complete, canonical and within the limits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from tiling_tui.chips.table import Chip, Hardware
+from tiling_tui.operators.fields import Field
 from tiling_tui.terms.expressions import Expression
 
 Tiling = Mapping[str, int]
 """Result fields by name. `schedule` is an index into SCHEDULES and `exact` is 0 or 1, so that each is a number."""
+
+Document = Mapping[str, Any]
+"""With canonical names and values."""
 
 SCHEDULES = ("static", "round_robin")
 DEFAULT_TIMEOUT_MS = 10000
@@ -23,12 +27,33 @@ class UbBuffer(NamedTuple):
     """`count` in a document."""
 
 
+class Objection(NamedTuple):
+    """To values that are fine alone, but that the chip cannot run together. The reader verifies its remedies."""
+
+    cause: str
+    facts: Mapping[str, Any]
+    variant: str | None = None
+    fields: Sequence[str] = ()
+    """Those to quote, such as `dtype` or `ops[1]`."""
+    remedies: Sequence[tuple[str, Any] | Document] = ()
+    """Each a field with its new value (None removes it), or several changes that go together."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Problem:
+    """A subclass is an operator type: see `registry`. Each of its `own_fields` is an attribute, with its default."""
+
     type: ClassVar[str]
+    package: ClassVar[str]
+    """Holds the type's `operator`, `walk` and `emit` modules."""
+    own_fields: ClassVar[tuple[Field, ...]]
     shape_fields: ClassVar[tuple[str, ...]]
     result_fields: ClassVar[tuple[str, ...]]
     """What `fixed`, `require` and `tiling` may name."""
+    original_results: ClassVar[tuple[str, ...]] = ()
+    """Those that the original solver prints, if it has this type."""
+    examples: ClassVar[tuple[str, str]]
+    """A condition and a buffer size, for empty fields to show."""
 
     chip: Chip
     hardware: Hardware
@@ -46,70 +71,60 @@ class Problem:
     def shape(self) -> dict[str, int]:
         return {name: getattr(self, name) for name in self.shape_fields}
 
+    @property
+    def is_fused(self) -> bool:
+        """Whether cube and vector cores work together."""
+        return False
 
-@dataclass(frozen=True, kw_only=True)
-class MatmulProblem(Problem):
-    type = "matmul"
-    shape_fields = ("M", "N", "K")
-    result_fields = (
-        "base_m", "base_n", "base_k", "single_core_m", "single_core_n", "step_ka", "step_kb", "depth_a1", "depth_b1",
-        "db_l0a", "db_l0b", "db_l0c", "iterate_order",
-        "used_core_num", "launch_blocks", "single_core_k", "step_m", "step_n", "schedule",
-    )  # fmt: skip
+    @property
+    def uses_ub(self) -> bool:
+        return True
 
-    M: int
-    N: int
-    K: int
-    a_dtype: str = "float16"
-    b_dtype: str = "float16"
-    c_dtype: str = "float32"
-    has_bias: bool = False
-    bias_dtype: str = "float32"
-    trans_a: bool = False
-    trans_b: bool = False
-    dequant: str | None = None
-    kernel: str = "cube"
-    extended: bool = False
+    def widened(self) -> "Problem | None":
+        """The same problem with a larger space to search, if there is one."""
+        return None
 
+    @classmethod
+    def implied(cls, given: Document) -> dict[str, Any]:
+        """The defaults that follow from other fields."""
+        return {}
 
-@dataclass(frozen=True, kw_only=True)
-class VectorProblem(Problem):
-    type = "vector"
-    shape_fields = ("total_length",)
-    result_fields = ("block_dim", "tile_num", "buf_num", "tile_length", "block_length", "last_block_length", "exact")
+    @classmethod
+    def presumed(cls) -> Document:
+        """What is taken for granted of a field that has no default."""
+        return {}
 
-    total_length: int
-    dtype: str = "float16"
-    num_inputs: int = 2
-    num_outputs: int = 1
-    temp_buf_dtypes: tuple[str, ...] = ()
-    ops: tuple[str, ...] = ()
+    @classmethod
+    def idle_fields(cls, given: Document) -> tuple[str, ...]:
+        """Those that mean nothing beside the others, and are neither shown nor exported."""
+        return ()
 
+    @classmethod
+    def objections(cls, given: Document, complete: Document, chip: Chip) -> Iterable[Objection]:
+        """`complete` has the defaults too."""
+        return ()
 
-@dataclass(frozen=True, kw_only=True)
-class RowProblem(Problem):
-    shape_fields = ("rows", "cols")
-    result_fields = ("block_dim", "buf_num", "tile_rows", "tile_cols")
+    @classmethod
+    def hardware_that_matters(cls, given: Document) -> list[str]:
+        return ["aiv_core_num", "UB_SIZE"]
 
-    rows: int
-    cols: int
-    dtype: str = "float16"
+    @classmethod
+    def presets(cls, complete: Document) -> Mapping[str, Document]:
+        """Usual kernels that the wizard offers by name, each with the fields that it sets."""
+        return {}
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReduceProblem(RowProblem):
-    type = "reduce"
+# Old names, until their importers have moved to the registry.
+if TYPE_CHECKING:
+    from tiling_tui.operators.matmul.problem import MatmulProblem as MatmulProblem
+    from tiling_tui.operators.vector.problem import VectorProblem as VectorProblem
 
-    op: str = "sum"
+    PROBLEM_TYPES: dict[str, type[Problem]]
+else:
 
+    def __getattr__(name):
+        if name not in ("MatmulProblem", "VectorProblem", "PROBLEM_TYPES"):
+            raise AttributeError(name)
+        from tiling_tui.operators.registry import TYPES, problem_class
 
-@dataclass(frozen=True, kw_only=True)
-class PdistProblem(RowProblem):
-    type = "pdist"
-
-    p: float = 2.0
-
-
-PROBLEM_TYPES: dict[str, type[Problem]] = {
-    kind.type: kind for kind in (MatmulProblem, VectorProblem, ReduceProblem, PdistProblem)
-}
+        return {n: problem_class(n) for n in TYPES} if name.isupper() else problem_class(name[:6].lower())

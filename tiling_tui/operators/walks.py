@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from tiling_tui.core.control import Control
-from tiling_tui.core.findings import Finding
+from tiling_tui.core.findings import Finding, Severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.operators.accesses import PAST_BUFFER, BadAccess
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.operators.matmul.walk import MatmulWalk
-from tiling_tui.operators.problems import MatmulProblem, Problem, RowProblem, Tiling, VectorProblem
-from tiling_tui.operators.rows.kernels import kernel_of
-from tiling_tui.operators.rows.walk import RowWalk
-from tiling_tui.operators.vector.walk import VectorWalk
+from tiling_tui.operators.problems import Problem, Tiling
+from tiling_tui.operators.registry import part
 
 _MAY_BE_ZERO = ("last_block_length", "exact", "iterate_order", "schedule")
 
@@ -36,12 +33,8 @@ def walk_of(problem: Problem, tiling: Tiling) -> Walk | None:
     """None when a field is missing, or is a size under 1, for then there is no loop to follow."""
     if any(field not in tiling or (tiling[field] < 1 and field not in _MAY_BE_ZERO) for field in problem.result_fields):
         return None
-    if isinstance(problem, VectorProblem):
-        return VectorWalk(problem, tiling)
-    if isinstance(problem, MatmulProblem):
-        return MatmulWalk(problem, tiling)
-    assert isinstance(problem, RowProblem)
-    return RowWalk(kernel_of(problem), tiling)
+    module = part(problem, "walk")
+    return cast(Walk, (getattr(module, "walk", None) or module.MatmulWalk)(problem, tiling))
 
 
 WELL_USED_UB = 0.8
@@ -68,11 +61,9 @@ def symptom_findings(problem: Problem, tiling: Tiling) -> list[Finding]:
 
 def _low_ub_use(problem: Problem, tiling: Tiling) -> Iterator[Finding]:
     """A small tensor cannot fill UB and need not, so this warns only when a fuller tiling is estimated faster."""
-    if isinstance(problem, MatmulProblem):
-        return
     operator = operator_for(replace(problem, optimize=True))
-    (use,), own = operator.memory_use(tiling), operator.estimate(tiling)
-    if own is None or use.used >= WELL_USED_UB * use.available:
+    (use, *other_memories), own = operator.memory_use(tiling), operator.estimate(tiling)
+    if other_memories or own is None or use.used >= WELL_USED_UB * use.available:
         return
     facts = {"bytes_used": use.used, "bytes_available": use.available, "share": use.used / use.available}
     best = operator.search(Control().side_job(SEARCH_LIMIT_MS)).best
@@ -121,18 +112,9 @@ def _finding(problem: Problem, tiling: Tiling, access: BadAccess, remedy: dict[s
         "limit": access.limit,
         **remedy,
     }
-    variant = access.variant
     if access.cause == PAST_BUFFER:
         use = next(use for use in operator_for(problem).memory_use(tiling) if use.memory == access.memory)
         facts |= {"bytes_needed": use.used, "bytes_available": use.available}
-        variant = _remedy_variant(problem, remedy)
     # CANN's own tilings leave cores idle, and a MatMul kernel usually returns early on those.
-    return finding(access.cause, facts, variant=variant, severity="warning" if variant == "surplus" else None)
-
-
-def _remedy_variant(problem: Problem, remedy: dict[str, int]) -> str | None:
-    if isinstance(problem, VectorProblem):
-        return "tile_length" if remedy["largest_safe_tile_length"] else "no_room"
-    if isinstance(problem, RowProblem) and remedy["largest_safe_tile_cols"]:
-        return "tile_cols"
-    return None
+    severity: Severity | None = "warning" if access.variant == "surplus" else None
+    return finding(access.cause, facts, variant=access.variant, severity=severity)

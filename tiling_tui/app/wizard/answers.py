@@ -1,16 +1,16 @@
 """What the user has entered in the wizard, as it was typed."""
 
+import builtins
 import copy
 from collections.abc import Mapping
 from typing import Any
 
-from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, chip_fields
 from tiling_tui.core.findings import Finding, errors
-from tiling_tui.inputs.building import with_defaults
 from tiling_tui.inputs.problem import Reading, read_problem
-from tiling_tui.operators.fields import FIELDS
-from tiling_tui.operators.problems import PROBLEM_TYPES
+from tiling_tui.operators.fields import Field
+from tiling_tui.operators.problems import Document, Problem
+from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, fields_of, problem_class, with_defaults
 
 _CONTAINERS: dict[str, type] = {"fixed": dict, "require": list, "ub_buffers": list}
 
@@ -36,7 +36,15 @@ class Answers:
     @property
     def type(self) -> str:
         chosen = self.typed.get("type")
-        return chosen if isinstance(chosen, str) and chosen in PROBLEM_TYPES else "matmul"
+        return chosen if isinstance(chosen, str) and chosen in TYPES else next(iter(TYPES))
+
+    @property
+    def kind(self) -> builtins.type[Problem]:
+        return problem_class(self.type)
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return {field.name: field for field in fields_of(self.type)}
 
     def set(self, name: str, value: Any) -> None:
         if value is None or value == "":
@@ -44,20 +52,18 @@ class Answers:
         else:
             self.typed[name] = value
 
-    def default(self, name: str) -> Any:
-        return with_defaults({"a_dtype": self.typed.get("a_dtype")}, self.type).get(name)
+    def complete(self) -> Document:
+        return with_defaults(self.typed, self.type)
 
     def pins(self) -> dict[str, Any]:
         """Those of the chosen type, and any whose name no type knows."""
-        others = {name for kind in PROBLEM_TYPES.values() for name in kind.result_fields}
-        others -= set(PROBLEM_TYPES[self.type].result_fields)
+        others = set(all_result_fields()) - set(self.kind.result_fields)
         return {name: value for name, value in self.typed["fixed"].items() if name not in others}
 
     def document(self) -> dict[str, Any]:
         """Blank list items keep their places, so that `require[2]` in a finding is the third one on screen."""
-        document = {
-            name: value for name, value in self.typed.items() if name not in FIELDS or self.type in FIELDS[name].types
-        }
+        others = all_fields().keys() - self.fields.keys()
+        document = {name: value for name, value in self.typed.items() if name not in others}
         document |= {
             "type": self.type,
             "fixed": {name: value for name, value in self.pins().items() if value != ""},
@@ -73,7 +79,7 @@ class Answers:
         reading = self.read()
         if reading.problem is None:
             return reading.document
-        kept = {name: value for name, value in reading.document.items() if name not in FIELDS}
+        kept = {name: value for name, value in reading.document.items() if name not in all_fields()}
         return {name: value for name, value in reading.canonical.items() if name not in _CONTAINERS or value} | kept
 
     def choose_chip(self, chip: Chip, *earlier: Chip | None) -> None:
@@ -84,12 +90,11 @@ class Answers:
         self.typed.pop("soc", None)
         self.typed = chip_fields(chip) | self.typed
 
-    def fuse_with_activation(self) -> None:
-        """As the vendor's LeakyReLU sample: one C block comes into UB while another goes out."""
-        c_bytes = BYTES.get(str(self.typed.get("c_dtype") or self.default("c_dtype")), 4)
-        buffer = {"name": "c_block", "bytes": f"base_m * base_n * {c_bytes}", "count": 2}
-        self.typed["kernel"] = "mix"
-        self.typed["ub_buffers"] = [b for b in self.typed["ub_buffers"] if b.get("name") != buffer["name"]] + [buffer]
+    def take_preset(self, preset: Document) -> None:
+        """Its buffers replace those of the same names."""
+        added = preset.get("ub_buffers", [])
+        kept = [b for b in self.typed["ub_buffers"] if all(b.get("name") != new["name"] for new in added)]
+        self.typed |= copy.deepcopy({**preset, "ub_buffers": kept + added})
 
 
 def fields_of_finding(finding: Finding) -> list[str]:

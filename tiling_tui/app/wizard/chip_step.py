@@ -25,7 +25,13 @@ class ChipStep(Step):
     def compose(self) -> ComposeResult:
         self._first, self._why = self._suggestion()
         others = [chip for chip in all_chips() if chip.soc != self._first.soc]
-        others.sort(key=lambda chip: (not chip.is_a2_a3, not chip.has_known_rules, not chip.product_line))
+        others.sort(
+            key=lambda chip: (
+                not chip.traits.original_fields_suffice,
+                not chip.traits.rules_verified,
+                not chip.product_line,
+            )
+        )
         self._search = TextField(text("wizard.chip.search"), help=text("wizard.chip.help", soc=self._first.soc))
         self._rows = {
             chip: Row(partial(self._line, chip), partial(self._choose, chip)) for chip in (self._first, *others)
@@ -84,7 +90,7 @@ class ChipStep(Step):
     def _line(self, chip: Chip) -> Content:
         hardware = chip.hardware
         cells = (chip.soc, str(hardware.aic_core_num), str(hardware.aiv_core_num), size(hardware.UB_SIZE))
-        line = chip.product_line if chip.has_known_rules else text("wizard.chip.unverified")
+        line = chip.product_line if chip.traits.rules_verified else text("wizard.chip.unverified")
         remark = styled(self._why, GOOD) if chip is self._first else styled(line, MUTED)
         return joined(*map(padded, cells, _COLUMNS), remark)
 

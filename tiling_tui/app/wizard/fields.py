@@ -13,9 +13,6 @@ from tiling_tui.app.wizard.answers import Answers, fields_of_finding, top_field
 from tiling_tui.core.catalogue import word
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.text import Text, text
-from tiling_tui.operators.fields import FIELDS
-
-_FOLLOW_THE_INPUTS = ("c_dtype", "bias_dtype")
 
 
 class Form:
@@ -31,12 +28,12 @@ class Form:
         return field
 
     def add_input(self, name: str, placeholder: Wording | None = None) -> Field:
-        spec, value = FIELDS[name], self._answers.typed.get(name)
+        spec, value = self._answers.fields[name], self._answers.typed.get(name)
         help = text(f"fields.{name}.help")
         field: TextField | ChoiceField
         if spec.kind in ("choice", "dtype", "flag"):
             choices = self._choices(name)
-            value = None if value == spec.default and name not in _FOLLOW_THE_INPUTS else value
+            value = None if value == spec.default and name not in self._answers.kind.implied({}) else value
             if value not in list(choices):
                 value = as_typed(value)
                 choices[value] = value  # A faulty value from a file stays until it is changed.
@@ -67,18 +64,18 @@ class Form:
         return next((label for label in (*labels, *map(top_field, labels)) if label in self.fields), None)
 
     def _choices(self, name: str) -> dict[Any, Wording]:
-        spec = FIELDS[name]
+        spec = self._answers.fields[name]
         labels: dict[Any, Wording] = {choice: choice for choice in spec.choices}
         if spec.kind == "flag":
             labels = {False: text("wizard.no"), True: text("wizard.yes")}
-        if name in _FOLLOW_THE_INPUTS:
+        if name in self._answers.kind.implied({}):
             return {None: partial(self._automatic, name), **labels}
         if spec.default is None:
             return {None: text("wizard.not_stated") if spec.kind == "flag" else text("wizard.none"), **labels}
         return {None if value == spec.default else value: label for value, label in labels.items()}
 
     def _automatic(self, name: str) -> Text:
-        return text("wizard.automatic", value=self._answers.default(name))
+        return text("wizard.automatic", value=self._answers.kind.implied(self._answers.typed)[name])
 
 
 def as_typed(value: Any) -> str:

@@ -16,16 +16,9 @@ from tiling_tui.app.wizard.fields import as_typed
 from tiling_tui.app.wizard.step import Step
 from tiling_tui.core.findings import Report
 from tiling_tui.core.text import text
-from tiling_tui.jobs.legal_values import legal_values
-from tiling_tui.operators.fields import FIELDS, fields_of
-from tiling_tui.operators.problems import PROBLEM_TYPES
-
-_EXAMPLES = {
-    "matmul": ("single_core_m % base_m == 0", "base_m * base_n * 4"),
-    "vector": ("tile_length % 128 == 0", "tile_length * 4"),
-}
-_ROW_EXAMPLES = ("tile_cols >= cols", "tile_cols * 4")
-"""A condition and a buffer size, to show in empty fields."""
+from tiling_tui.jobs.legal_values import LegalValues, legal_values
+from tiling_tui.operators.problems import Document
+from tiling_tui.operators.registry import fields_of
 
 
 class OptionsStep(Step):
@@ -41,12 +34,12 @@ class OptionsStep(Step):
         yield self._offer("condition", self._add_condition)
         yield self._offer("buffer", self._add_buffer)
         yield self._offer("no_tails", self._forbid_tails)
-        if self.answers.type == "matmul":
-            yield self._offer("fused", self._fuse)
+        for name, preset in self.answers.kind.presets(self.answers.complete()).items():
+            yield self._offer(name, partial(self._take_preset, preset))
 
     def submit(self, field: Field) -> None:
         """After a pin, condition or buffer, the user may well want another."""
-        if any(field is self.form.fields.get(name) for name in FIELDS):
+        if any(field is self.form.fields.get(name) for name in self.answers.fields):
             super().submit(field)
         else:
             self.query(Row).first().focus()
@@ -64,13 +57,13 @@ class OptionsStep(Step):
 
     def _conditions(self) -> ComposeResult:
         conditions = self.answers.typed["require"]
-        example = text("wizard.example", value=_EXAMPLES.get(self.answers.type, _ROW_EXAMPLES)[0])
+        example = text("wizard.example", value=self.answers.kind.examples[0])
         for index, condition in enumerate(conditions):
             field = TextField("require", as_typed(condition), placeholder=example, help=text("fields.require.help"))
             yield self.form.add(f"require[{index}]", field, partial(setitem, conditions, index))
 
     def _buffers(self) -> ComposeResult:
-        example = text("wizard.example", value=_EXAMPLES.get(self.answers.type, _ROW_EXAMPLES)[1])
+        example = text("wizard.example", value=self.answers.kind.examples[1])
         placeholders: dict[str, Line] = {"name": "", "bytes": example, "count": "1"}
         for index, buffer in enumerate(self.answers.typed["ub_buffers"]):
             for part, placeholder in placeholders.items():
@@ -83,7 +76,7 @@ class OptionsStep(Step):
         return Row(lambda: joined(styled("+ ", ACCENT), padded(title, 27), styled(about, MUTED)), act)
 
     def _pick_pin(self) -> None:
-        choices = {name: partial(_pin_line, name) for name in PROBLEM_TYPES[self.answers.type].result_fields}
+        choices = {name: partial(_pin_line, name) for name in self.answers.kind.result_fields}
         self.frame.shell.ask(Pick(text("wizard.add.pin"), choices), self._add_pin)
 
     def _add_pin(self, name: str) -> None:
@@ -105,8 +98,8 @@ class OptionsStep(Step):
         self.answers.set("handles_tails", False)
         self._changed("handles_tails")
 
-    def _fuse(self) -> None:
-        self.answers.fuse_with_activation()
+    def _take_preset(self, preset: Document) -> None:
+        self.answers.take_preset(preset)
         self._changed(f"ub_buffers[{len(self.answers.typed['ub_buffers']) - 1}].bytes")
 
     def _changed(self, focus_on: str) -> None:
@@ -114,9 +107,9 @@ class OptionsStep(Step):
         self.call_later(self.rebuild, focus_on)
 
     def _find_legal_values(self, name: str, field: Field) -> None:
-        def show(report: Report) -> None:
+        def show(report: Report[LegalValues]) -> None:
             if field.is_attached:
-                summary = getattr(report.detail, "summary", None)
+                summary = report.detail and report.detail.summary
                 field.show_help(summary or text("wizard.options.values_unknown"))
 
         document = self.answers.document()

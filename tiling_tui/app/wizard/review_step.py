@@ -16,9 +16,8 @@ from tiling_tui.app.wizard.step import Step
 from tiling_tui.core.findings import Fix
 from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.text import text
-from tiling_tui.inputs.building import with_defaults
 from tiling_tui.inputs.problem import Reading, read_problem
-from tiling_tui.operators.fields import fields_of
+from tiling_tui.operators.registry import fields_of, problem_class, with_defaults
 
 LABEL_WIDTH = 12
 
@@ -48,8 +47,8 @@ class ReviewStep(Step):
 
 def _summary(reading: Reading, problem_type: str) -> Iterator[Content]:
     complete = with_defaults(reading.canonical, problem_type)
-    if not complete.get("has_bias"):
-        complete.pop("bias_dtype", None)
+    for name in problem_class(problem_type).idle_fields(complete):
+        complete.pop(name, None)
     yield _line(text("wizard.step.chip"), f"{reading.chip.soc}  {reading.chip.product_line}")
     yield _line(text("wizard.step.operator"), problem_type)
     for group in ("shape", "types", "kernel", "search", "hardware"):

@@ -22,7 +22,7 @@ from tiling_tui.app.wizard.step import OperatorStep, ShapeStep, Step
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import PROBLEM_LIMIT, UnusableFile, read_file
 from tiling_tui.inputs.problem import Reading, read_problem
-from tiling_tui.operators.fields import FIELDS
+from tiling_tui.operators.registry import all_fields
 
 STEPS: dict[str, type[Step]] = {
     "chip": ChipStep,
@@ -149,9 +149,7 @@ class WizardScreen(Page):
     def _save_draft(self) -> None:
         """At every key, so that a dropped connection loses nothing. A chip and a type alone are no draft."""
         typed = self._answers.typed
-        entered = [
-            name for name, value in typed.items() if value and name in FIELDS and FIELDS[name].group != "document"
-        ]
+        entered = [name for name, field in all_fields().items() if typed.get(name) and field.group != "document"]
         if not entered or typed == self._exported:
             return
         try:

@@ -16,8 +16,7 @@ from tiling_tui.app.parts.wrapping import HANG
 from tiling_tui.app.wizard.answers import Answers
 from tiling_tui.app.wizard.fields import Form
 from tiling_tui.core.text import text
-from tiling_tui.operators.fields import fields_of
-from tiling_tui.operators.problems import PROBLEM_TYPES
+from tiling_tui.operators.registry import TYPES, fields_of
 
 
 class Step(Body):
@@ -81,7 +80,7 @@ class OperatorStep(Step):
     """
 
     def compose(self) -> ComposeResult:
-        for name in PROBLEM_TYPES:
+        for name in TYPES:
             yield Row(
                 partial(_operator_line, name), partial(self.finish, partial(self.answers.set, "type", name)), id=name
             )

@@ -6,8 +6,7 @@ from typing import Any
 from tiling_tui.operators import common_rules
 from tiling_tui.operators.common_rules import ub_constraint
 from tiling_tui.operators.interface import Constraint
-from tiling_tui.operators.rows.kernel import RowKernel
-from tiling_tui.terms.arithmetic import Number, Truth, larger
+from tiling_tui.operators.rows.kernel import RowKernel, divides
 
 MOST_ROWS_IN_A_COPY = 4095
 MOST_BYTES_IN_A_COPIED_ROW = 2097151
@@ -38,11 +37,6 @@ def no_tails(kernel: RowKernel) -> list[Constraint]:
 def tail_rules(kernel: RowKernel) -> list[Constraint]:
     """A kernel is taken to handle tails unless the problem says otherwise."""
     return no_tails(kernel) if kernel.problem.handles_tails is False else []
-
-
-def divides(divisor: Number, number: Number) -> Truth:
-    """A divisor under 1 is left to the rule on ranges."""
-    return number % larger(divisor, 1) == 0
 
 
 def _every_core_has_work(kernel: RowKernel) -> Constraint:

@@ -12,13 +12,13 @@ from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_use, user_constr
 from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows import constraints
-from tiling_tui.operators.rows.kernel import RowKernel
+from tiling_tui.operators.rows.kernel import RowProblem
 from tiling_tui.operators.rows.space import RowCost, RowSpace
 
 
 class RowOperator:
-    def __init__(self, kernel: RowKernel) -> None:
-        self.kernel, self._problem = kernel, kernel.problem
+    def __init__(self, problem: RowProblem) -> None:
+        self.kernel, self._problem = problem.row_kernel(), problem
 
     @cached_property
     def _cost(self) -> RowCost:
@@ -39,13 +39,14 @@ class RowOperator:
             "tile_cols": (1, max(hardware.UB_SIZE // self.kernel.element_bytes, 1)),
         }
 
-    def search(self, control: Control) -> SearchOutcome:
+    def search(self, control: Control, runners_up: bool = False) -> SearchOutcome:
         problem, space = self._problem, RowSpace(self.kernel, self._cost)
         on_boxes = user_constraints(problem) + constraints.tail_rules(self.kernel)
         if problem.ub_buffers:
             on_boxes.append(constraints.row_ub(self.kernel))
-        search = BoxSearch(space, Checks(problem.shape, on_boxes, self.rules()), self._cost.estimate, control)
-        return search.run(space.boxes(), optimize=problem.optimize)
+        checks = Checks(problem.shape, on_boxes, [*self.rules(), *self.space()])
+        search = BoxSearch(space, checks, self._cost.estimate, control)
+        return search.run(space.boxes(), optimize=problem.optimize, runners_up=runners_up)
 
     def complete(self, given: Tiling) -> dict[str, int]:
         return dict(given)
@@ -74,3 +75,6 @@ class RowOperator:
         if tail_free or problem.handles_tails is not None:
             return []
         return [finding("rows-need-tails", {**problem.shape, **tiling})]
+
+
+bind = RowOperator

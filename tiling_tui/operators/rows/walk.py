@@ -5,26 +5,23 @@ from collections.abc import Iterator
 from tiling_tui.operators.accesses import (
     BadAccess,
     Matrix,
-    Sweep,
     misaligned_tile,
     physical_end,
     slot_access,
     slots_past,
 )
 from tiling_tui.operators.common_rules import ub_use
-from tiling_tui.operators.pdist.operator import PdistKernel, pair_at
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows.constraints import row_ub
-from tiling_tui.operators.rows.kernel import RowKernel
+from tiling_tui.operators.rows.kernel import RowProblem
 from tiling_tui.operators.rows.space import aligned_widths
 from tiling_tui.terms.arithmetic import ceil_div, while_true
 
-MOST_CORES_WALKED = 65536
-
 
 class RowWalk:
-    def __init__(self, kernel: RowKernel, tiling: Tiling) -> None:
-        self._kernel, self._problem, self._tiling = kernel, kernel.problem, tiling
+    def __init__(self, problem: RowProblem, tiling: Tiling) -> None:
+        self._kernel = kernel = problem.row_kernel()
+        self._problem, self._tiling = problem, tiling
         self._clips = self._problem.handles_tails is not False
         self._cores, self._height, self._width = tiling["block_dim"], tiling["tile_rows"], tiling["tile_cols"]
         self._chunks = ceil_div(self._problem.cols, self._width)
@@ -33,7 +30,9 @@ class RowWalk:
 
     def bad_accesses(self) -> Iterator[BadAccess]:
         if not self._clips:
-            yield from self._past_the_triangle() if isinstance(self._kernel, PdistKernel) else self._past_the_rows()
+            if found := self._kernel.first_past_rows(self._cores, self._height):
+                core, row_tile, first_row = found
+                yield self._x.past_last_row(core, row_tile * self._chunks, first_row, self._height, self._width)
             if self._problem.cols % self._width:
                 yield self._x.past_last_column(0, self._chunks - 1, (self._chunks - 1) * self._width, self._width)
         if self._cores > (working := self._kernel.most_cores(self._problem.rows)):
@@ -53,30 +52,9 @@ class RowWalk:
         return 0
 
     def overlap(self) -> int:
-        if self._clips or self._cores == 1 or isinstance(self._kernel, PdistKernel):
+        if self._clips or self._cores == 1 or self._kernel.shared_rows:
             return 0
         return -self._share % self._height
-
-    def _past_the_rows(self) -> Iterator[BadAccess]:
-        sweep = Sweep(self._cores, self._share, ceil_div(self._share, self._height), self._height)
-        if found := sweep.first_past(self._problem.rows):
-            yield self._past_last_row(*found, sweep.start(*found))
-
-    def _past_the_triangle(self) -> Iterator[BadAccess]:
-        """Of two rows of the triangle in succession, one is not a whole number of tiles, so this ends early."""
-        rows = self._problem.rows
-        for core in range(min(self._cores, MOST_CORES_WALKED) if self._height > 1 else 0):
-            share, tiles_before = self._kernel.share(core, self._cores), 0
-            while share:
-                _, first = pair_at(share.start, rows)
-                tiles = ceil_div(min(rows - first, len(share)), self._height)
-                if first + tiles * self._height > rows:
-                    yield self._past_last_row(core, tiles_before + tiles - 1, first + (tiles - 1) * self._height)
-                    return
-                share, tiles_before = share[rows - first :], tiles_before + tiles
-
-    def _past_last_row(self, core: int, row_tile: int, first_row: int) -> BadAccess:
-        return self._x.past_last_row(core, row_tile * self._chunks, first_row, self._height, self._width)
 
     def _past_ub(self) -> Iterator[BadAccess]:
         use = ub_use(self._problem, self._tiling, self._kernel.buffers)
@@ -86,4 +64,8 @@ class RowWalk:
             # The output is written once for all the chunks of its rows, after the last.
             tile = (slot.copy + 1) * self._chunks - 1 if slot.allocation.name == "y" else slot.copy
             if tile < tiles:
-                yield slot_access(use, slot, limit, 0, tile, slot.allocation.bytes)
+                remedy = "tile_cols" if self.facts()["largest_safe_tile_cols"] else None
+                yield slot_access(use, slot, limit, 0, tile, slot.allocation.bytes)._replace(variant=remedy)
+
+
+walk = RowWalk

@@ -8,7 +8,7 @@ from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.operators import common_rules
 from tiling_tui.operators.common_rules import ub_constraint
 from tiling_tui.operators.interface import Allocation, Constraint, Values
-from tiling_tui.operators.problems import VectorProblem
+from tiling_tui.operators.vector.problem import VectorProblem
 from tiling_tui.terms.arithmetic import Number, Truth, ceil_div, choose, elements_in_step
 
 MOST_LISTED = 16

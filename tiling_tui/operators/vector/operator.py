@@ -9,21 +9,18 @@ from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
-from tiling_tui.operators.box_search import RUNNERS_UP, Box, BoxSearch, Checks
+from tiling_tui.operators.box_search import Box, BoxSearch, Checks
 from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_use, user_constraints
 from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
-from tiling_tui.operators.problems import Tiling, VectorProblem
+from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.vector import constraints
 from tiling_tui.operators.vector.constraints import vector_buffers
+from tiling_tui.operators.vector.problem import VectorProblem
 from tiling_tui.operators.vector.space import VectorCost, VectorSpace
 from tiling_tui.terms.arithmetic import ceil_div, elements_in_step, round_up
 
 TAIL_FREE_LIMIT_MS = 3000
 OVERLONG_TILES = 16
-
-
-def bind(problem: VectorProblem) -> "VectorOperator":
-    return VectorOperator(problem)
 
 
 class VectorOperator:
@@ -55,15 +52,15 @@ class VectorOperator:
             "exact": (0, 1),
         }
 
-    def search(self, control: Control) -> SearchOutcome:
+    def search(self, control: Control, runners_up: bool = False) -> SearchOutcome:
         space = VectorSpace(self._problem, self._cost)
         if constraints.must_be_exact(self._problem):
-            return self._search(space, space.exact_boxes(), control)
-        outcome = self._search(space, chain(space.exact_boxes(), space.tailed_boxes()), control)
+            return self._search(space, space.exact_boxes(), control, runners_up)
+        outcome = self._search(space, chain(space.exact_boxes(), space.tailed_boxes()), control, runners_up)
         if outcome.best and self._needs_unvouched_tails(outcome.best.tiling):
             # Exact tilings are few, so this is quick, and it is worth having even when the time ran out.
             side_job = control.side_job(TAIL_FREE_LIMIT_MS)
-            tail_free = self._search(space, space.exact_boxes(), side_job, runners_up=0).best
+            tail_free = self._search(space, space.exact_boxes(), side_job, runners_up=False).best
             return outcome._replace(tail_free=tail_free)
         return outcome
 
@@ -108,9 +105,7 @@ class VectorOperator:
     def _needs_unvouched_tails(self, tiling: Tiling) -> bool:
         return not tiling["exact"] and self._problem.handles_tails is None and self._problem.tiling is None
 
-    def _search(
-        self, space: VectorSpace, boxes: Iterable[Box], control: Control, runners_up: int = RUNNERS_UP
-    ) -> SearchOutcome:
+    def _search(self, space: VectorSpace, boxes: Iterable[Box], control: Control, runners_up: bool) -> SearchOutcome:
         problem = self._problem
         users = user_constraints(problem) + ([constraints.vector_ub(problem)] if problem.ub_buffers else [])
         on_boxes = [*users, *self.space()] if users else []
@@ -133,3 +128,6 @@ class VectorOperator:
         starves_the_last_core = others * looped >= total
         can_trim = not constraints.must_be_exact(self._problem)
         return even if can_trim and starves_the_last_core and even_fits_the_loop else looped
+
+
+bind = VectorOperator

@@ -11,9 +11,10 @@ from tiling_tui.operators.box_search import Axis, Box, axis_term
 from tiling_tui.operators.common_rules import BUFFER_COUNTS
 from tiling_tui.operators.interface import Estimate, Values
 from tiling_tui.operators.op_rates import REPEAT_BYTES, fewest_repeats, total_rate
-from tiling_tui.operators.problems import Tiling, VectorProblem
+from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.stream_cost import Constants, StreamCost, Traffic, Work
 from tiling_tui.operators.vector.constraints import vector_ub
+from tiling_tui.operators.vector.problem import VectorProblem
 from tiling_tui.terms.arithmetic import (
     ceil_div,
     divisors_among,

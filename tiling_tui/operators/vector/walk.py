@@ -14,8 +14,9 @@ from tiling_tui.operators.accesses import (
     slots_past,
 )
 from tiling_tui.operators.common_rules import ub_use
-from tiling_tui.operators.problems import Tiling, VectorProblem
+from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.vector.constraints import loop_length, must_be_exact, tensor_names, vector_buffers, vector_ub
+from tiling_tui.operators.vector.problem import VectorProblem
 from tiling_tui.operators.vector.space import fitting_tile_lengths
 from tiling_tui.terms.arithmetic import ceil_div, while_true
 
@@ -85,4 +86,8 @@ class VectorWalk:
                 sizes = {name: size for name, size, _ in vector_buffers(self._problem, clipped)}
                 touched = min(sizes.get(slot.allocation.name, slot.allocation.bytes), slot.allocation.bytes)
                 if slot.start + touched > limit:
-                    yield slot_access(use, slot, limit, core, slot.copy, touched)
+                    remedy = "tile_length" if self.facts()["largest_safe_tile_length"] else "no_room"
+                    yield slot_access(use, slot, limit, core, slot.copy, touched)._replace(variant=remedy)
+
+
+walk = VectorWalk

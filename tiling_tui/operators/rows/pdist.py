@@ -1,13 +1,13 @@
 """Pdist: the cores share the triangle of pairs evenly, and a tile sets one row against the rows that follow it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import inf, isqrt
 
+from tiling_tui.core.text import Text, text
+from tiling_tui.operators.fields import Field
 from tiling_tui.operators.interface import Allocation, Constraint, Values
-from tiling_tui.operators.problems import PdistProblem
-from tiling_tui.operators.rows.constraints import divides
-from tiling_tui.operators.rows.kernel import Instructions, RowKernel
-from tiling_tui.operators.rows.operator import RowOperator
+from tiling_tui.operators.rows.kernel import Instructions, RowKernel, RowProblem, divides
 from tiling_tui.terms.arithmetic import Number, ceil_div, elements_in_step
 
 
@@ -39,17 +39,28 @@ _INSTRUCTIONS = {
 }
 
 
-def bind(problem: PdistProblem) -> RowOperator:
-    return RowOperator(PdistKernel(problem))
+MOST_CORES_WALKED = 65536
 
 
-def path_of(problem: PdistProblem) -> str:
-    return _PATH_OF_P.get(problem.p, "general")
+@dataclass(frozen=True, kw_only=True)
+class PdistProblem(RowProblem):
+    type = "pdist"
+    own_fields = (*RowProblem.own_fields, Field("p", "norm", "types"))
+
+    p: float = 2
+
+    @property
+    def path(self) -> str:
+        return _PATH_OF_P.get(self.p, "general")
+
+    def row_kernel(self) -> RowKernel:
+        return PdistKernel(self)
 
 
 class PdistKernel(RowKernel):
     problem: PdistProblem
     shared_rows = 1
+    outline = "pdist"
 
     @property
     def run(self) -> int:
@@ -69,18 +80,34 @@ class PdistKernel(RowKernel):
         if self.widens:
             buffers.append(Allocation("work_i", cols * self.working_bytes))
         buffers.append(Allocation("diff", elements * self.working_bytes))
-        if path_of(self.problem) == "count":
+        if self.problem.path == "count":
             buffers.append(Allocation("mask", ceil_div(elements, 8)))
         return buffers + self.result_buffers(values)
 
     def instructions(self) -> Instructions:
-        return _INSTRUCTIONS[path_of(self.problem)]
+        return _INSTRUCTIONS[self.problem.path]
 
     def row_tiles(self, share: int, tile_rows: int) -> int:
         """A tile ends with its row of the triangle, so the last core, whose rows are shortest, has the most."""
         whole_rows, over = last_rows(share)
         full, rest = divmod(whole_rows, tile_rows)
         return int(tile_rows * full * (full + 1) // 2 + rest * (full + 1) + ceil_div(over, tile_rows))
+
+    def arithmetic(self) -> Text:
+        return text(f"vector.code.path.{self.problem.path}", p=repr(self.problem.p))
+
+    def first_past_rows(self, cores: int, height: int) -> tuple[int, int, int] | None:
+        """Of two rows of the triangle in succession, one is not a whole number of tiles, so this ends early."""
+        rows = self.problem.rows
+        for core in range(min(cores, MOST_CORES_WALKED) if height > 1 else 0):
+            share, tiles_before = self.share(core, cores), 0
+            while share:
+                _, first = pair_at(share.start, rows)
+                tiles = ceil_div(min(rows - first, len(share)), height)
+                if first + tiles * height > rows:
+                    return core, tiles_before + tiles - 1, first + (tiles - 1) * height
+                share, tiles_before = share[rows - first :], tiles_before + tiles
+        return None
 
     def no_row_tails(self) -> Sequence[Constraint]:
         one_row = Constraint(

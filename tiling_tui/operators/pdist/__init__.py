@@ -1,1 +1,0 @@
-"""The distance of each pair of rows."""

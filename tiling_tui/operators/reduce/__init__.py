@@ -1,1 +1,0 @@
-"""The sum, maximum or minimum of each row."""

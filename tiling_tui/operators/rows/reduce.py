@@ -1,0 +1,43 @@
+"""Row reductions: each core takes a run of consecutive rows, and adds up a long row chunk by chunk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tiling_tui.core.text import Text, text
+from tiling_tui.operators.fields import Field
+from tiling_tui.operators.interface import Allocation, Values
+from tiling_tui.operators.rows.kernel import Instructions, RowKernel, RowProblem
+
+_INSTRUCTIONS = {
+    "sum": Instructions(each_element=("TADD",), fold="TROWSUM", combine="TADD"),
+    "max": Instructions(each_element=("TMAX",), fold="TROWMAX", combine="TMAX"),
+    "min": Instructions(each_element=("TMIN",), fold="TROWMIN", combine="TMIN"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReduceProblem(RowProblem):
+    type = "reduce"
+    own_fields = (*RowProblem.own_fields, Field("op", "choice", "types", choices=tuple(_INSTRUCTIONS)))
+
+    op: str = "sum"
+
+    def row_kernel(self) -> RowKernel:
+        return ReduceKernel(self)
+
+
+class ReduceKernel(RowKernel):
+    problem: ReduceProblem
+
+    def buffers(self, values: Values) -> Sequence[Allocation]:
+        """A row is folded in place, in `work` when the data is widened and in `x` otherwise."""
+        elements = values["tile_rows"] * values["tile_cols"]
+        tile = Allocation("x", elements * self.element_bytes, values["buf_num"])
+        widened = [Allocation("work", elements * self.working_bytes)] if self.widens else []
+        return [tile, *widened, *self.result_buffers(values)]
+
+    def instructions(self) -> Instructions:
+        return _INSTRUCTIONS[self.problem.op]
+
+    def arithmetic(self) -> Text:
+        return text("vector.code.reduction", op=self.problem.op)
