@@ -26,7 +26,8 @@ from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.calibration import DATA_FOLDER, Constants, Largest
 from tiling_tui.operators.matmul.cost import CostModel
 from tiling_tui.operators.matmul.layout import Layout
-from tiling_tui.operators.problems import MatmulProblem, Tiling
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import Tiling
 
 FOLDS = 5
 SEEDS = (0, 1, 2)

@@ -23,9 +23,10 @@ from scipy.optimize import least_squares
 from tiling_tui.chips.dtypes import canonical_dtype
 from tiling_tui.chips.table import find_chip
 from tiling_tui.core.control import Control
-from tiling_tui.operators.problems import Tiling, VectorProblem
+from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.stream_cost import CALIBRATION_FILE, Constants
 from tiling_tui.operators.vector.operator import VectorOperator
+from tiling_tui.operators.vector.problem import VectorProblem
 from tiling_tui.operators.vector.space import VectorCost
 
 FOLDS = 5

@@ -10,7 +10,7 @@ import pytest
 from tiling_tui import host
 from tiling_tui.cann.gettiling.calls import SETTERS
 from tiling_tui.jobs.check_tiling import check_tiling
-from tiling_tui.operators.problems import MatmulProblem
+from tiling_tui.operators.matmul.problem import MatmulProblem
 
 GM, ND, HALF = host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16
 

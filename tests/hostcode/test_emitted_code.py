@@ -8,7 +8,7 @@ from tiling_tui.core.catalogue import set_language
 from tiling_tui.core.source import Source
 from tiling_tui.jobs.check import check
 from tiling_tui.jobs.solve import solve
-from tiling_tui.operators.host_code import host_code
+from tiling_tui.operators.listing import host_code
 
 SIZES = (1, 7, 16, 24, 100, 128, 250, 512, 1000, 1024, 3000, 4096, 11008)
 TYPES = (("float16", "float32"), ("float16", "float16"), ("bfloat16", "bfloat16"), ("float32", "float32"))

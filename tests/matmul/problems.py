@@ -4,7 +4,8 @@ from tiling_tui.chips.table import find_chip
 from tiling_tui.core.control import Control
 from tiling_tui.operators.common_rules import user_constraints
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.operators.problems import MatmulProblem, UbBuffer
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import UbBuffer
 from tiling_tui.terms.expressions import parse_amount, parse_condition
 
 NAMES = MatmulProblem.shape_fields + MatmulProblem.result_fields

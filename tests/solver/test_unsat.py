@@ -10,7 +10,7 @@ from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.rulebook import rule_book
 from tiling_tui.core.source import Source
 from tiling_tui.jobs.solve import solve
-from tiling_tui.operators.fields import RESULT_FIELDS
+from tiling_tui.operators.registry import all_result_fields
 from tiling_tui.render.plain_text import findings_text
 from tiling_tui.solver.repair.edits import Edit, fix_of
 from tiling_tui.solver.smt import session, z3_solver
@@ -224,7 +224,7 @@ def test_a_buffer_that_is_a_little_too_large_shrinks_a_little():
     assert {"ub_buffers": [{"name": "t", "bytes": 196352 // 2, "count": 2}]} in patches(report.findings[0])
 
 
-@pytest.mark.parametrize("field", RESULT_FIELDS)
+@pytest.mark.parametrize("field", all_result_fields())
 def test_a_change_to_any_field_says_what_the_kernel_must_do(field):
     change = word(fix_of([Edit("value", ("fixed", field), field, 4, 2)], {}, {}, True).kernel_change)
     assert change.startswith(f"{field} 4 becomes 2: ")

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tiling_tui.chips.table import Chip, chip_fields
 from tiling_tui.core.findings import Fix, Report
 from tiling_tui.core.text import Text, text
+
+if TYPE_CHECKING:  # The probe is slow to import.
+    from tiling_tui.jobs.probe import Probed
 
 
 @dataclass
@@ -14,7 +17,7 @@ class Workspace:
     forced_chip: Chip | None = None
     """From `--soc`. It overrides a document's own chip."""
     solver_bin: str | None = None
-    probe: Report | None = None
+    probe: "Report[Probed] | None" = None
     """The latest probe, of this host or loaded from another."""
     picked_chip: Chip | None = None
     document: Mapping[str, Any] | None = None
@@ -25,7 +28,7 @@ class Workspace:
 
     @property
     def probed_chip(self) -> Chip | None:
-        return getattr(self.probe.detail, "chip", None) if self.probe else None
+        return self.probe.detail.chip if self.probe and self.probe.detail else None
 
     @property
     def chip(self) -> Chip | None:

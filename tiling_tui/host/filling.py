@@ -10,7 +10,8 @@ from tiling_tui.core.control import Control
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.constraints import share_count
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC
-from tiling_tui.operators.problems import MatmulProblem, Tiling
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import Tiling
 from tiling_tui.terms.expressions import parse_condition
 
 _NOT_IN_THE_STRUCT = ("launch_blocks", "schedule")

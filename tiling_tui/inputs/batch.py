@@ -5,6 +5,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
@@ -15,7 +16,7 @@ from tiling_tui.inputs.files import PROBLEM_LIMIT, not_text, too_large
 from tiling_tui.inputs.lenient_json import Parser, SyntaxFault, batch_line, parse_document
 from tiling_tui.inputs.spelling import plain_name, tidy
 from tiling_tui.inputs.values import is_absent
-from tiling_tui.operators.fields import FIELDS
+from tiling_tui.operators.registry import all_fields
 
 NumberedLine = tuple[int, str]
 
@@ -23,8 +24,6 @@ _DELIMITERS = ",;\t|，；、 "
 _MAX_HEADER_LENGTH = 4000
 _MAX_LINES_IN_A_ROW = 20
 _BLANK_CELLS = ("n/a", "na", "nan", "-", "--", "—", "–", "/")
-_KNOWN_NAMES = frozenset(map(plain_name, FIELDS))
-_SHAPE_NAMES = frozenset(plain_name(name) for name, field in FIELDS.items() if field.group == "shape")
 _UNIT_IN_HEADING = re.compile(r"(.+?)\s*[(\[]\s*([kmg]i?b|b|bytes|ms|s)\s*[)\]]", re.IGNORECASE)
 _REMARK_IN_HEADING = re.compile(r"\s*[(\[][^(\[]*[)\]]$")
 
@@ -49,7 +48,7 @@ def header_of(line: str) -> Header | None:
     names = [plain_name(column.name) for column in best.columns if column.name]
     could_be_prose = best.delimiter == " " or is_comment or (_known_columns(best) < 2 and "totallength" not in names)
     is_title = could_be_prose and _known_columns(best) < len(names)
-    return None if is_title or _SHAPE_NAMES.isdisjoint(names) else best
+    return None if is_title or _field_names("shape").isdisjoint(names) else best
 
 
 def table_rows(name: str, header: Header, lines: Iterator[NumberedLine]) -> Iterator[Source]:
@@ -69,8 +68,13 @@ def table_rows(name: str, header: Header, lines: Iterator[NumberedLine]) -> Iter
             yield batch_line(name, number, written, as_json=_problem_text(header.columns, cells))
 
 
+@cache
+def _field_names(group: str | None = None) -> frozenset[str]:
+    return frozenset(plain_name(name) for name, field in all_fields().items() if group in (None, field.group))
+
+
 def _known_columns(header: Header) -> int:
-    return sum(plain_name(column.name.partition(".")[0]) in _KNOWN_NAMES for column in header.columns)
+    return sum(plain_name(column.name.partition(".")[0]) in _field_names() for column in header.columns)
 
 
 def _column(heading: str) -> Column:

@@ -5,21 +5,13 @@ from typing import Any
 
 from tiling_tui.chips.table import Chip
 from tiling_tui.inputs.hardware import given_figures
-from tiling_tui.operators.fields import fields_of
-from tiling_tui.operators.matmul.dtype_rules import default_c_dtype
-from tiling_tui.operators.problems import PROBLEM_TYPES, SCHEDULES, Problem, UbBuffer
+from tiling_tui.operators.problems import SCHEDULES, Problem, UbBuffer
+from tiling_tui.operators.registry import fields_of, problem_class, with_defaults
 from tiling_tui.terms.expressions import parse_amount, parse_condition
 
 
-def with_defaults(canonical: Mapping[str, Any], problem_type: str) -> dict[str, Any]:
-    defaults = {field.name: field.default for field in fields_of(problem_type) if field.default is not None}
-    if problem_type == "matmul" and "a_dtype" in canonical:
-        defaults["c_dtype"] = defaults["bias_dtype"] = default_c_dtype(canonical["a_dtype"])
-    return defaults | dict(canonical)
-
-
 def build_problem(canonical: Mapping[str, Any], chip: Chip) -> Problem:
-    kind = PROBLEM_TYPES[canonical["type"]]
+    kind = problem_class(canonical["type"])
     complete = with_defaults(canonical, kind.type)
     names = kind.result_fields + kind.shape_fields
     arguments = {}

@@ -7,7 +7,7 @@ from tiling_tui.core.findings import Fix, Patch
 from tiling_tui.core.text import Text, text
 from tiling_tui.inputs.lenient_json import Path
 from tiling_tui.inputs.values import shown
-from tiling_tui.operators.fields import FIELDS
+from tiling_tui.operators.registry import all_fields
 
 
 class Fault(NamedTuple):
@@ -56,7 +56,7 @@ def _patched(node: Any, place: Path, value: Any, *, in_list: bool) -> Any:
 
 def offer(title: Text, patch: Patch, label: str, *, is_typo: bool = False) -> Fix:
     """A fix to the field `label`. It asks first whenever the user's kernel may depend on that field."""
-    field = FIELDS.get(label.partition(".")[0].partition("[")[0])
+    field = all_fields().get(label.partition(".")[0].partition("[")[0])
     if field and (field.group in ("shape", "kernel") or (field.group == "types" and not is_typo)):
         return Fix(title, patch, "confirm", kernel_change=text(f"reading.kernel_change.{field.group}", field=label))
     return Fix(title, patch, "safe")

@@ -8,6 +8,7 @@ from tiling_tui.core.text import text
 from tiling_tui.inputs.checker import Checker
 from tiling_tui.inputs.faults import Fault, as_guess, offer, offer_value
 from tiling_tui.operators.fields import BUFFER_FIELDS, CORE_FIELDS
+from tiling_tui.operators.registry import problem_class
 
 Figures = Mapping[str, int]
 
@@ -37,13 +38,22 @@ def chip_of_figures(figures: Figures) -> Chip:
     def is_candidate(chip: Chip) -> bool:
         # Cores alone may be a share of an A2, and a buffer alone may be a slip. Together they name another family.
         agreeing = {name for name, value in own.items() if _agrees(chip, name, value)}
-        if chip.is_a2_a3 or agreeing.isdisjoint(CORE_FIELDS) or agreeing.isdisjoint(BUFFER_FIELDS):
-            return chip.is_a2_a3
+        if (
+            chip.traits.original_fields_suffice
+            or agreeing.isdisjoint(CORE_FIELDS)
+            or agreeing.isdisjoint(BUFFER_FIELDS)
+        ):
+            return chip.traits.original_fields_suffice
         return len(agreeing) >= _OVERWHELMING or all(_agrees(chip, name, figures[name]) for name in telling)
 
     def fit(chip: Chip) -> tuple[int, bool, bool, bool]:
         agreeing = sum(_agrees(chip, name, figures[name]) for name in telling)
-        return agreeing, chip == default, chip.is_a2_a3, figures.get("HBM_SIZE") == chip.hardware.HBM_SIZE
+        return (
+            agreeing,
+            chip == default,
+            chip.traits.original_fields_suffice,
+            figures.get("HBM_SIZE") == chip.hardware.HBM_SIZE,
+        )
 
     return max(filter(is_candidate, all_chips()), key=fit)
 
@@ -58,9 +68,11 @@ def hardware_faults(checker: Checker, chip: Chip, *, is_named: bool) -> Iterator
             yield Fault(cause, facts, variant, [member.place], [offer_value(checker.document, member, real)])
     if is_named:
         return
-    if not chip.is_a2_a3:
+    if not chip.traits.original_fields_suffice:
         yield _inferred(checker, chip)
-    elif defaulted := [name for name in _fields_that_matter(checker) if name not in figures]:
+        return
+    that_matter = problem_class(checker.type or "").hardware_that_matters(checker.canonical)
+    if defaulted := [name for name in that_matter if name not in figures]:
         variant = None if chip == default_chip() else "from-figures"
         yield Fault("chip-assumed", {"field": "soc", "chip": chip.soc, "defaulted": defaulted}, variant)
 
@@ -101,12 +113,3 @@ def _inferred(checker: Checker, chip: Chip) -> Fault:
     fix = as_guess(offer(title, {str(checker.member("soc").place[0]): chip.soc}, "soc"))
     places = [checker.member(name).place for name in (*CORE_FIELDS, "L0C_SIZE", "UB_SIZE")]
     return Fault("chip-inferred", {"field": "soc", "chip": chip.soc, "family": chip.family}, None, places, [fix])
-
-
-def _fields_that_matter(checker: Checker) -> list[str]:
-    given = checker.canonical
-    if checker.type != "matmul":
-        return ["aiv_core_num", "UB_SIZE"]
-    is_mix = given.get("kernel") == "mix"
-    optional = {"aiv_core_num": is_mix, "UB_SIZE": given.get("ub_buffers"), "BT_SIZE": given.get("has_bias")}
-    return ["aic_core_num", "L0A_SIZE", "L0B_SIZE", "L0C_SIZE", "L1_SIZE", *(n for n, used in optional.items() if used)]

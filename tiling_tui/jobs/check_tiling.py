@@ -13,7 +13,8 @@ from tiling_tui.core.source import Source
 from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
 from tiling_tui.operators.interface import Candidate, Estimate, operator_for
-from tiling_tui.operators.problems import MatmulProblem, Problem, Tiling
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.solver.demands import Demand, Path
 from tiling_tui.solver.judging import Judgement, constraint_finding, evidence_for, judge, judged_outcome
 from tiling_tui.solver.repair.repairs import Remedy, fixes_about, repair_from

@@ -17,7 +17,8 @@ from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.diagnosis import Diagnosis, Verdict
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import MemoryUse, operator_for
-from tiling_tui.operators.problems import MatmulProblem, Problem, Tiling
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.operators.walks import walk_findings
 
 

@@ -11,9 +11,9 @@ from tiling_tui.core.rulebook import cause_of_status, finding
 from tiling_tui.core.source import Source
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields
 from tiling_tui.jobs.solve import Solved, solve
-from tiling_tui.operators.fields import fields_of
 from tiling_tui.operators.interface import Estimate
 from tiling_tui.operators.problems import Problem
+from tiling_tui.operators.registry import fields_of
 from tiling_tui.probe.binaries import inspect_binary, locate
 from tiling_tui.probe.machine import this_machine
 from tiling_tui.probe.original import RESULT_FIELDS, Answer, run_original

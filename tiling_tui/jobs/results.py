@@ -9,7 +9,7 @@ from tiling_tui.core.patches import apply_patch, patch_between
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.text import text
 from tiling_tui.inputs.problem import Reading
-from tiling_tui.operators.interface import Estimate
+from tiling_tui.operators.interface import Candidate, Estimate
 from tiling_tui.operators.problems import Problem
 
 
@@ -19,6 +19,17 @@ class AboutAProblem(Protocol):
 
     @property
     def reading(self) -> Reading | None: ...
+
+
+@runtime_checkable
+class Timed(Protocol):
+    """The detail of any job that judged a finished tiling."""
+
+    @property
+    def estimate(self) -> Estimate | None: ...
+
+    @property
+    def best(self) -> Candidate | None: ...
 
 
 def reading_of(report: Report[object]) -> Reading | None:
@@ -41,7 +52,7 @@ def estimate_fields(estimate: Estimate) -> dict[str, Any]:
 
 def chip_notes(reading: Reading, problem: Problem) -> Iterator[Finding]:
     chip = problem.chip
-    if not chip.has_known_rules:
+    if not chip.traits.rules_verified:
         facts = {"soc": chip.soc, "family": chip.family}
         yield finding("chip-rules-unverified", facts, evidence=reading.evidence("soc"))
 

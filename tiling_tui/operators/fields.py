@@ -3,7 +3,7 @@
 The catalogue words each one: `fields.NAME.help` and `fields.NAME.detail`, and `fields.NAME.speed` for a result field.
 """
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.chips.table import HARDWARE_FIELDS
@@ -78,18 +78,3 @@ REPORT_FIELDS = (
     "status", "optimal", "estimate", "buffers", "findings", "repair", "repair_applicability", "solve_time_ms",
 )  # fmt: skip
 """The members of a result besides its type's result fields."""
-
-# Old names, until their importers have moved to the registry.
-if TYPE_CHECKING:
-    FIELDS: dict[str, Field]
-    RESULT_FIELDS: tuple[str, ...]
-
-    def fields_of(problem_type: str) -> tuple[Field, ...]: ...
-else:
-
-    def __getattr__(name):
-        if name not in ("FIELDS", "RESULT_FIELDS", "fields_of"):
-            raise AttributeError(name)
-        from tiling_tui.operators import registry
-
-        return registry.fields_of if name == "fields_of" else getattr(registry, "all_" + name.lower())()

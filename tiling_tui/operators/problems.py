@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from tiling_tui.chips.table import Chip, Hardware
 from tiling_tui.operators.fields import Field
@@ -112,19 +112,3 @@ class Problem:
     def presets(cls, complete: Document) -> Mapping[str, Document]:
         """Usual kernels that the wizard offers by name, each with the fields that it sets."""
         return {}
-
-
-# Old names, until their importers have moved to the registry.
-if TYPE_CHECKING:
-    from tiling_tui.operators.matmul.problem import MatmulProblem as MatmulProblem
-    from tiling_tui.operators.vector.problem import VectorProblem as VectorProblem
-
-    PROBLEM_TYPES: dict[str, type[Problem]]
-else:
-
-    def __getattr__(name):
-        if name not in ("MatmulProblem", "VectorProblem", "PROBLEM_TYPES"):
-            raise AttributeError(name)
-        from tiling_tui.operators.registry import TYPES, problem_class
-
-        return {n: problem_class(n) for n in TYPES} if name.isupper() else problem_class(name[:6].lower())

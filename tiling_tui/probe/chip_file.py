@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, Hardware, all_chips, chips_with, default_chip, find_chip
 from tiling_tui.core.source import Source
-from tiling_tui.operators.fields import FIELDS
+from tiling_tui.operators.fields import COMMON_FIELDS
 from tiling_tui.probe.machine import settings
 from tiling_tui.probe.npu_smi_output import product_line
 
@@ -45,7 +45,7 @@ def nearest_chips(values: Mapping[str, int]) -> list[Chip]:
 
 def is_plausible(field: str, value: object) -> bool:
     """Within the limits that a problem's own fields have, so that every probed chip can be solved for."""
-    return type(value) is int and FIELDS[field].minimum <= value <= FIELDS[field].maximum
+    return type(value) is int and COMMON_FIELDS[field].minimum <= value <= COMMON_FIELDS[field].maximum
 
 
 _KEYS = {

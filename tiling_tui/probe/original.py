@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tiling_tui.core.control import Control, Progress
-from tiling_tui.operators.fields import MAX_TIMEOUT_MS, fields_of
-from tiling_tui.operators.problems import MatmulProblem, Problem
+from tiling_tui.operators.fields import MAX_TIMEOUT_MS
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import Problem
+from tiling_tui.operators.registry import fields_of
 from tiling_tui.probe.loose_output import named_values, whole_number
 from tiling_tui.probe.processes import Outcome, run_program
 

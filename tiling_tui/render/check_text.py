@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tiling_tui.core.catalogue import t, word
 from tiling_tui.core.findings import Report
 from tiling_tui.core.text import Text, text
+from tiling_tui.jobs.results import Timed
 from tiling_tui.render.documents import json_text, plain
 from tiling_tui.render.plain_text import finding_lines
 
@@ -39,9 +40,9 @@ def verdict_text(code: int | None, certain: bool, soc: str) -> Text:
 
 def time_lines(report: Report) -> Iterator[str]:
     """The estimate of a finished tiling, beside that of the best one that the solver finds."""
-    estimate, best = getattr(report.detail, "estimate", None), getattr(report.detail, "best", None)
-    if estimate is None or report.status != "ok":
+    if not isinstance(report.detail, Timed) or report.detail.estimate is None or report.status != "ok":
         return
+    estimate, best = report.detail.estimate, report.detail.best
     yield t("check.time.estimate", time=estimate.time_us, bound=estimate.bound)
     if best:
         yield t("check.time.best", time=best.estimate.time_us, bound=best.estimate.bound)

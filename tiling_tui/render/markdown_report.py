@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tiling_tui.core.catalogue import t, word
 from tiling_tui.core.findings import Finding, Fix, Report
+from tiling_tui.jobs.diagnosis import diagnosis_of
 from tiling_tui.render.documents import json_text, plain
 from tiling_tui.render.masking import Circumstances, Mask, host_facts, users_text
 from tiling_tui.render.memory_map import memory_map
@@ -46,7 +47,7 @@ class _Writer:
         yield f"## {t('logs.report.findings')}"
         for finding in report.findings:
             yield from self._finding(finding)
-        for use in getattr(report.detail, "memories", ()):
+        for use in diagnosis_of(report).memories:
             yield self._block(memory_map(use, MAP_WIDTH))
         if report.repair:
             yield f"## {t('logs.report.repair')}"
@@ -61,7 +62,7 @@ class _Writer:
         facts = {name: printable(word(value)) for name, value in host_facts(probe).items() if value}
         yield "\n".join(f"- {name}: {_escaped(value)}" for name, value in facts.items())
         yield f"## {t('logs.report.chip')}"
-        probed = getattr(probe.detail, "chip", None) if probe else None
+        probed = probe.detail.chip if probe and probe.detail else None
         chips = {"logs.report.chip_of_input": circumstances.chip, "logs.report.chip_of_host": probed}
         lines = [
             f"- {t(key, chip=t('logs.report.figures', soc=c.soc, **c.hardware._asdict()))}"

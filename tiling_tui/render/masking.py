@@ -6,11 +6,14 @@ import platform
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import Fix, Report
 from tiling_tui.jobs.results import reading_of
+
+if TYPE_CHECKING:  # The probe is slow to import.
+    from tiling_tui.jobs.probe import Probed
 
 USER, HOST, ADDRESS = "USER", "HOST", "ADDRESS"
 
@@ -47,7 +50,7 @@ class Circumstances(NamedTuple):
     document: Mapping[str, Any] | None = None
     chip: Chip | None = None
     """Of the input, or chosen by the user. Otherwise the probe's is given."""
-    probe: Report | None = None
+    probe: "Report[Probed] | None" = None
     fixes_tried: Sequence[Fix] = ()
 
 

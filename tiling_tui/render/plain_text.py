@@ -7,8 +7,7 @@ from typing import Any
 from tiling_tui.core.catalogue import t, word
 from tiling_tui.core.findings import Edit, Evidence, Finding, Fix
 from tiling_tui.jobs.explain import Topic
-from tiling_tui.operators.fields import FIELDS
-from tiling_tui.operators.problems import PROBLEM_TYPES
+from tiling_tui.operators.registry import TYPES, fields_of, problem_class
 from tiling_tui.render.documents import json_text, plain
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[@-Z\\-_])")
@@ -53,12 +52,12 @@ def fix_standing(fix: Fix) -> str:
 
 def problem_summary(document: Mapping[str, Any]) -> str:
     """Such as `matmul 1024×1024×512 float16`, for a document with canonical names, finished or not."""
-    kind = PROBLEM_TYPES.get(str(document.get("type")))
-    if kind is None:
+    if str(document.get("type")) not in TYPES:
         return ""
+    kind = problem_class(document["type"])
     shape = "×".join(str(document.get(name, "?"))[:20] for name in kind.shape_fields)
-    dtype_field = "a_dtype" if kind.type == "matmul" else "dtype"
-    return f"{kind.type} {shape} {str(document.get(dtype_field, FIELDS[dtype_field].default))[:20]}"
+    dtype = next(field for field in fields_of(kind.type) if field.kind == "dtype")
+    return f"{kind.type} {shape} {str(document.get(dtype.name, dtype.default))[:20]}"
 
 
 def topic_paragraphs(topic: Topic) -> Iterator[str]:

@@ -28,7 +28,7 @@ from tiling_tui.jobs.diagnosis import diagnosis_of
 from tiling_tui.jobs.join_tiling import missing_kernel_facts
 from tiling_tui.logs.log_findings import without_join_command
 from tiling_tui.operators.interface import MemoryUse
-from tiling_tui.operators.problems import PROBLEM_TYPES
+from tiling_tui.operators.registry import problem_class
 from tiling_tui.render.diagnosis_text import verdict
 from tiling_tui.render.memory_map import memory_map
 from tiling_tui.render.plain_text import problem_summary
@@ -134,7 +134,7 @@ class DiagnosisPage(Page):
         document, found = self.shell.workspace.document, self.shell.workspace.tiling
         if document is None or "tiling" in document or not found:
             return document
-        fields = PROBLEM_TYPES[document["type"]].result_fields
+        fields = problem_class(document["type"]).result_fields
         return {**document, "tiling": {name: found[name] for name in fields if name in found}}
 
     def _use(self, given: Given | None) -> None:

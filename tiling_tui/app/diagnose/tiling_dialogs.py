@@ -16,7 +16,7 @@ from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.problem import Reading, read_problem
-from tiling_tui.operators.fields import FIELDS
+from tiling_tui.operators.registry import all_fields
 
 Document = Mapping[str, Any]
 
@@ -47,10 +47,10 @@ class VectorTilingForm(_Form):
     def __init__(self, chip: Chip | None) -> None:
         super().__init__(text("diagnose.tiling.form"))
         self._chip = chip
-        dtype = FIELDS["dtype"]
+        dtype = all_fields()["dtype"]
         self._dtype = ChoiceField("dtype", {name: name for name in dtype.choices}, dtype.default)
         self._counts = {
-            name: TextField(name, str(FIELDS[name].default or ""), help=text(f"fields.{name}.help"))
+            name: TextField(name, str(all_fields()[name].default or ""), help=text(f"fields.{name}.help"))
             for name in _VECTOR_COUNTS
         }
         self._tiling = {name: TextField(name, help=text(f"diagnose.form.{name}")) for name in _VECTOR_TILING}

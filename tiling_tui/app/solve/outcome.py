@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from textual.widget import Widget
 
@@ -21,13 +20,14 @@ from tiling_tui.render.memory_map import memory_map
 
 def explained_tiling(report: Report) -> Explained | None:
     """The legal tiling in a report: ours, or the user's own when that was judged."""
-    detail: Any = report.detail
+    detail: object = report.detail
     if isinstance(detail, Solved) and detail.best and detail.reading.problem:
         others = {"tail_free": [detail.tail_free] if detail.tail_free else [], "runners_up": detail.runners_up}
         original = report.fields.get("original", {}).get("tiling") or {}
         return Explained(detail.reading.problem, detail.best, others, original)
-    is_legal = isinstance(detail, Checked) and report.status == "ok"
-    if is_legal and detail.tiling and detail.estimate and detail.reading.problem:
+    if not isinstance(detail, Checked) or report.status != "ok":
+        return None
+    if detail.tiling and detail.estimate and detail.reading.problem:
         own = Candidate(detail.tiling, detail.estimate)
         return Explained(detail.reading.problem, own, {"best": [detail.best] if detail.best else []}, {})
     return None

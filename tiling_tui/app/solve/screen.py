@@ -30,8 +30,8 @@ from tiling_tui.jobs.check import check
 from tiling_tui.jobs.results import reading_of
 from tiling_tui.jobs.solve import solve
 from tiling_tui.jobs.validate import validate
-from tiling_tui.operators.host_code import host_code
 from tiling_tui.operators.interface import operator_for
+from tiling_tui.operators.listing import host_code
 from tiling_tui.render.documents import json_text, report_document
 from tiling_tui.render.plain_text import problem_summary
 

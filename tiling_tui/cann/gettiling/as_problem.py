@@ -6,7 +6,7 @@ from tiling_tui.cann.gettiling.tiling_object import TilingObject
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.core.text import Text, text
 from tiling_tui.operators.matmul.dtype_rules import MatmulTypes
-from tiling_tui.operators.problems import MatmulProblem
+from tiling_tui.operators.matmul.problem import MatmulProblem
 
 
 def problem_document(tiler: TilingObject) -> dict[str, Any]:

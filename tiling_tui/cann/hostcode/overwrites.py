@@ -12,7 +12,7 @@ from tiling_tui.cann.hostcode.writes import RESULT_FIELDS, last_writes, written_
 from tiling_tui.core.findings import Evidence, Finding, Fix
 from tiling_tui.core.text import text
 from tiling_tui.operators.interface import Constraint, operator_for
-from tiling_tui.operators.problems import MatmulProblem
+from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.solver.judging import constraint_finding
 
 MAX_NEARBY_VALUE = 4096

@@ -3,7 +3,8 @@
 from tiling_tui.cann.gettiling.calls import plain_spelling
 from tiling_tui.cann.hostcode.trace import Attempt, Origin, Write, are_compatible
 from tiling_tui.interpreter.arithmetic import is_number
-from tiling_tui.operators.problems import SCHEDULES, MatmulProblem
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import SCHEDULES
 
 RESULT_FIELDS = {plain_spelling(field): field for field in MatmulProblem.result_fields}
 

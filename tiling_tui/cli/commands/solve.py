@@ -51,7 +51,7 @@ def _solve(source: Source, program: str | None, chip: Chip | None, control: Cont
 
 
 def _print_code(report: Report, language: str) -> int:
-    from tiling_tui.operators.host_code import host_code
+    from tiling_tui.operators.listing import host_code
 
     solved = report.detail
     if solved is None or solved.best is None:

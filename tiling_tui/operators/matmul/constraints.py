@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tiling_tui.operators.common_rules import ub_constraint
 from tiling_tui.operators.interface import Allocation, Constraint, Values
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES, ROUND_ROBIN, Layout, pieces
-from tiling_tui.operators.problems import MatmulProblem
+from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.terms.arithmetic import Number, Truth, any_of, choose, implies, larger
 
 Figures = Mapping[str, int]

@@ -13,7 +13,8 @@ from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.listing import COMMENT_WIDTH
 from tiling_tui.operators.matmul.constraints import share_facts
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, Layout
-from tiling_tui.operators.problems import SCHEDULES, MatmulProblem, Tiling
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import SCHEDULES, Tiling
 from tiling_tui.terms.arithmetic import round_up
 
 

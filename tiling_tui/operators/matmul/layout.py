@@ -4,7 +4,8 @@ from math import lcm
 
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.operators.matmul.dtype_rules import MatmulTypes, is_quantised
-from tiling_tui.operators.problems import SCHEDULES, MatmulProblem
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import SCHEDULES
 from tiling_tui.terms.arithmetic import Number, ceil_div, larger, round_up
 
 STATIC, ROUND_ROBIN = SCHEDULES.index("static"), SCHEDULES.index("round_robin")

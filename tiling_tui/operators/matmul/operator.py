@@ -12,9 +12,10 @@ from tiling_tui.operators.matmul import constraints, space
 from tiling_tui.operators.matmul.constraints import AXES, Figures, divide_either_way, share_facts
 from tiling_tui.operators.matmul.cost import Estimator
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout
+from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.matmul.search.blocks import search
 from tiling_tui.operators.matmul.shares import core_loads
-from tiling_tui.operators.problems import SCHEDULES, MatmulProblem, Tiling
+from tiling_tui.operators.problems import SCHEDULES, Tiling
 from tiling_tui.terms.arithmetic import round_up
 
 LONGEST_ROW = 65535

@@ -7,7 +7,8 @@ from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.operators.accesses import BadAccess, Matrix, Sweep, physical_end, slot_access, slots_past
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN
-from tiling_tui.operators.problems import MatmulProblem, Tiling
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import Tiling
 from tiling_tui.terms.arithmetic import ceil_div
 
 _DATA_PATH = ("L1", "BT", "L0A", "L0B", "L0C", "UB")

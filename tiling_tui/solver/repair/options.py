@@ -8,7 +8,8 @@ from operator import itemgetter
 from typing import Any
 
 from tiling_tui.chips.table import HARDWARE_FIELDS
-from tiling_tui.operators.problems import MatmulProblem, Problem
+from tiling_tui.operators.matmul.problem import MatmulProblem
+from tiling_tui.operators.problems import Problem
 from tiling_tui.solver.demands import Path
 from tiling_tui.solver.repair.edits import Edit, Kind, value_edit
 from tiling_tui.solver.repair.trials import Case
