@@ -1,10 +1,10 @@
 """Shorthand for tests of the reader: a trace as text."""
 
+from tiling_tui.cann.hostcode.host_api import follow
 from tiling_tui.cann.hostcode.trace import Step
 from tiling_tui.chips.table import find_chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.source import source_from
-from tiling_tui.interpreter.follow.follower import follow
 from tiling_tui.interpreter.reader import Headers, read_program
 
 CHIP = find_chip("910B3")

@@ -21,7 +21,7 @@ class CheckedCalls(NamedTuple):
     review: Review
 
 
-def check_calls(given: Source | Mapping[str, Any], *, chip: Chip | None = None) -> Report:
+def check_calls(given: Source | Mapping[str, Any], *, chip: Chip | None = None) -> Report[CheckedCalls]:
     reading = read_calls(given, chip)
     fields = {"id": reading.document[reading.keys["id"]]} if "id" in reading.keys else {}
     if faults := errors(reading.findings):

@@ -16,7 +16,7 @@ from tiling_tui.cann.hostcode.overwrites import (
     with_evidence,
 )
 from tiling_tui.cann.hostcode.rewriting import changed_writes
-from tiling_tui.cann.hostcode.trace import Attempt, Write, distinct
+from tiling_tui.cann.hostcode.trace import Attempt, Write
 from tiling_tui.cann.hostcode.writes import depends_on, last_writes
 from tiling_tui.chips.table import Chip, default_chip
 from tiling_tui.core.control import Control, Progress
@@ -25,8 +25,9 @@ from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, too_large
+from tiling_tui.interpreter.follow.values import distinct
 from tiling_tui.interpreter.places import BadSyntax, TooComplex
-from tiling_tui.jobs.check_tiling import check_tiling
+from tiling_tui.jobs.check_tiling import Checked, check_tiling
 from tiling_tui.operators.problems import SCHEDULES
 from tiling_tui.solver.judging import judge
 
@@ -46,7 +47,7 @@ class CheckedCode(NamedTuple):
 
 def check_code(
     source: Source, *, chip: Chip | None = None, values: Mapping[str, Any] | None = None, control: Control | None = None
-) -> Report:
+) -> Report[CheckedCode]:
     """The status is `unknown` when the code leaves the answer open."""
     control = control or Control()
     control.report(Progress("checking"))
@@ -64,7 +65,7 @@ def check_code(
     return replace(report, findings=by_severity((*report.findings, *notes)))
 
 
-def _unusable(reason: Finding) -> Report:
+def _unusable(reason: Finding) -> Report[CheckedCode]:
     return Report("error", (reason,), {"get_tiling": None, "certain": False, "unknown": []}, detail=CheckedCode())
 
 
@@ -84,7 +85,7 @@ def _refusal(case: CodeCase) -> Finding | None:
     return assumptions.nothing_to_judge(trace, case.source)
 
 
-def _report(case: CodeCase) -> Report:
+def _report(case: CodeCase) -> Report[CheckedCode]:
     decision = case.decision
     findings = [*assumptions.open_questions(case), *trial_findings(case)]
     about_calls, repair = _about_calls(case)
@@ -106,7 +107,8 @@ def _report(case: CodeCase) -> Report:
         **overwrites.fields,
     }
     needs = tuple((origin.name, origin.place.evidence()) for origin in decision.needs)
-    detail = CheckedCode(needs, getattr(overwrites.detail, "estimate", None), getattr(overwrites.detail, "best", None))
+    whole = overwrites.detail
+    detail = CheckedCode(needs, whole.estimate, whole.best) if whole else CheckedCode(needs)
     repair = repair if errors(about_calls) else overwrites.repair
     return Report(status, tuple(_without_repeats(findings)), fields, repair if status == "illegal" else None, detail)
 
@@ -127,7 +129,7 @@ def _about_calls(case: CodeCase) -> tuple[list[Finding], Repair | None]:
     return [found for findings, _ in reviews for found in findings], repair
 
 
-def _about_overwrites(case: CodeCase) -> Report:
+def _about_overwrites(case: CodeCase) -> Report[Checked]:
     succeeded = [i for i, one in enumerate(case.decision.judged) if one.is_decided and not one.fails]
     positions = [i for i in succeeded if case.trace.attempts[i].writes]
     if not positions or case.decision.main.fails:
@@ -151,13 +153,13 @@ def _without_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
             yield found
 
 
-def check_overwrites(case: CodeCase, position: int) -> Report:
+def check_overwrites(case: CodeCase, position: int) -> Report[Checked]:
     """For the attempt at this position, whose GetTiling succeeds."""
     judged = case.decision.judged[position]
     if (tiling := overwritten(judged)) is None or judged.verdict is None:
         writes = last_writes(judged.attempt)
         return Report("ok", (_partly_judged(writes, "unmodelled"),) if writes else ())
-    report = Report("error")
+    report: Report[Checked] = Report("error")
     if tiling.is_whole:
         given = tiling.known | {"schedule": SCHEDULES[tiling.known["schedule"]]}
         report = check_tiling(problem_document(judged.verdict.settings) | {"tiling": given}, control=case.control)

@@ -55,7 +55,7 @@ class CallsForm(Page):
     def __init__(self, chip: Chip | None) -> None:
         super().__init__(text("code_screen.form.title"), text("code_screen.form.about"))
         chip = chip or default_chip()
-        chips = {other: other.soc for other in all_chips() if other.has_known_rules} | {chip: chip.soc}
+        chips = {other: other.soc for other in all_chips() if other.traits.rules_verified} | {chip: chip.soc}
         self._chip = ChoiceField(text("code_screen.chip"), chips, chip)
         self._api = ChoiceField(text("code_screen.form.api"), {api: api for api in APIS}, MULTI_CORE_API)
         names = [*_USUAL, *(name for name in SETTERS if name not in _USUAL and name != GET_TILING.name)]

@@ -32,6 +32,7 @@ from tiling_tui.inputs.kinds import Input
 from tiling_tui.inputs.lenient_json import parse_document
 from tiling_tui.interpreter.reader import language_of
 from tiling_tui.jobs.check import check
+from tiling_tui.jobs.check_code import CheckedCode
 from tiling_tui.render.check_text import headline, time_lines
 from tiling_tui.render.documents import json_text, report_document
 
@@ -131,7 +132,8 @@ class GetTilingScreen(Page):
         await self._findings.show(report.findings)
         self.call_after_refresh(self._findings.focus_first_fix)
         self.refresh_title()
-        new = {name: line for name, line in getattr(report.detail, "needs", ()) if name not in self._asked}
+        needs = report.detail.needs if isinstance(report.detail, CheckedCode) else ()
+        new = {name: line for name, line in needs if name not in self._asked}
         self._asked |= new
         self.refresh_bindings()
         if new and self.is_active:
@@ -159,7 +161,7 @@ class GetTilingScreen(Page):
             self._chosen_chip = chip
             self._judge()
 
-        chips: dict[Chip, Wording] = {chip: chip.soc for chip in all_chips() if chip.has_known_rules}
+        chips: dict[Chip, Wording] = {chip: chip.soc for chip in all_chips() if chip.traits.rules_verified}
         self.shell.ask(Pick(text("code_screen.chip"), chips), use)
 
     def on_findings_view_fix_chosen(self, event: FindingsView.FixChosen) -> None:

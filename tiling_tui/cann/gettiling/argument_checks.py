@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tiling_tui.cann.gettiling.calls import FREE
-from tiling_tui.cann.gettiling.failure import Failure, capacity, crash
+from tiling_tui.cann.gettiling.flaws import Flaw, capacity, crash
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, TilingObject
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES
 
@@ -12,18 +12,18 @@ LARGEST_BASE_N_WITH_BIAS = 256
 _UNSIZED_TYPES = ("bool", "double")
 
 
-def argument_failures(tiler: TilingObject) -> Iterator[Failure]:
+def argument_failures(tiler: TilingObject) -> Iterator[Flaw]:
     for failure in (*_bias_position(tiler), *_block_sizes(tiler), *_zero_shape(tiler), *_block_sides(tiler)):
         yield failure._replace(is_exact=True)
     yield from _crashes(tiler)
 
 
-def _bias_position(tiler: TilingObject) -> Iterator[Failure]:
+def _bias_position(tiler: TilingObject) -> Iterator[Flaw]:
     if tiler.has_bias and tiler.bias.position == "TSCM" and not tiler.has_bias_table:
-        yield Failure("bias-tscm-unsupported", {"soc": tiler.chip.soc}, tiler.blame("set_bias_type", "enable_bias"))
+        yield Flaw("bias-tscm-unsupported", {"soc": tiler.chip.soc}, tiler.blame("set_bias_type", "enable_bias"))
 
 
-def _block_sizes(tiler: TilingObject) -> Iterator[Failure]:
+def _block_sizes(tiler: TilingObject) -> Iterator[Flaw]:
     m, n, k = tiler.fixed
     hardware = tiler.chip.hardware
     for buffer, size, name, side, matrix in (
@@ -32,33 +32,33 @@ def _block_sizes(tiler: TilingObject) -> Iterator[Failure]:
     ):
         if FREE not in (side, k) and (needed := matrix.bytes_of(side * k)) > size:
             facts = {name: side, "base_k": k, "element_bytes": matrix.element_bytes, **capacity(needed, size, buffer)}
-            yield Failure(f"fix-split-exceeds-{buffer.lower()}", facts, tiler.blame("base_k", name))
+            yield Flaw(f"fix-split-exceeds-{buffer.lower()}", facts, tiler.blame("base_k", name))
     if FREE not in (m, n) and (needed := m * n * ACCUMULATOR_BYTES) > tiler.sizes["L0C"]:
         facts = {"base_m": m, "base_n": n, **capacity(needed, tiler.sizes["L0C"], "L0C")}
         fits_the_chip = needed <= hardware.L0C_SIZE
         blamed = tiler.blame("L0C", "base_m", "base_n") if fits_the_chip else tiler.blame("base_m", "base_n")
-        yield Failure("fix-split-exceeds-l0c", facts, blamed, "limited" if fits_the_chip else None)
+        yield Flaw("fix-split-exceeds-l0c", facts, blamed, "limited" if fits_the_chip else None)
 
 
-def _zero_shape(tiler: TilingObject) -> Iterator[Failure]:
+def _zero_shape(tiler: TilingObject) -> Iterator[Flaw]:
     if 0 in tiler.shape:
-        yield Failure("shape-zero", {"axis": "MNK"[tiler.shape.index(0)]}, tiler.blame("set_shape"))
+        yield Flaw("shape-zero", {"axis": "MNK"[tiler.shape.index(0)]}, tiler.blame("set_shape"))
 
 
-def _block_sides(tiler: TilingObject) -> Iterator[Failure]:
+def _block_sides(tiler: TilingObject) -> Iterator[Flaw]:
     if tiler.has_bias and tiler.has_bias_table and tiler.fixed.n > LARGEST_BASE_N_WITH_BIAS:
         room = capacity(tiler.fixed.n * ACCUMULATOR_BYTES, LARGEST_BASE_N_WITH_BIAS * ACCUMULATOR_BYTES, "BT")
-        yield Failure("bias-base-n-over-256", {"base_n": tiler.fixed.n, **room}, tiler.blame("base_n", "enable_bias"))
+        yield Flaw("bias-base-n-over-256", {"base_n": tiler.fixed.n, **room}, tiler.blame("base_n", "enable_bias"))
     for setting, name, side in (("base_m", "baseM", tiler.fixed.m), ("base_n", "baseN", tiler.fixed.n)):
         facts, needed = {"side": name, "value": side}, side * FRACTAL * ACCUMULATOR_BYTES
         if side > LARGEST_SIDE:
-            yield Failure("fix-split-single-dim-too-large", facts | {"limit": LARGEST_SIDE}, tiler.blame(setting))
+            yield Flaw("fix-split-single-dim-too-large", facts | {"limit": LARGEST_SIDE}, tiler.blame(setting))
         elif side > 0 and needed > tiler.sizes["L0C"]:
             facts |= capacity(needed, tiler.sizes["L0C"], "L0C")
-            yield Failure("fix-split-single-dim-too-large", facts, tiler.blame(setting, "L0C"), "l0c")
+            yield Flaw("fix-split-single-dim-too-large", facts, tiler.blame(setting, "L0C"), "l0c")
 
 
-def _crashes(tiler: TilingObject) -> Iterator[Failure]:
+def _crashes(tiler: TilingObject) -> Iterator[Flaw]:
     for name, matrix in tiler.matrices.items():
         is_unsized = matrix.dtype in _UNSIZED_TYPES
         if is_unsized or (name == "a" and matrix.bits == 64):

@@ -7,8 +7,8 @@ from tiling_tui.cann.gettiling import n_buffer
 from tiling_tui.cann.gettiling.block_search import width_floor, width_unit
 from tiling_tui.cann.gettiling.calls import FREE, GET_TILING
 from tiling_tui.cann.gettiling.core_split import Share, rival_shares
-from tiling_tui.cann.gettiling.failure import OVER_CORE_SHARE, Failure
 from tiling_tui.cann.gettiling.final_checks import checks_batch, checks_veccalc, needs_one_k_block
+from tiling_tui.cann.gettiling.flaws import OVER_CORE_SHARE, Flaw
 from tiling_tui.cann.gettiling.no_block import block_failures
 from tiling_tui.cann.gettiling.prediction import Prediction, splits_automatically
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, TilingObject
@@ -21,7 +21,7 @@ LONGEST_SAFE_SIDE = 512
 
 def is_certain(tiler: TilingObject, prediction: Prediction) -> bool:
     failure, share = prediction.failure, prediction.share
-    if not tiler.chip.has_known_rules:
+    if not tiler.chip.traits.rules_verified:
         return False
     if failure and failure.is_exact:
         return not tiler.is_reused
@@ -46,7 +46,7 @@ def _is_ordinary(tiler: TilingObject) -> bool:
     )
 
 
-def _failure_is_firm(tiler: TilingObject, failure: Failure, share: Share) -> bool:
+def _failure_is_firm(tiler: TilingObject, failure: Flaw, share: Share) -> bool:
     match failure.cause:
         case "no-block-base-m-over-m" | "no-block-base-n-over-n":
             side = failure.facts.get("base_m") or failure.facts["base_n"]
@@ -86,7 +86,7 @@ def _tile_leaves_room_in_ub(tiler: TilingObject) -> bool:
     return tiler.c.bytes_of(round_up(m, FRACTAL) * round_up(n, FRACTAL * width_unit(tiler))) <= tiler.sizes["UB"] // 2
 
 
-def _holds_for_other_splits(tiler: TilingObject, failure: Failure | None) -> bool:
+def _holds_for_other_splits(tiler: TilingObject, failure: Flaw | None) -> bool:
     has_fixed_side = tiler.fixed[:2] != (FREE, FREE)
     if tiler.cores_to_share == 1 or not (has_fixed_side or failure):
         return True

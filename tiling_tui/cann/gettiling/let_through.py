@@ -1,10 +1,10 @@
 """What is wrong with the calls although CANN accepts them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
 
 from tiling_tui.cann.gettiling.as_problem import matmul_types
 from tiling_tui.cann.gettiling.calls import FREE, MULTI_CORE_API, SETTERS, call_text
+from tiling_tui.cann.gettiling.flaws import Flaw
 from tiling_tui.cann.gettiling.prediction import Prediction, may_override_block
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, TilingObject
 from tiling_tui.core.findings import Severity
@@ -14,17 +14,6 @@ _INPUT_POSITIONS = ("GM", "VECOUT", "TSCM")
 _POSITIONS = {"a": _INPUT_POSITIONS, "b": _INPUT_POSITIONS, "c": ("GM", "VECIN", "CO1"), "bias": ("GM", "VECOUT")}
 _FORMATS = {"a": ("ND", "NZ", "VECTOR"), "b": ("ND", "NZ"), "c": ("ND", "NZ", "ND_ALIGN"), "bias": ("ND",)}
 """On Atlas A2 and A3. The other families lack some."""
-
-
-class Flaw(NamedTuple):
-    cause: str
-    facts: Mapping[str, Any]
-    blamed: tuple[int, ...]
-    variant: str | None = None
-    severity: Severity | None = None
-    """None for the rule's own."""
-    is_estimate: bool = False
-    """It rests on figures that CANN chooses and we predict."""
 
 
 def call_flaws(tiler: TilingObject) -> Iterator[Flaw]:
@@ -44,7 +33,7 @@ def setting_flaws(tiler: TilingObject, prediction: Prediction, cores: int) -> It
 
 def _types(tiler: TilingObject) -> Iterator[Flaw]:
     types = matmul_types(tiler)
-    is_known = tiler.chip.has_known_rules or all(matrix.bits > 8 for matrix in tiler.matrices.values())
+    is_known = tiler.chip.traits.rules_verified or all(matrix.bits > 8 for matrix in tiler.matrices.values())
     if is_supported(tiler.chip, types) or not is_known:
         return
     wrong = list(changes(types, nearest_supported(tiler.chip, types)[0]))
@@ -65,17 +54,12 @@ def _refusals(tiler: TilingObject) -> Iterator[Flaw]:
 def _places(tiler: TilingObject) -> Iterator[Flaw]:
     for name, matrix in tiler.matrices.items():
         for value, usual in ((matrix.position, _POSITIONS[name]), (matrix.format, _FORMATS[name])):
-            choices = [choice for choice in usual if choice not in _lacked_by(tiler)]
+            choices = [choice for choice in usual if choice not in tiler.chip.traits.matmul_lacks_layouts]
             # VECIN, VECOUT and VECCALC are all UB, and the vendor's own samples use them for one another.
             in_ub = value.startswith("VEC") and any(choice in ("VECIN", "VECOUT") for choice in choices)
-            if tiler.chip.has_known_rules and value not in choices and not in_ub:
+            if tiler.chip.traits.rules_verified and value not in choices and not in_ub:
                 facts = {"matrix": name.capitalize(), "value": value, "choices": choices, "soc": tiler.chip.soc}
                 yield Flaw("matrix-layout-unsupported", facts, tiler.blame(f"set_{name}_type"))
-
-
-def _lacked_by(tiler: TilingObject) -> tuple[str, ...]:
-    lacked = {"Ascend310P": ("TSCM", "CO1"), "Ascend310B": ("TSCM", "CO1", "VECIN", "VECOUT", "ND_ALIGN")}
-    return lacked.get(tiler.chip.family, ()) + (() if tiler.chip.is_a2_a3 else ("VECTOR",))
 
 
 def _idle_calls(tiler: TilingObject) -> Iterator[Flaw]:

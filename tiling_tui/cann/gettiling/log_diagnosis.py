@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tiling_tui.cann.gettiling.calls import GET_TILING, MULTI_CORE_API, SINGLE_CORE_API, Call, make_call
 from tiling_tui.cann.gettiling.certainty import is_certain
-from tiling_tui.cann.gettiling.failure import OVER_CORE_SHARE, REUSED, Failure
+from tiling_tui.cann.gettiling.flaws import OVER_CORE_SHARE, REUSED, Flaw
 from tiling_tui.cann.gettiling.log_reader import FAILED, NO_BLOCK_LINE, REASONS, USED_SIZE_LINE, Attempt
 from tiling_tui.cann.gettiling.prediction import predict
 from tiling_tui.cann.gettiling.repair import review
@@ -111,10 +111,10 @@ def _chip_of(attempt: Attempt, given: Chip | None) -> Chip:
 
 
 def _is_unusual(chip: Chip) -> bool:
-    return chip.soc not in ("Ascend310P3", "Ascend310B1")
+    return chip.soc not in chip.traits.usual_members
 
 
-def _with_arithmetic(attempt: Attempt, tiler: TilingObject, failure: Failure, *, is_named: bool) -> Finding:
+def _with_arithmetic(attempt: Attempt, tiler: TilingObject, failure: Flaw, *, is_named: bool) -> Finding:
     alone = _tiler(attempt, tiler.chip, ())
     on_one_core = predict(alone)
     holds_for_any_dim = on_one_core.failure is not None and on_one_core.failure.facts == failure.facts

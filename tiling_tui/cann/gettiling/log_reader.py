@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from tiling_tui.cann.gettiling.calls import GET_TILING, SETTERS, Call, CallError, Setter, find_setter, make_call
-from tiling_tui.cann.gettiling.failure import OVER_CORE_SHARE, REUSED
+from tiling_tui.cann.gettiling.flaws import OVER_CORE_SHARE, REUSED
 from tiling_tui.cann.gettiling.tiling_object import UNSET
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import Evidence, Finding

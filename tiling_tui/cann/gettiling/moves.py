@@ -10,7 +10,7 @@ from tiling_tui.cann.gettiling.calls import FREE, GET_TILING, SETTERS, Call, Val
 from tiling_tui.cann.gettiling.certainty import LONGEST_SAFE_SIDE
 from tiling_tui.cann.gettiling.core_split import likely_share, rival_shares
 from tiling_tui.cann.gettiling.final_checks import needs_one_k_block, ub_parts
-from tiling_tui.cann.gettiling.let_through import Flaw
+from tiling_tui.cann.gettiling.flaws import Flaw
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, MEMORIES, Mnk, TilingObject
 from tiling_tui.operators.matmul.dtype_rules import is_supported, nearest_supported
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES

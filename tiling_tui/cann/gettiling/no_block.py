@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from tiling_tui.cann.gettiling.block_search import l1_bytes, tried_blocks, width_floor, width_unit
 from tiling_tui.cann.gettiling.calls import FREE
 from tiling_tui.cann.gettiling.core_split import ONE_CORE, Share, share_for
-from tiling_tui.cann.gettiling.failure import OVER_CORE_SHARE, Failure, capacity
+from tiling_tui.cann.gettiling.flaws import OVER_CORE_SHARE, Flaw, capacity
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, FRACTAL_BYTES, ROW_BYTES, Mnk, TilingObject
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES
 from tiling_tui.terms.arithmetic import round_up
 
 
-def block_failures(tiler: TilingObject, share: Share) -> Iterator[Failure]:
+def block_failures(tiler: TilingObject, share: Share) -> Iterator[Flaw]:
     """The first is the one to report."""
     yield from _negative_side(tiler)
     yield from _over_the_matrix(tiler)
@@ -21,16 +21,16 @@ def block_failures(tiler: TilingObject, share: Share) -> Iterator[Failure]:
     yield from _base_m_without_base_n(tiler, share)
 
 
-def search_failure(tiler: TilingObject, share: Share) -> Failure:
+def search_failure(tiler: TilingObject, share: Share) -> Flaw:
     """For when a block would fit, but none of the few that CANN tries does."""
     needs = [l1_bytes(tiler, block) for block in tried_blocks(tiler, share.fractals)]
     block = _smallest_block(tiler, share)
     if needs or "L1" in tiler.set_by:
         needed = min(needs, default=l1_bytes(tiler, block))
         facts = capacity(needed, tiler.sizes["L1"], "L1")
-        return Failure("no-block-l1-too-small", facts, tiler.blame("L1", "base_m", "base_n"), "tried")
+        return Flaw("no-block-l1-too-small", facts, tiler.blame("L1", "base_m", "base_n"), "tried")
     facts = {"base_m": block.m * FRACTAL, "base_n": block.n * FRACTAL}
-    return Failure("no-block-fix-split-no-l0-room", facts, tiler.blame("base_m", "base_n", "L0C", "BT"), "tried")
+    return Flaw("no-block-fix-split-no-l0-room", facts, tiler.blame("base_m", "base_n", "L0C", "BT"), "tried")
 
 
 def _smallest_block(tiler: TilingObject, share: Share) -> Mnk:
@@ -42,13 +42,13 @@ def _largest_sides(tiler: TilingObject, share: Share) -> tuple[int, int]:
     return share.fractals.m * FRACTAL, round_up(share.fractals.n, width_unit(tiler)) * FRACTAL
 
 
-def _negative_side(tiler: TilingObject) -> Iterator[Failure]:
+def _negative_side(tiler: TilingObject) -> Iterator[Flaw]:
     for setting, name, side in (("base_m", "baseM", tiler.fixed.m), ("base_n", "baseN", tiler.fixed.n)):
         if side < FREE:
-            yield Failure("no-block-fix-split-negative", {"side": name, "value": side}, tiler.blame(setting))
+            yield Flaw("no-block-fix-split-negative", {"side": name, "value": side}, tiler.blame(setting))
 
 
-def _over_the_matrix(tiler: TilingObject) -> Iterator[Failure]:
+def _over_the_matrix(tiler: TilingObject) -> Iterator[Flaw]:
     largest = _largest_sides(tiler, share_for(tiler, ONE_CORE))
     source = "set_single_shape" if tiler.has_single_shape else "set_shape"
     units = (FRACTAL, FRACTAL * width_unit(tiler))
@@ -56,27 +56,27 @@ def _over_the_matrix(tiler: TilingObject) -> Iterator[Failure]:
         if side > limit:
             facts = {f"base_{axis}": side, axis.upper(): length, "unit": unit, "largest": round_up(length, unit)}
             variant = "single" if tiler.has_single_shape else None
-            yield Failure(f"no-block-base-{axis}-over-{axis}", facts, tiler.blame(f"base_{axis}", source), variant)
+            yield Flaw(f"no-block-base-{axis}-over-{axis}", facts, tiler.blame(f"base_{axis}", source), variant)
 
 
-def _limited_buffers(tiler: TilingObject, share: Share) -> Iterator[Failure]:
+def _limited_buffers(tiler: TilingObject, share: Share) -> Iterator[Flaw]:
     block, sizes = _smallest_block(tiler, share), tiler.sizes
     sides = {"base_m": block.m * FRACTAL, "base_n": block.n * FRACTAL}
     if (needed := l1_bytes(tiler, block)) > sizes["L1"]:
         facts = sides | capacity(needed, sizes["L1"], "L1")
         facts["extra_bytes"] = needed - (block.m + block.n) * FRACTAL_BYTES
         variant = "extras" if facts["extra_bytes"] > 0 else "tried" if facts["extra_bytes"] else None
-        yield Failure("no-block-l1-too-small", facts, tiler.blame("L1"), variant)
+        yield Flaw("no-block-l1-too-small", facts, tiler.blame("L1"), variant)
     if sizes["L0C"] < (needed := sides["base_m"] * sides["base_n"] * ACCUMULATOR_BYTES) <= tiler.full_size("L0C"):
-        yield Failure("no-block-l0c-too-small", sides | capacity(needed, sizes["L0C"], "L0C"), tiler.blame("L0C"))
+        yield Flaw("no-block-l0c-too-small", sides | capacity(needed, sizes["L0C"], "L0C"), tiler.blame("L0C"))
     if tiler.has_bias and tiler.has_bias_table and tiler.fixed.n == FREE and share.fractals.n > 1:
         width = FRACTAL * (1 if block.n == width_unit(tiler) else block.n)
         if (needed := width * ACCUMULATOR_BYTES) > sizes["BT"]:
             facts = {"base_n": width, **capacity(needed, sizes["BT"], "BT")}
-            yield Failure("no-block-bt-too-small", facts, tiler.blame("BT", "enable_bias"))
+            yield Flaw("no-block-bt-too-small", facts, tiler.blame("BT", "enable_bias"))
 
 
-def _over_the_share(tiler: TilingObject, share: Share) -> Iterator[Failure]:
+def _over_the_share(tiler: TilingObject, share: Share) -> Iterator[Flaw]:
     for axis, side, limit in zip("mn", tiler.fixed, _largest_sides(tiler, share), strict=False):
         if side > limit:
             facts = {
@@ -88,10 +88,10 @@ def _over_the_share(tiler: TilingObject, share: Share) -> Iterator[Failure]:
                 "value": side,
                 "largest": limit,
             }
-            yield Failure(OVER_CORE_SHARE, facts, tiler.blame(f"base_{axis}", "set_dim"))
+            yield Flaw(OVER_CORE_SHARE, facts, tiler.blame(f"base_{axis}", "set_dim"))
 
 
-def _no_l0_room(tiler: TilingObject, share: Share) -> Iterator[Failure]:
+def _no_l0_room(tiler: TilingObject, share: Share) -> Iterator[Flaw]:
     if tiler.a.bits > 8 and tiler.a.dtype != "float32":
         return
     block, hardware = _smallest_block(tiler, share), tiler.chip.hardware
@@ -104,11 +104,11 @@ def _no_l0_room(tiler: TilingObject, share: Share) -> Iterator[Failure]:
         if (needed := 2 * side * FRACTAL * k_bytes) > size:
             facts = {"side": f"base{axis.upper()}", "value": side * FRACTAL, "k_bytes": k_bytes}
             facts |= capacity(needed, size, buffer)
-            yield Failure("no-block-fix-split-no-l0-room", facts, tiler.blame(f"base_{axis}"))
+            yield Flaw("no-block-fix-split-no-l0-room", facts, tiler.blame(f"base_{axis}"))
 
 
-def _base_m_without_base_n(tiler: TilingObject, share: Share) -> Iterator[Failure]:
+def _base_m_without_base_n(tiler: TilingObject, share: Share) -> Iterator[Flaw]:
     width = _smallest_block(tiler, share).n * FRACTAL
     if tiler.fixed.n == FREE and (needed := tiler.fixed.m * width * ACCUMULATOR_BYTES) > tiler.sizes["L0C"]:
         facts = {"base_m": tiler.fixed.m, "base_n": width, **capacity(needed, tiler.sizes["L0C"], "L0C")}
-        yield Failure("no-block-base-m-without-base-n", facts, tiler.blame("base_m"))
+        yield Flaw("no-block-base-m-without-base-n", facts, tiler.blame("base_m"))

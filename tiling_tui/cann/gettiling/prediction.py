@@ -8,8 +8,8 @@ from tiling_tui.cann.gettiling.argument_checks import argument_failures
 from tiling_tui.cann.gettiling.block_search import likely_block
 from tiling_tui.cann.gettiling.calls import FREE, GET_TILING, Call
 from tiling_tui.cann.gettiling.core_split import Share, fractals_of, likely_share, resident_b_bytes
-from tiling_tui.cann.gettiling.failure import REUSED, Failure, capacity, crash
 from tiling_tui.cann.gettiling.final_checks import final_failures
+from tiling_tui.cann.gettiling.flaws import REUSED, Flaw, capacity, crash
 from tiling_tui.cann.gettiling.l1_plan import L1Plan, likely_plan
 from tiling_tui.cann.gettiling.no_block import block_failures, search_failure
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, Mnk, TilingObject
@@ -23,7 +23,7 @@ _ROWS_FOR_LARGE_SPLIT = 128
 
 
 class Prediction(NamedTuple):
-    failure: Failure | None = None
+    failure: Flaw | None = None
     share: Share | None = None
     block: Mnk | None = None
     """In elements."""
@@ -87,7 +87,12 @@ def predict_for(tiler: TilingObject, share: Share) -> Prediction:
 
 def splits_automatically(tiler: TilingObject) -> bool:
     """With no SetShape for M and N, A2 and A3 take another route, which overrides a fixed block and checks nothing."""
-    if not (tiler.chip.is_a2_a3 and tiler.cores_to_share > 1 and _takes_the_original_shape(tiler)):
+    if not (
+        tiler.chip.traits.gettiling_splits_automatically
+        and tiler.chip.traits.rules_verified
+        and tiler.cores_to_share > 1
+        and _takes_the_original_shape(tiler)
+    ):
         return False
     if tiler.split_k or tiler.schedule != "INNER_PRODUCT" or min(tiler.region[:2]) <= 0:
         return False
@@ -109,7 +114,7 @@ def _takes_the_original_shape(tiler: TilingObject) -> bool:
     return tiler.shape.m == tiler.shape.n == FREE
 
 
-def _shape_failures(tiler: TilingObject) -> Iterator[Failure]:
+def _shape_failures(tiler: TilingObject) -> Iterator[Flaw]:
     for axis, length in enumerate(tiler.region[:2]):
         if length > 0:
             continue
@@ -119,11 +124,11 @@ def _shape_failures(tiler: TilingObject) -> Iterator[Failure]:
             yield _missing_axis(tiler, axis)._replace(is_exact=tiler.cores_to_share == 1)
 
 
-def _missing_axis(tiler: TilingObject, axis: int) -> Failure:
+def _missing_axis(tiler: TilingObject, axis: int) -> Flaw:
     facts, blamed = _axis_facts(tiler, axis), _shape_setters(tiler, axis)
     if _is_gap_in_single_shape(tiler, axis):
-        return Failure("no-block-single-shape-partial", facts, blamed)
-    return Failure("no-block-shape-unset-or-negative", facts, blamed, None if blamed else "unset")
+        return Flaw("no-block-single-shape-partial", facts, blamed)
+    return Flaw("no-block-shape-unset-or-negative", facts, blamed, None if blamed else "unset")
 
 
 def _is_gap_in_single_shape(tiler: TilingObject, axis: int) -> bool:
@@ -142,32 +147,32 @@ def _shape_setters(tiler: TilingObject, axis: int) -> tuple[int, ...]:
     return tiler.blame("set_shape", "set_org_shape")
 
 
-def _without_k(tiler: TilingObject) -> Failure:
+def _without_k(tiler: TilingObject) -> Flaw:
     """CANN divides by K's block count, except on the route for transposed A with plain B."""
     facts, blamed = _axis_facts(tiler, 2), _shape_setters(tiler, 2)
     if tiler.region.k <= -tiler.a.c0 and tiler.a.transposed and not tiler.b.transposed:
-        return Failure("step-or-depth-zero", facts, blamed, "negative-k")
+        return Flaw("step-or-depth-zero", facts, blamed, "negative-k")
     return crash("single-k" if _is_gap_in_single_shape(tiler, 2) else "no-shape", facts, blamed)
 
 
-def _no_block(tiler: TilingObject, failure: Failure) -> Failure:
+def _no_block(tiler: TilingObject, failure: Flaw) -> Flaw:
     """Names the root of the matter, where a block fails only because of something else."""
     if _is_gap_in_single_shape(tiler, 2):
         return _missing_axis(tiler, 2)
     if tiler.is_reused:
         facts = {"base_m": tiler.fixed.m, "base_n": tiler.fixed.n, **dict(zip("MNK", tiler.region, strict=True))}
-        return Failure(REUSED, facts, tiler.blame("set_shape", "base_m", "base_n"))
+        return Flaw(REUSED, facts, tiler.blame("set_shape", "base_m", "base_n"))
     return failure
 
 
-def _b_does_not_stay(tiler: TilingObject) -> Failure | None:
+def _b_does_not_stay(tiler: TilingObject) -> Flaw | None:
     whole = fractals_of(tiler, tiler.region)
     columns = ceil_div(whole.n, tiler.cores_to_share)
     if tiler.b.position != "TSCM" or (needed := resident_b_bytes(whole._replace(n=columns))) <= tiler.sizes["L1"]:
         return None
     facts = {"dim": tiler.dim, "columns": columns * FRACTAL, "K": tiler.region.k}
     facts |= capacity(needed, tiler.sizes["L1"], "L1")
-    return Failure("b-tscm-multicore-split", facts, tiler.blame("set_b_type", "set_dim"), code=1)
+    return Flaw("b-tscm-multicore-split", facts, tiler.blame("set_b_type", "set_dim"))
 
 
 def _adjusted(tiler: TilingObject, block: Mnk) -> Mnk:

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from tiling_tui.cann.gettiling.calls import FREE, GET_TILING, SETTERS, Call, call_text, setter_name, value_text
-from tiling_tui.cann.gettiling.let_through import Flaw
+from tiling_tui.cann.gettiling.flaws import Flaw
 from tiling_tui.cann.gettiling.moves import Edit, Move, apply_edits, moves_against
 from tiling_tui.cann.gettiling.result_flaws import AT_RISK
 from tiling_tui.cann.gettiling.tiling_object import MEMORIES, TilingObject

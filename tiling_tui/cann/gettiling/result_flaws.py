@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from tiling_tui.cann.gettiling import n_buffer
 from tiling_tui.cann.gettiling.as_problem import matmul_problem
 from tiling_tui.cann.gettiling.calls import FREE
-from tiling_tui.cann.gettiling.failure import capacity
-from tiling_tui.cann.gettiling.let_through import Flaw
+from tiling_tui.cann.gettiling.flaws import Flaw, capacity
 from tiling_tui.cann.gettiling.prediction import Prediction, splits_automatically
 from tiling_tui.cann.gettiling.tiling_object import TilingObject
 from tiling_tui.core.rulebook import variants_of

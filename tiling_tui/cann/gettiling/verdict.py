@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tiling_tui.cann.gettiling.calls import Call
 from tiling_tui.cann.gettiling.certainty import is_certain
-from tiling_tui.cann.gettiling.let_through import Flaw, call_flaws, nz_flaws, setting_flaws
+from tiling_tui.cann.gettiling.flaws import Flaw
+from tiling_tui.cann.gettiling.let_through import call_flaws, nz_flaws, setting_flaws
 from tiling_tui.cann.gettiling.prediction import Prediction, predict, replay
 from tiling_tui.cann.gettiling.result_flaws import likely_tiling, risks, rule_flaws
 from tiling_tui.cann.gettiling.tiling_object import TilingObject
@@ -75,7 +76,7 @@ def severity_of(flaw: Flaw) -> Severity:
 
 def _flaws(tiler: TilingObject, prediction: Prediction, written: Mapping[str, int]) -> Iterator[Flaw]:
     if failure := prediction.failure:
-        yield Flaw(failure.cause, failure.facts, failure.blamed, failure.variant, "error")
+        yield failure._replace(severity="error")
     yield from call_flaws(tiler)
     if not failure:
         tiling = {**likely_tiling(tiler, prediction), **written}
@@ -83,7 +84,7 @@ def _flaws(tiler: TilingObject, prediction: Prediction, written: Mapping[str, in
         yield from rule_flaws(tiler, tiling)
         yield from nz_flaws(tiler, tiling)
         yield from risks(tiler, prediction)
-    if not tiler.chip.has_known_rules:
+    if not tiler.chip.traits.rules_verified:
         yield Flaw("chip-rules-unverified", {"soc": tiler.chip.soc}, ())
 
 

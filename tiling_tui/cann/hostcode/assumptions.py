@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from tiling_tui.cann.hostcode.case import CodeCase
 from tiling_tui.cann.hostcode.judging import Decision
-from tiling_tui.cann.hostcode.trace import Trace, distinct
+from tiling_tui.cann.hostcode.trace import Trace
 from tiling_tui.core.findings import Evidence, Finding, Fix
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
+from tiling_tui.interpreter.follow.values import distinct
 from tiling_tui.interpreter.places import Place
 
 MAX_LINES_SHOWN = 8

@@ -9,13 +9,13 @@ from functools import cached_property, partial
 from typing import Any
 
 from tiling_tui.cann.gettiling.calls import enum_member
+from tiling_tui.cann.hostcode.host_api import follow
 from tiling_tui.cann.hostcode.judging import Decision, decide
 from tiling_tui.cann.hostcode.rewriting import rewritten
 from tiling_tui.cann.hostcode.trace import Trace
 from tiling_tui.chips.table import Chip, all_chips, find_chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.source import Source
-from tiling_tui.interpreter.follow.follower import follow
 from tiling_tui.interpreter.places import BadSyntax, TooComplex
 from tiling_tui.interpreter.reader import Headers, read_program
 from tiling_tui.operators.problems import SCHEDULES

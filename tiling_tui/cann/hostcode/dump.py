@@ -80,7 +80,7 @@ def _last_tiling(source: Source) -> tuple[dict[str, tuple[Any, Place]], int]:
 def _chip_of(values: Mapping[str, Any]) -> Chip | None:
     """A log's buffer sizes tell the family. It matters only where that is not the default chip's."""
     sizes = {field: values[name] for name, field in _CHIP_SIZES.items() if name in values}
-    chips = [chip for chip in chips_with(sizes) if chip.has_known_rules]
+    chips = [chip for chip in chips_with(sizes) if chip.traits.rules_verified]
     return max(chips, key=lambda chip: chip.hardware.aic_core_num) if chips and default_chip() not in chips else None
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from tiling_tui.cann.gettiling.calls import Call, CallError
 from tiling_tui.cann.gettiling.verdict import Verdict, judge
 from tiling_tui.cann.hostcode.steps import call_of, step_setter
-from tiling_tui.cann.hostcode.trace import Attempt, Condition, Gap, Origin, Step, Trace, are_compatible, distinct
+from tiling_tui.cann.hostcode.trace import Attempt, Gap, Step, Trace, are_compatible
 from tiling_tui.cann.hostcode.writes import written_values
 from tiling_tui.chips.table import Chip, default_chip
 from tiling_tui.core.findings import Finding
+from tiling_tui.interpreter.follow.values import Condition, Origin, distinct
 from tiling_tui.interpreter.syntax import Language
 
 MAX_OPEN_BRANCHES = 4
@@ -100,7 +101,7 @@ def _ways_around(failing: Judged, judged: Sequence[Judged]) -> list[Origin]:
 
 
 def _judge_attempt(attempt: Attempt, chip: Chip, language: Language, most_open: int) -> Judged:
-    if not attempt.has_platform and not chip.is_a2_a3:
+    if not attempt.has_platform and chip.traits.architecture != default_chip().traits.architecture:
         chip = default_chip()  # Such an object assumes the sizes of a 910B.
     events = [event for event in attempt.history if are_compatible(attempt.call.conditions, event.conditions)]
     steps = [event for event in events if isinstance(event, Step)]

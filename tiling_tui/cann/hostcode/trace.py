@@ -4,27 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tiling_tui.interpreter.follow.values import Condition, Origin
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.syntax import Language
-
-
-class Origin(NamedTuple):
-    """A value that the text does not give."""
-
-    name: str
-    place: Place
-    depth: int | None = None
-    """How many calls deep the variable that names it lives. None while `name` is just the expression's text."""
-
-
-class Condition(NamedTuple):
-    """One side of a branch that the text does not decide."""
-
-    branch: int
-    side: bool
-    origins: tuple[Origin, ...]
-    is_remainder: bool = False
-    """It holds only because the other side left the function or the loop."""
 
 
 class Operand(NamedTuple):
@@ -96,13 +78,6 @@ class Trace:
     is_cut_short: bool = False
     lacks_get_tiling: bool = False
     """The attempts are objects that were set up and then never asked."""
-
-
-def distinct(origins: Iterable[Origin]) -> tuple[Origin, ...]:
-    first: dict[str, Origin] = {}
-    for origin in origins:
-        first.setdefault(origin.name, origin)
-    return tuple(first.values())
 
 
 def are_compatible(some: Iterable[Condition], others: Iterable[Condition]) -> bool:

@@ -4,11 +4,9 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from tiling_tui.cann.gettiling.calls import APIS
-from tiling_tui.cann.hostcode.host_api import CannCalls
-from tiling_tui.cann.hostcode.trace import Origin
 from tiling_tui.interpreter import arithmetic, syntax
 from tiling_tui.interpreter.follow import library
+from tiling_tui.interpreter.follow.expressions import Expressions
 from tiling_tui.interpreter.follow.machine import Frame, Leave
 from tiling_tui.interpreter.follow.memory import either
 from tiling_tui.interpreter.follow.values import (
@@ -20,10 +18,11 @@ from tiling_tui.interpreter.follow.values import (
     Functions,
     Items,
     Kind,
+    Modelled,
+    Origin,
     Pointer,
     Record,
     Scope,
-    Tiler,
     Unknown,
     Value,
     depending_on,
@@ -49,7 +48,7 @@ _FILLS_ITS_ARGUMENTS = re.compile(
 )
 
 
-class Calls(CannCalls):
+class Calls(Expressions):
     @abstractmethod
     def construct(self, type_: Value, arguments: Sequence[Argument], place: Place) -> Value: ...
 
@@ -67,15 +66,15 @@ class Calls(CannCalls):
             callee = self.member(owner, name, node.callee.place).value
         else:
             callee, arguments = self.run(node.callee), self.arguments(node.arguments)
-            inherits = isinstance(callee, Unknown) and self.as_tiler(self.frame.this)
+            inherits = isinstance(callee, Unknown) and self.as_modelled(self.frame.this)
             if inherits and (answer := self._method(self.frame.this, node, name, arguments)) is not library.MISSING:
                 return answer
         return self._apply(pointed_to(callee), node, arguments)
 
     def member(self, owner: Value, name: str, place: Place) -> Cell:
         cell = super().member(owner, name, place)
-        if isinstance(owner, Tiler):
-            self.add_gap(owner, "unreadable", place)  # A setter that is taken now to be called later.
+        if isinstance(owner, Modelled):
+            owner.lose_track("unreadable", place, self.conditions)  # A method that is taken now to be called later.
         is_property = isinstance(cell.value, Functions) and cell.value.closures[0].function.decorators & _PROPERTIES
         if is_property and isinstance(owner, Record) and self.nesting <= MAX_NESTING:
             return Cell(name, self.call(cell.value.closures[0], owner, (), place))
@@ -84,7 +83,7 @@ class Calls(CannCalls):
     def _method(self, owner: Value, call: Invoke, name: str, arguments: Sequence[Argument]) -> Value:
         if isinstance(owner, Items):
             return self._container_method(owner, name, [argument.value for argument in arguments], call.place)
-        return self.cann_method(owner, call, name, arguments)
+        return self.model.method(owner, call, name, arguments)
 
     def _container_method(self, items: Items, name: str, values: Sequence[Value], place: Place) -> Value:
         content = items.content.value
@@ -150,8 +149,8 @@ class Calls(CannCalls):
         self.unfollowed.add(name)
         for argument in () if _ONLY_LOOKS.search(name) else arguments:
             place = argument.place or call.place
-            if tiler := self.as_tiler(argument.value):
-                self.add_gap(tiler, "passed-on", call.place)
+            if modelled := self.as_modelled(argument.value):
+                modelled.lose_track("passed-on", call.place, self.conditions)
             elif isinstance(argument.value, Pointer):
                 self.memory.forget(argument.value.cell, place)
             elif argument.cell and self._may_be_an_output(argument.cell.value, call):
@@ -262,7 +261,7 @@ class Calls(CannCalls):
         if is_assumed and (supplied := self.memory.supplied(parameter.name, library.MISSING)) is not library.MISSING:
             return supplied
         if is_assumed:
-            self.trace.assumed_defaults.append(Origin(parameter.name, parameter.place))
+            self.assumed_defaults.append(Origin(parameter.name, parameter.place))
         return value
 
     def _parameter_cell(self, parameter: Declare, argument: Argument | None) -> Cell:
@@ -270,8 +269,8 @@ class Calls(CannCalls):
             return argument.cell
         type_ = self.run(parameter.type) if parameter.type else None
         value = self.initial_value(parameter, type_, argument) if argument else unknown_at(parameter.place)
-        if isinstance(value, Unknown) and isinstance(type_, Kind) and type_.name in APIS:
-            value.contents.adopted = value.contents.adopted or self.new_tiler(type_.name, None)
+        if isinstance(value, Unknown) and isinstance(type_, Kind):
+            value.contents.adopted = value.contents.adopted or self.model.stand_in(type_.name, None)
         return self.new_cell(parameter, type_, value)
 
     def new_cell(self, declared: Declare, type_: Value, value: Value) -> Cell:
@@ -306,4 +305,4 @@ def _is_of_type(value: Value, type_: Value) -> bool:
         return isinstance(value, Record) and value.of is type_
     if isinstance(type_, Kind) and arithmetic.is_number(value):
         return ("int" in type_.name or type_.name == "bool") == isinstance(value, int)
-    return isinstance(type_, Kind) and getattr(value, "api", None) == type_.name
+    return isinstance(type_, Kind) and getattr(value, "kind", None) == type_.name

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from tiling_tui.cann.gettiling.calls import APIS, SETTERS
-from tiling_tui.cann.hostcode.host_api import BASE_TILER
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.follow import library
 from tiling_tui.interpreter.follow.calls import MAX_NESTING, Calls
+from tiling_tui.interpreter.follow.machine import BASE_OBJECT
 from tiling_tui.interpreter.follow.values import (
     Argument,
     Cell,
@@ -98,32 +97,17 @@ class Definitions(Calls):
         if isinstance(type_, ClassScope) and self.nesting <= MAX_NESTING:
             is_copy = len(arguments) == 1 and isinstance(first, Record) and first.of is type_
             return self.copy_of(first) if is_copy else self.new_object(type_, arguments, place)
-        if type_ == library.CONFIG_PARAMS:
-            return self._config_params(arguments, place)
-        if isinstance(type_, Kind) and type_.name in APIS:
-            return self._tiling_object(type_.name, arguments, place)
+        if (
+            isinstance(type_, Kind)
+            and (made := self.model.construct(type_.name, arguments, place)) is not library.MISSING
+        ):
+            return made
         if isinstance(type_, Kind):
             return library.converted(first, type_)
         # A smart pointer or an enum, of a type from a header.
         return first if len(arguments) == 1 and isinstance(first, Pointer | str) else unknown_at(place)
 
-    def _tiling_object(self, api: str, arguments: Sequence[Argument], place: Place) -> Value:
-        platform = arguments[0].value if arguments else None
-        if original := self.as_tiler(platform):
-            return self.copy_of(original)
-        tiler = self.new_tiler(api, place, has_platform=bool(arguments))
-        if library.states_other_sizes(platform, self.chip):
-            self.add_gap(tiler, "platform", place)
-        return tiler
-
-    def _config_params(self, arguments: Sequence[Argument], place: Place) -> Record:
-        parameters = SETTERS["set_matmul_config_params"].parameters
-        names = (parameter.name if self.language == "cpp" else parameter.keyword for parameter in parameters)
-        record = Record(None, {name: Cell(name, p.default) for name, p in zip(names, parameters, strict=True)})
-        self._fill_in_order(record, arguments, place)
-        return record
-
-    def _fill_in_order(self, record: Record, arguments: Sequence[Argument], place: Place) -> None:
+    def fill_in_order(self, record: Record, arguments: Sequence[Argument], place: Place) -> None:
         """As a struct or a dataclass without a constructor takes its values."""
         if any(argument.is_unknown_spread for argument in arguments):
             self.memory.forget(Cell("", record), place)
@@ -140,10 +124,10 @@ class Definitions(Calls):
         self.nesting += 1
         self.run_in(record, of.data_members)
         self.nesting -= 1
-        if base := of.member(BASE_TILER):
-            record.names[BASE_TILER] = Cell(BASE_TILER, self.new_tiler(base.value.name, place))
+        if base := of.member(BASE_OBJECT):
+            record.names[BASE_OBJECT] = Cell(BASE_OBJECT, self.model.stand_in(base.value.name, place))
         if not self._run_constructor(of, record, arguments, place):
-            self._fill_in_order(record, arguments or (), place)
+            self.fill_in_order(record, arguments or (), place)
         return record
 
     def _run_constructor(
@@ -217,8 +201,8 @@ class Definitions(Calls):
                 self.memory.spend(len(base.data_members))
                 scope.use(base)
                 scope.data_members += base.data_members
-            elif isinstance(base, Kind) and base.name in APIS:
-                scope.names[BASE_TILER] = Cell(BASE_TILER, base)
+            elif isinstance(base, Kind) and self.model.stand_in(base.name, None):
+                scope.names[BASE_OBJECT] = Cell(BASE_OBJECT, base)
         self.run_in(scope, definition.body)
         self.scope = outer
 

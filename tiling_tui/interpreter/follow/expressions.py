@@ -4,8 +4,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
-from tiling_tui.cann.gettiling.calls import plain_spelling
-from tiling_tui.cann.hostcode.trace import Origin
 from tiling_tui.interpreter import arithmetic, syntax
 from tiling_tui.interpreter.follow import library
 from tiling_tui.interpreter.follow.machine import Machine
@@ -15,10 +13,11 @@ from tiling_tui.interpreter.follow.values import (
     Cell,
     Functions,
     Items,
+    Modelled,
+    Origin,
     Pointer,
     Record,
     Scope,
-    Tiler,
     Unknown,
     Value,
     depending_on,
@@ -66,10 +65,14 @@ class Expressions(Machine, ABC):
             return cell
         if name == "this":
             return Cell(name, Pointer(Cell(name, self.frame.this)))
-        value = library.meaning_of(name, self.language, is_qualified=False)
+        value = self._meaning_of(name, is_qualified=False)
         if value is not library.MISSING:
             return Cell(name, value, is_const=True)
         return self.globals.names.setdefault(name, Cell(name, self._undeclared(name, place)))
+
+    def _meaning_of(self, name: str, *, is_qualified: bool) -> Value:
+        value = self.model.meaning_of(name, is_qualified=is_qualified)
+        return library.NAMES[self.language].get(name, value) if value is library.MISSING else value
 
     def _undeclared(self, name: str, place: Place) -> Value:
         return self.memory.supplied(name, Unknown((Origin(name, place, 0),), is_undeclared=True))
@@ -92,15 +95,15 @@ class Expressions(Machine, ABC):
         return Cell(name, owner if name == "value" and is_scalar(owner) else self.unknown(place))
 
     def _library_member(self, name: str, place: Place) -> Value:
-        value = library.meaning_of(name, self.language, is_qualified=True)
+        value = self._meaning_of(name, is_qualified=True)
         return self._undeclared(name_for(place), place) if value is library.MISSING else value
 
     def _member_of_unknown(self, owner: Unknown, name: str, place: Place) -> Cell:
-        members, attempt = owner.contents.members, owner.contents.filled_by
-        key = plain_spelling(name) if attempt else name
+        members, watcher = owner.contents.members, owner.contents.on_write
+        key = name.lower().replace("_", "") if watcher else name
         if key not in members:
             value = self._library_member(name, place) if owner.is_undeclared else self.unknown(place)
-            members[key] = Cell(key, value, is_const=is_scalar(value), field_of=attempt)
+            members[key] = Cell(key, value, is_const=is_scalar(value), on_write=watcher)
         return members[key]
 
     def _behind(self, pointer: Value, place: Place) -> Cell:
@@ -205,6 +208,10 @@ class Expressions(Machine, ABC):
     def arguments(self, entries: Sequence[syntax.Entry]) -> list[Argument]:
         return [argument for entry in entries for argument in self._arguments_in(entry)]
 
+    def unpacked(self, items: Items) -> list[Argument]:
+        content = items.content.value if isinstance(items.content.value, dict) else {}
+        return [Argument(c.value, None, keyword=key if isinstance(key, str) else None) for key, c in content.items()]
+
     def _arguments_in(self, entry: syntax.Entry) -> Iterator[Argument]:
         cell = self.cell_of(entry.value)
         value = self.unknown(entry.place) if cell.value is UNSET else cell.value
@@ -264,8 +271,8 @@ class Expressions(Machine, ABC):
 
     def copy_of(self, value: Value) -> Value:
         """C++ copies an object that is assigned, or passed by value."""
-        if isinstance(value, Tiler):
-            return Tiler(value.api, value.made_at, value.has_platform, list(value.history))
+        if isinstance(value, Modelled):
+            return value.copy()
         if not isinstance(value, Record):
             return value
         self.memory.spend(len(value.names))

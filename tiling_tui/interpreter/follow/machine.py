@@ -1,15 +1,13 @@
 """The state of a walk through a program.
 
-Each class built on it adds one kind of syntax, in this order: Expressions, CannCalls, Calls, Definitions, Statements.
+Each class built on it adds one kind of syntax, in this order: Expressions, Calls, Definitions, Statements.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from tiling_tui.cann.hostcode.trace import Condition, Operand, Trace, Write
-from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.follow.memory import Memory, Snapshot
@@ -17,17 +15,22 @@ from tiling_tui.interpreter.follow.values import (
     Argument,
     Cell,
     Closure,
+    Condition,
+    Modelled,
+    Origin,
+    Record,
     Scope,
-    Tiler,
     Unknown,
     Value,
-    is_scalar,
+    pointed_to,
     unknown_at,
 )
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.syntax import ExitKind, Node
 
 _STEPS_BETWEEN_POLLS = 4096
+BASE_OBJECT = "(base class)"
+"""The member that holds a model's object within an object of a class derived from its class."""
 
 
 class Leave(NamedTuple):
@@ -60,16 +63,33 @@ class Frame:
     parked: list[Parked] = field(default_factory=list)
 
 
+class Model(Protocol):
+    """A library whose source is not there. Each answer is MISSING for what is none of its own."""
+
+    failure_codes: frozenset[Value]
+
+    def meaning_of(self, name: str, *, is_qualified: bool) -> Value: ...
+
+    def construct(self, kind: str, arguments: Sequence[Argument], place: Place) -> Value: ...
+
+    def stand_in(self, kind: str, made_at: Place | None) -> Modelled | None:
+        """An object whose making is not seen: a base class, or a parameter."""
+
+    def method(self, owner: Value, call: syntax.Invoke, name: str, arguments: Sequence[Argument]) -> Value: ...
+
+
 class Machine:
-    def __init__(self, language: syntax.Language, chip: Chip, settings: Mapping[str, Value], control: Control) -> None:
-        self.language, self.chip = language, chip
-        self.trace = Trace(language)
-        self.memory = Memory(settings, self.trace.used_settings)
+    def __init__(
+        self, language: syntax.Language, model: Model, settings: Mapping[str, Value], control: Control
+    ) -> None:
+        self.language, self.model = language, model
+        self.memory = Memory(settings)
+        self.assumed_defaults: list[Origin] = []
+        self.unreadable: list[syntax.Unreadable] = []
         self.globals = self.scope = Scope(None)
         self.frame = Frame(self.globals)
         self.conditions: tuple[Condition, ...] = ()
         self.nesting = 0
-        self.tilers: list[Tiler] = []
         self.defined: list[Closure] = []
         self.entered: set[syntax.Function] = set()
         self.unfollowed: set[str] = set()
@@ -113,16 +133,13 @@ class Machine:
         made = unknown_at(place)
         return self.memory.supplied(made.origins[0].name, made)
 
-    def operand(self, argument: Argument, place: Place) -> Operand:
-        value = argument.value
-        if not is_scalar(value) and not isinstance(value, Unknown):
-            value = self.unknown(argument.place or place)
-        keyword = None if argument.keyword is None else str(argument.keyword)
-        if isinstance(value, Unknown):
-            return Operand(None, value.origins, argument.place, keyword)
-        return Operand(value, (), argument.place, keyword)
+    def as_modelled(self, value: Value) -> Modelled | None:
+        value = pointed_to(value)
+        if isinstance(value, Record):
+            value = value.names[BASE_OBJECT].value if BASE_OBJECT in value.names else None
+        return value if isinstance(value, Modelled) else value.contents.adopted if isinstance(value, Unknown) else None
 
     def store(self, cell: Cell, argument: Argument, place: Place) -> None:
         self.memory.write(cell, argument.value)
-        if cell.field_of:
-            cell.field_of.writes.append(Write(cell.name, self.operand(argument, place), place, self.conditions))
+        if cell.on_write:
+            cell.on_write(cell.name, argument, place)

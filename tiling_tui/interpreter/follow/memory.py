@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from tiling_tui.cann.hostcode.trace import Gap, Origin
 from tiling_tui.interpreter.follow.values import (
     Cell,
     Items,
+    Modelled,
+    Origin,
     Record,
-    Tiler,
     Unknown,
     Value,
     depending_on,
@@ -26,9 +26,10 @@ Snapshot = dict[Cell, Value]
 
 
 class Memory:
-    def __init__(self, settings: Mapping[str, Value], used_settings: set[str]) -> None:
+    def __init__(self, settings: Mapping[str, Value]) -> None:
         self.steps = 0
-        self._settings, self._used_settings = settings, used_settings
+        self._settings = settings
+        self.used_settings: set[str] = set()
         self._journal: list[tuple[Cell, Value]] = []
 
     def spend(self, steps: int = 1) -> None:
@@ -44,7 +45,7 @@ class Memory:
         """The user's value for `name`. `M` also answers for `shape.M`."""
         for spelling in (name, name.replace("->", ".").replace("::", ".").rpartition(".")[2]):
             if spelling in self._settings:
-                self._used_settings.add(spelling)
+                self.used_settings.add(spelling)
                 return self._settings[spelling]
         return otherwise
 
@@ -116,6 +117,8 @@ def either(one: Value, other: Value, doubt: Unknown) -> Value:
         return other
     if other is UNSET or one is other or (is_scalar(one) and is_scalar(other) and one == other):
         return one
-    if isinstance(pointed_to(one), Tiler) or isinstance(pointed_to(other), Tiler):
-        return Tiler(None, None, history=[Gap("which-object", doubt.origins[0].place)])
+    for value in map(pointed_to, (one, other)):
+        if isinstance(value, Modelled):
+            (unsure := value.copy()).lose_track("which-object", doubt.origins[0].place)
+            return unsure
     return depending_on((doubt, one, other))

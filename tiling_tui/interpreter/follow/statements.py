@@ -3,15 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 
-from tiling_tui.cann.hostcode.host_api import GET_TILING_NAMES
-from tiling_tui.cann.hostcode.trace import Condition, Gap
 from tiling_tui.interpreter import syntax
-from tiling_tui.interpreter.follow import library
 from tiling_tui.interpreter.follow.definitions import Definitions
 from tiling_tui.interpreter.follow.machine import Leave, Parked
 from tiling_tui.interpreter.follow.memory import MAX_STEPS
 from tiling_tui.interpreter.follow.values import (
     Argument,
+    Condition,
     Items,
     Scope,
     Unknown,
@@ -43,18 +41,17 @@ class Statements(Definitions):
         is_failure = (
             node.kind == "throw"
             or value is False
-            or (isinstance(value, int) and (value in (-1, library.GRAPH_FAILED) or (in_main and value != 0)))
+            or (isinstance(value, int) and (value in self.model.failure_codes or (in_main and value != 0)))
             or bool(_FAILURE_NAME.search(syntax.last_name(node.value)))
         )
         return Leave(node.kind, value, is_failure)
 
     def _run_Unreadable(self, node: syntax.Unreadable) -> Value:
         self.memory.spend(len(node.mentioned))
-        if not node.mentioned.isdisjoint(GET_TILING_NAMES):
-            self.trace.gaps.append(Gap("unreadable", node.place))
+        self.unreadable.append(node)
         for name in sorted(node.mentioned):
-            if (cell := self.scope.find(name)) and (tiler := self.as_tiler(cell.value)):
-                self.add_gap(tiler, "unreadable", node.place)
+            if (cell := self.scope.find(name)) and (modelled := self.as_modelled(cell.value)):
+                modelled.lose_track("unreadable", node.place, self.conditions)
             elif cell and name in node.assigned:
                 self.memory.forget(cell, node.place)
         return self.unknown(node.place)

@@ -1,13 +1,13 @@
 """What a variable can hold while code is followed. Numbers, strings and None stand for themselves.
 
-A member of one of CANN's enums is a string too, such as "GM" or "float16".
+A member of a library's enum is a string too.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tiling_tui.cann.hostcode.trace import Attempt, Gap, Origin, Step, distinct
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.places import Place
 
@@ -18,8 +18,27 @@ MAX_NAME_LENGTH = 80
 MAX_USED_SCOPES = 256
 
 
+class Origin(NamedTuple):
+    """A value that the text does not give."""
+
+    name: str
+    place: Place
+    depth: int | None = None
+    """How many calls deep the variable that names it lives. None while `name` is just the expression's text."""
+
+
+class Condition(NamedTuple):
+    """One side of a branch that the text does not decide."""
+
+    branch: int
+    side: bool
+    origins: tuple[Origin, ...]
+    is_remainder: bool = False
+    """It holds only because the other side left the function or the loop."""
+
+
 class Kind(NamedTuple):
-    """A type that the code uses without defining it, such as `int32_t` or `MatmulApiTiling`."""
+    """A type that the code uses without defining it, such as `int32_t`."""
 
     name: str
 
@@ -33,8 +52,7 @@ class Cell:
     depth: int = 0
     kind: Kind | None = None
     is_const: bool = False
-    field_of: Attempt | None = None
-    """Set for a field of a TCubeTiling that GetTiling has filled in."""
+    on_write: "Watcher | None" = None
 
 
 @dataclass(eq=False)
@@ -42,9 +60,10 @@ class Contents:
     """What has been learnt about an object of unknown type. All names for the object share it."""
 
     members: dict[str, Cell] = field(default_factory=dict)
-    filled_by: Attempt | None = None
-    adopted: "Tiler | None" = None
-    """Set once the code has called a setter on it."""
+    on_write: "Watcher | None" = None
+    """A model watches its members, which then go by their names in lower case without underscores."""
+    adopted: "Modelled | None" = None
+    """Set once the code has used it as a model's object."""
 
 
 @dataclass(eq=False)
@@ -55,14 +74,19 @@ class Unknown:
     """A name from a header or a module that was not seen."""
 
 
-@dataclass(eq=False)
-class Tiler:
-    """One of CANN's tiling objects."""
+class Modelled(ABC):
+    """An object of a class that a model describes."""
 
-    api: str | None
+    kind: str | None
     made_at: Place | None
-    has_platform: bool = True
-    history: list[Step | Gap] = field(default_factory=list)
+    """None where code that was not followed may have made it or set it up."""
+
+    @abstractmethod
+    def copy(self) -> "Modelled": ...
+
+    @abstractmethod
+    def lose_track(self, reason: str, place: Place, conditions: tuple[Condition, ...] = ()) -> None:
+        """Code that cannot be followed may have changed it."""
 
 
 class Pointer(NamedTuple):
@@ -139,10 +163,20 @@ class Argument(NamedTuple):
     """`*values`, standing for a number of arguments that is not known."""
 
 
+Watcher = Callable[[str, Argument, Place], None]
+
+
 class Builtin(NamedTuple):
     """A function of a standard library. It gets known values only, and may raise arithmetic.Undefined."""
 
     compute: Callable[..., Value]
+
+
+def distinct(origins: Iterable[Origin]) -> tuple[Origin, ...]:
+    first: dict[str, Origin] = {}
+    for origin in origins:
+        first.setdefault(origin.name, origin)
+    return tuple(first.values())
 
 
 def unknown_at(place: Place) -> Unknown:
