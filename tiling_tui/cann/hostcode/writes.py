@@ -3,13 +3,9 @@
 from tiling_tui.cann.gettiling.calls import plain_spelling
 from tiling_tui.cann.hostcode.trace import Attempt, Write, are_compatible
 from tiling_tui.interpreter.arithmetic import is_number
-<<<<<<< Updated upstream
+from tiling_tui.interpreter.follow.values import Origin
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import SCHEDULES
-=======
-from tiling_tui.interpreter.follow.values import Origin
-from tiling_tui.operators.problems import SCHEDULES, MatmulProblem
->>>>>>> Stashed changes
 
 RESULT_FIELDS = {plain_spelling(field): field for field in MatmulProblem.result_fields}
 
