@@ -39,10 +39,12 @@ class Field(NamedTuple):
     maximum: int = MAX_DIMENSION
     original: bool = False
     """Whether the original solver reads it."""
+    follows: str | None = None
+    """The field whose value the wizard gives it until it is set. A file keeps the original's default."""
 
 
-def dtype_field(name: str, *, original: bool = False) -> Field:
-    return Field(name, "dtype", "types", choices=DTYPES, original=original)
+def dtype_field(name: str, *, original: bool = False, follows: str | None = None) -> Field:
+    return Field(name, "dtype", "types", choices=DTYPES, original=original, follows=follows)
 
 
 def _hardware_field(name: str) -> Field:

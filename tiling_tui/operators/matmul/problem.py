@@ -19,7 +19,9 @@ class MatmulProblem(Problem):
     package = __package__
     own_fields = (
         *(Field(name, "count", "shape", required=True, original=True) for name in "MNK"),
-        *(dtype_field(f"{matrix}_dtype", original=True) for matrix in "abc"),
+        dtype_field("a_dtype", original=True),
+        dtype_field("b_dtype", original=True, follows="a_dtype"),
+        dtype_field("c_dtype", original=True),
         Field("has_bias", "flag", "types", original=True),
         dtype_field("bias_dtype"),
         Field("trans_a", "flag", "types"),
