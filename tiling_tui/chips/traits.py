@@ -41,6 +41,10 @@ class Traits(NamedTuple):
     """The element types that a call takes. Nothing is known of a call that is not listed."""
     casts: Mapping[str, list[str]] | None = None
     """For each source type, the types that one Cast reaches."""
+    cast_modes: Mapping[str, str] = {}
+    """The RoundMode for a pair, `SOURCE TARGET`, that does not take the usual one."""
+    high_level_math: tuple[str, ...] | None = None
+    """The elementwise high-level calls that the manual lists for it. None means all."""
     atomic_dtypes: tuple[str, ...] | None = None
     compare_rounds_up: bool = False
     """A Compare whose bytes are no multiple of 256 is right, where others leave its last bits stale."""
@@ -69,6 +73,8 @@ class Traits(NamedTuple):
     """Our model of GetTiling was compared with CANN's own code."""
     gettiling_splits_automatically: bool = False
     gettiling_sees_bias_table: bool = False
+    gettiling_cuts_padded_depth: bool = False
+    """CANN cuts depthB1 when padded float32 blocks overflow L1."""
     calibration: str = ""
     """The cost data that was measured on this family."""
     has_mx: bool = False
