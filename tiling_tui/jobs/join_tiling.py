@@ -17,7 +17,6 @@ from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.diagnosis import Diagnosis, Verdict
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import MemoryUse, operator_for
-from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.operators.walks import walk_findings
 
@@ -137,8 +136,7 @@ def _questions(examined: Examined) -> Iterator[Finding]:
 
 def missing_kernel_facts(reading: Reading) -> list[str]:
     """A cube-only MatMul kernel has no UB, so it is not asked for buffers there."""
-    is_cube_only = isinstance(reading.problem, MatmulProblem) and reading.problem.kernel == "cube"
-    has_no_ub = is_cube_only and reading.chip.has_split_cores
+    has_no_ub = reading.problem is not None and not reading.problem.uses_ub
     wanted = ("handles_tails",) if has_no_ub else ("ub_buffers", "handles_tails")
     return [field for field in wanted if field not in reading.canonical]
 

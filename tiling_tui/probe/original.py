@@ -9,16 +9,12 @@ from typing import Any, NamedTuple
 
 from tiling_tui.core.control import Control, Progress
 from tiling_tui.operators.fields import MAX_TIMEOUT_MS
-from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import Problem
-from tiling_tui.operators.registry import fields_of
+from tiling_tui.operators.registry import TYPES, fields_of, problem_class
 from tiling_tui.probe.loose_output import named_values, whole_number
 from tiling_tui.probe.processes import Outcome, run_program
 
-RESULT_FIELDS = {
-    "matmul": MatmulProblem.result_fields[: MatmulProblem.result_fields.index("iterate_order") + 1],
-    "vector": ("block_dim", "tile_num", "buf_num", "tile_length"),
-}
+RESULT_FIELDS = {name: fields for name in TYPES if (fields := problem_class(name).original_results)}
 """The types that the original solves, with the fields that it prints."""
 
 GRACE_MS = 1000
