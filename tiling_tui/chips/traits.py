@@ -49,6 +49,10 @@ class Traits(NamedTuple):
     compare_rounds_up: bool = False
     """A Compare whose bytes are no multiple of 256 is right, where others leave its last bits stale."""
     zero_count_is_harmless: bool = False
+    sums_without_work: bool = False
+    """ReduceSum with a count leaves its work tensor alone."""
+    reductions_use_work: bool = False
+    """ReduceSum, ReduceMax and ReduceMin write to their work tensor, so its size counts."""
 
     scratch_start: int | None = None
     """Where in UB the fixed scratch space of `scratch_calls` starts."""
