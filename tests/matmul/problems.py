@@ -31,7 +31,7 @@ def matmul(m=4096, n=4096, k=4096, soc="Ascend910B3", hardware=None, dtype="floa
 
 
 def searched(problem, control=None):
-    return operator_for(problem).search(control or Control())
+    return operator_for(problem).search(control or Control(), runners_up=True)
 
 
 def broken(problem, tiling, *, in_space=False):

@@ -12,9 +12,9 @@ from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.solver.demands import holds, solver_demands
 from tiling_tui.solver.repair.trials import Case
+from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.model import Model, domains_for, feasibility
 from tiling_tui.solver.smt.mus import has_tiling, with_only
-from tiling_tui.solver.smt.session import Budget
 from tiling_tui.solver.unsat import explain_unsat
 
 SEED = 7

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tiling_tui.core.control import Control
-from tiling_tui.solver.smt.ranges import decide_by_splitting
+from tiling_tui.solver.smt.bounding import decide_by_splitting
 from tiling_tui.solver.smt.session import FULL_EFFORT, Session, key_of
 from tiling_tui.solver.smt.z3_solver import Z3Solver
 from tiling_tui.terms.arithmetic import ceil_div, choose, implies, larger, round_up, smaller

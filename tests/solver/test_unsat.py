@@ -12,7 +12,7 @@ from tiling_tui.core.source import Source
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.registry import all_result_fields
 from tiling_tui.render.plain_text import findings_text
-from tiling_tui.solver.repair.edits import Edit, fix_of
+from tiling_tui.solver.repair.edits import DocumentEdit, fix_of
 from tiling_tui.solver.smt import session, z3_solver
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
 from tiling_tui.terms.symbolic import unknown
@@ -226,7 +226,7 @@ def test_a_buffer_that_is_a_little_too_large_shrinks_a_little():
 
 @pytest.mark.parametrize("field", all_result_fields())
 def test_a_change_to_any_field_says_what_the_kernel_must_do(field):
-    change = word(fix_of([Edit("value", ("fixed", field), field, 4, 2)], {}, {}, True).kernel_change)
+    change = word(fix_of([DocumentEdit("value", ("fixed", field), field, 4, 2)], {}, {}, True).kernel_change)
     assert change.startswith(f"{field} 4 becomes 2: ")
 
 

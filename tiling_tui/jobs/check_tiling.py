@@ -20,8 +20,7 @@ from tiling_tui.solver.judging import Judgement, constraint_finding, evidence_fo
 from tiling_tui.solver.repair.repairs import Remedy, fixes_about, repair_from
 from tiling_tui.solver.repair.retiling import tiling_remedies
 from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
-from tiling_tui.solver.searching import run_search
-from tiling_tui.solver.smt.session import Budget
+from tiling_tui.solver.searching import Budget, run_search
 
 
 class Checked(NamedTuple):
@@ -39,7 +38,7 @@ class Checked(NamedTuple):
 
 def check_tiling(
     given: Source | Mapping[str, Any], *, chip: Chip | None = None, control: Control | None = None
-) -> Report:
+) -> Report[Checked]:
     control = control or Control()
     control.report(Progress("checking"))
     reading = read_problem(given, chip=chip)
@@ -52,7 +51,7 @@ def check_tiling(
     return replace(report, findings=by_severity(report.findings), fields={**echoed_id(reading), **report.fields})
 
 
-def _check_case(case: Case, control: Control) -> Report:
+def _check_case(case: Case, control: Control) -> Report[Checked]:
     reading, problem = case.reading, case.problem
     judgement = judge(problem)
     if judgement.missing:

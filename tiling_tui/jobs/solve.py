@@ -17,8 +17,7 @@ from tiling_tui.jobs.crashes import internal_fault
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
 from tiling_tui.operators.interface import Candidate, Operator, operator_for
 from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
-from tiling_tui.solver.searching import Searched, run_search
-from tiling_tui.solver.smt.session import Budget
+from tiling_tui.solver.searching import Budget, Searched, run_search
 
 # The modules that explain a failure are imported where they are needed: a problem that simply solves starts faster
 # without them, and never loads Z3.
@@ -38,7 +37,14 @@ class Solved(NamedTuple):
         return outcome_of(operator_for(problem), *self.best) if problem and self.best else None
 
 
-def solve(given: Source | Mapping[str, Any], *, chip: Chip | None = None, control: Control | None = None) -> Report:
+def solve(
+    given: Source | Mapping[str, Any],
+    *,
+    chip: Chip | None = None,
+    control: Control | None = None,
+    runners_up: bool = False,
+) -> Report[Solved]:
+    """`runners_up` nearly doubles the search, and only the detail holds them."""
     started, control = time.perf_counter(), control or Control()
     control.report(Progress("reading"))
     reading = read_problem(given, chip=chip)
@@ -47,15 +53,15 @@ def solve(given: Source | Mapping[str, Any], *, chip: Chip | None = None, contro
             unreadable(reading, partial(solve, chip=chip, control=Budget(control))), detail=Solved(reading)
         )
     else:
-        report = _solve_case(Case(reading, replace(reading.problem, tiling=None), chip), control)
+        report = _solve_case(Case(reading, replace(reading.problem, tiling=None), chip), control, runners_up)
     elapsed_ms = round((time.perf_counter() - started) * 1000, 1)
     fields = {**echoed_id(reading), **report.fields, "solve_time_ms": elapsed_ms}
     return replace(report, findings=by_severity(report.findings), fields=fields)
 
 
-def _solve_case(case: Case, control: Control) -> Report:
+def _solve_case(case: Case, control: Control, runners_up: bool) -> Report[Solved]:
     operator = operator_for(case.problem)
-    searched = run_search(case.problem, operator, control)
+    searched = run_search(case.problem, operator, control, runners_up)
     if searched.outcome.best:
         report = _answer(case, operator, searched, searched.outcome.best, control)
     elif searched.is_unsat:
@@ -69,7 +75,7 @@ def _solve_case(case: Case, control: Control) -> Report:
     )
 
 
-def _answer(case: Case, operator: Operator, searched: Searched, best: Candidate, control: Control) -> Report:
+def _answer(case: Case, operator: Operator, searched: Searched, best: Candidate, control: Control) -> Report[Solved]:
     outcome = searched.outcome
     fields = operator.result_fields(best.tiling)
     fields |= {"optimal": outcome.complete, "estimate": estimate_fields(best.estimate)}
@@ -98,14 +104,14 @@ def _tail_free_fix(reading: Reading, outcome: Outcome, _: Finding) -> Iterator[F
     )
 
 
-def _unsat(case: Case, control: Control) -> Report:
+def _unsat(case: Case, control: Control) -> Report[Solved]:
     from tiling_tui.solver.unsat import explain_unsat
 
     explanation = explain_unsat(case, Budget(control))
     return Report("unsat", explanation.findings, repair=explanation.repair, detail=Solved(case.reading))
 
 
-def _out_of_time(case: Case, searched: Searched, control: Control) -> Report:
+def _out_of_time(case: Case, searched: Searched, control: Control) -> Report[Solved]:
     """With no tiling in hand there may be none at all, and then a longer limit would be bad advice."""
     from tiling_tui.solver.smt.model import Feasibility, feasibility
     from tiling_tui.solver.timeouts import timeout_finding

@@ -10,12 +10,12 @@ from tiling_tui.operators.problems import Problem
 Path = tuple[str | int, ...]
 """A place in a canonical document, such as `("fixed", "base_m")` or `("require", 0)`."""
 
-Origin = Literal["pin", "condition", "rule", "space", "range"]
+DemandOrigin = Literal["pin", "condition", "rule", "space", "range"]
 
 
 class Demand(NamedTuple):
     constraint: Constraint
-    origin: Origin
+    origin: DemandOrigin
     path: Path = ()
     """Where the user wrote it. Empty for what the user did not write."""
 
@@ -40,7 +40,7 @@ def pin_demands(values: Mapping[str, int], *section: str) -> list[Demand]:
     return [Demand(pin_constraint(field, value), "pin", (*section, field)) for field, value in values.items()]
 
 
-def demands_of(constraints: Iterable[Constraint], origin: Origin) -> list[Demand]:
+def demands_of(constraints: Iterable[Constraint], origin: DemandOrigin) -> list[Demand]:
     return [Demand(constraint, origin) for constraint in constraints]
 
 

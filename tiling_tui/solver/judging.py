@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tiling_tui.core.findings import Evidence, Finding, Fix
 from tiling_tui.core.rulebook import FixFunctions, cause_of_constraint, finding
-from tiling_tui.operators.interface import Constraint, Operator, operator_for
+from tiling_tui.operators.accesses import physical_end
+from tiling_tui.operators.interface import Constraint, MemoryUse, Operator, operator_for
 from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.solver.demands import Demand, Path, holds, kernel_demands
 from tiling_tui.solver.repair.edits import as_written, assignment
@@ -45,8 +46,7 @@ def judge(problem: Problem) -> Judgement:
     values = {**problem.shape, **tiling}
     demands = kernel_demands(problem, operator)
     reserved = tuple(use for demand in demands if (use := _reserved_use(problem, demand, values)))
-    excused = [use.demand for use in reserved]
-    broken = [d for d in demands if holds(d.constraint, values) is False and d not in excused]
+    broken = [demand for demand in demands if is_broken(problem, demand.constraint, values)]
     return Judgement(operator, tiling, (), _without_echoes(broken, problem.tiling or {}), reserved)
 
 
@@ -57,6 +57,11 @@ def judged_outcome(problem: Problem) -> Outcome | None:
     return outcome_of(judgement.operator, judgement.tiling, judgement.operator.estimate(judgement.tiling))
 
 
+def is_broken(problem: Problem, constraint: Constraint, values: Tiling) -> bool:
+    """Reaching into the bytes that the platform holds back breaks no rule."""
+    return holds(constraint, values) is False and not _reserved_use(problem, Demand(constraint, "rule"), values)
+
+
 def _without_echoes(broken: Sequence[Demand], given: Tiling) -> tuple[Demand, ...]:
     """A field left at zero breaks a rule of its own. The sums that it then spoils would only bury that."""
     alone = {demand.constraint.fields[0] for demand in broken if len(demand.constraint.fields) == 1}
@@ -65,15 +70,13 @@ def _without_echoes(broken: Sequence[Demand], given: Tiling) -> tuple[Demand, ..
 
 
 def _reserved_use(problem: Problem, demand: Demand, values: Tiling) -> ReservedUse | None:
-    constraint, chip = demand.constraint, problem.chip
+    constraint = demand.constraint
     field = next((field for field in constraint.hardware_fields if field in _RESERVED_IN), None)
     if field is None or constraint.needed is None or holds(constraint, values) is None:
         return None
-    needed, usable = constraint.needed(values), getattr(chip.hardware, field)
-    # A smaller size in the document is the user's own limit, and nothing is held back from that.
-    if usable < needed <= usable + chip.reserved_bytes and getattr(problem.hardware, field) >= usable:
-        return ReservedUse(demand, _RESERVED_IN[field], needed, usable)
-    return None
+    needed, usable = constraint.needed(values), getattr(problem.chip.hardware, field)
+    use = MemoryUse(_RESERVED_IN[field], min(getattr(problem.hardware, field), usable), ())
+    return ReservedUse(demand, use.memory, needed, usable) if usable < needed <= physical_end(problem, use) else None
 
 
 def constraint_finding(

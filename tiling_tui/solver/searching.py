@@ -9,6 +9,8 @@ from tiling_tui.operators.problems import Problem, Tiling
 
 PATIENCE_S = 0.4
 """Of CPU time without any tiling. Unless time runs out, it decides only how soon `unsat` is proved."""
+EXPLAIN_LIMIT_MS = 15000
+"""For each phase, as a backstop. Z3's work is limited in its own units, so that answers do not depend on speed."""
 
 
 class Searched(NamedTuple):
@@ -18,11 +20,11 @@ class Searched(NamedTuple):
     settled: float | None
 
 
-def run_search(problem: Problem, operator: Operator, control: Control) -> Searched:
+def run_search(problem: Problem, operator: Operator, control: Control, runners_up: bool = False) -> Searched:
     control.start(problem.timeout_ms)
     control.report(Progress("searching", 0.0))
     watch = _Watch(problem, control)
-    outcome = operator.search(watch)
+    outcome = operator.search(watch, runners_up)
     settled = watch.progress.settled
     if not (outcome.best or outcome.complete) and watch.tiling and (estimate := operator.estimate(watch.tiling)):
         # Z3 found it within the limit, so it is the best so far.
@@ -60,3 +62,27 @@ class _Watch(Control):
             self._job.report(Progress("proving", self.progress.settled))
             self.tiling, self.is_refuted = feasibility(self._problem, self._job)
         return self._job.should_stop() or self.is_refuted
+
+
+class Budget(Control):
+    """Ends with its own limit, or when the user stops or cancels the job. Searches under it show no progress."""
+
+    def __init__(self, job: Control, limit_ms: int = EXPLAIN_LIMIT_MS) -> None:
+        super().__init__()
+        self._job = job
+        self.set_limit(limit_ms)
+
+    def begin(self, phase: str) -> None:
+        """With the clock set back, so that a hard conflict cannot use up the time for finding a repair."""
+        self.start(self.limit_ms)
+        self._job.report(Progress(phase))
+
+    @property
+    def stopped(self) -> bool:
+        return self._job.stopped
+
+    def should_stop(self) -> bool:
+        return super().should_stop() or self.stopped
+
+    def raise_if_cancelled(self) -> None:
+        self._job.raise_if_cancelled()

@@ -12,8 +12,8 @@ from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.problems import Problem
 from tiling_tui.solver.demands import Demand, solver_demands, user_demands
 from tiling_tui.solver.judging import constraint_finding, evidence_for, offering
-from tiling_tui.solver.repair.edits import Edit, as_written, assignment, joined, value_edit
-from tiling_tui.solver.repair.options import Resort, problem_knobs
+from tiling_tui.solver.repair.edits import DocumentEdit, as_written, assignment, joined, value_edit
+from tiling_tui.solver.repair.options import Resort, problem_options
 from tiling_tui.solver.repair.repairs import (
     Goal,
     Remedy,
@@ -24,8 +24,8 @@ from tiling_tui.solver.repair.repairs import (
     try_edits,
 )
 from tiling_tui.solver.repair.trials import Case, solved_outcome
-from tiling_tui.solver.smt.mus import Conflict, conflict_by_search, has_tiling, independent_conflicts, with_only
-from tiling_tui.solver.smt.session import Budget
+from tiling_tui.solver.searching import Budget
+from tiling_tui.solver.smt.mus import Mus, has_tiling, independent_muses, mus_by_search, with_only
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
 from tiling_tui.solver.smt.z3_solver import Undecided
 from tiling_tui.terms.arithmetic import round_up
@@ -37,7 +37,7 @@ CRAWLING_SLOWDOWN = 100
 class Explanation(NamedTuple):
     findings: tuple[Finding, ...]
     repair: Repair | None
-    conflicts: tuple[Conflict, ...]
+    conflicts: tuple[Mus, ...]
 
 
 def explain_unsat(case: Case, budget: Budget) -> Explanation:
@@ -47,7 +47,7 @@ def explain_unsat(case: Case, budget: Budget) -> Explanation:
     remedies: list[Remedy] = []
     if not conflicts:
         budget.begin("explaining")
-        conflicts = [conflict_by_search(case.problem, budget)]
+        conflicts = [mus_by_search(case.problem, budget)]
         # Z3 finds this problem hard, so a rough repair is secured before it is asked for a better one.
         remedies = _remedies_by_search(case, conflicts, budget)
     budget.begin("repairing")
@@ -63,14 +63,14 @@ def explain_unsat(case: Case, budget: Budget) -> Explanation:
     return Explanation((*findings, *notes), repair_from(remedies), tuple(conflicts))
 
 
-def _ask_z3(case: Case, budget: Budget) -> tuple[RepairSearch | None, list[Conflict], list[Finding]]:
+def _ask_z3(case: Case, budget: Budget) -> tuple[RepairSearch | None, list[Mus], list[Finding]]:
     """The conflicts that Z3 found before it gave up, if it did, and what to tell the user about that."""
-    goal = Goal(_demands, problem_knobs(case, Resort.FIRST), partial(solved_outcome, budget=budget))
+    goal = Goal(_demands, problem_options(case, Resort.FIRST), partial(solved_outcome, budget=budget))
     search: RepairSearch | None = None
-    conflicts: list[Conflict] = []
+    conflicts: list[Mus] = []
     try:
         search = RepairSearch(case, goal, budget)
-        for conflict in independent_conflicts(search.model, search.relaxer.clauses):
+        for conflict in independent_muses(search.model, search.mcs_search.clauses):
             conflicts.append(conflict)
     except Undecided:
         return search, conflicts, [finding("explanation-incomplete")] if conflicts else []
@@ -104,11 +104,11 @@ def _crawling_ones_last(remedies: Sequence[Remedy]) -> list[Remedy]:
     return [*sorted(others, key=lambda remedy: remedy.time_us > fastest_us * CRAWLING_SLOWDOWN), *on_shape]
 
 
-def _unpinned(edit: Edit) -> Edit:
+def _unpinned(edit: DocumentEdit) -> DocumentEdit:
     return edit._replace(new=None) if edit.kind == "value" else edit
 
 
-def _padded_further(edit: Edit) -> Edit:
+def _padded_further(edit: DocumentEdit) -> DocumentEdit:
     """To the roundest size that is only a little larger."""
     if edit.kind != "shape" or edit.new < edit.old:
         return edit
@@ -116,11 +116,11 @@ def _padded_further(edit: Edit) -> Edit:
     return edit._replace(new=max(size for size in sizes if size <= edit.new * MOST_PADDING_FOR_SPEED))
 
 
-def _remedies_by_search(case: Case, conflicts: Sequence[Conflict], budget: Budget) -> list[Remedy]:
+def _remedies_by_search(case: Case, conflicts: Sequence[Mus], budget: Budget) -> list[Remedy]:
     """Keeps each pin and condition that still leaves a tiling, and drops the others."""
     budget.begin("repairing")
     kept: list[Demand] = []
-    edits: list[Edit] = []
+    edits: list[DocumentEdit] = []
     try:
         for demand in user_demands(case.problem):
             paths = {wanted.path for wanted in (*kept, demand)}
@@ -134,14 +134,14 @@ def _remedies_by_search(case: Case, conflicts: Sequence[Conflict], budget: Budge
     return list(filter(None, [try_edits(case, partial(solved_outcome, budget=budget), edits, Resort.FIRST)]))
 
 
-def _dropped(problem: Problem, demand: Demand) -> Edit:
+def _dropped(problem: Problem, demand: Demand) -> DocumentEdit:
     place = demand.path[1]
     if isinstance(place, str):
         return value_edit("fixed", place, problem.fixed[place], None)
-    return Edit("condition", demand.path, problem.require[place].text, problem.require[place].text, None)
+    return DocumentEdit("condition", demand.path, problem.require[place].text, problem.require[place].text, None)
 
 
-def _conflict_finding(case: Case, conflict: Conflict, fixes: Sequence[Fix]) -> Finding:
+def _conflict_finding(case: Case, conflict: Mus, fixes: Sequence[Fix]) -> Finding:
     evidence, facts = evidence_for(case, conflict.demands), _conflict_facts(case.problem, conflict)
     asked = list(_asked(case.problem, conflict))
     blamed = conflict.blamed
@@ -170,7 +170,7 @@ def _own_figures(problem: Problem, blamed: Demand) -> Iterator[Text]:
             yield text("logic.conflict.own_figure", field=field, soc=problem.chip.soc, real=real)
 
 
-def _framing(problem: Problem, conflict: Conflict, blamed: Demand) -> str:
+def _framing(problem: Problem, conflict: Mus, blamed: Demand) -> str:
     """Whether the figures are the shape's, the user's own, the least possible, or one attempt of many that fail."""
     if not conflict.users and blamed.constraint.facts(conflict.closest or {}).get("variant") == "indivisible":
         return "shape"
@@ -182,7 +182,7 @@ def _framing(problem: Problem, conflict: Conflict, blamed: Demand) -> str:
     return "rule" if conflict.users else "unaided"
 
 
-def _conflict_facts(problem: Problem, conflict: Conflict) -> dict[str, Any]:
+def _conflict_facts(problem: Problem, conflict: Mus) -> dict[str, Any]:
     kept = with_only(problem, conflict.demands)
     return {
         "pins": {field: as_written(field, value) for field, value in kept.fixed.items()},
@@ -195,7 +195,7 @@ def _causes(rules: Sequence[Demand]) -> list[str]:
     return list(dict.fromkeys(cause_of_constraint(rule.constraint.name) for rule in rules))
 
 
-def _asked(problem: Problem, conflict: Conflict) -> Iterator[Text]:
+def _asked(problem: Problem, conflict: Mus) -> Iterator[Text]:
     kept = with_only(problem, conflict.demands)
     yield from (assignment(field, as_written(field, value)) for field, value in kept.fixed.items())
     for condition in kept.require:

@@ -23,7 +23,7 @@ class Axis(NamedTuple):
     base: str
 
 
-class Operand(NamedTuple):
+class StagedInput(NamedTuple):
     """The fields that stage one input."""
 
     name: str
@@ -40,8 +40,8 @@ AXES = M_AXIS, N_AXIS, K_AXIS = (
     Axis("K", "single_core_k", "base_k"),
 )
 OPERANDS = A, B = (
-    Operand("A", "base_m", "step_m", "step_ka", "depth_a1", "db_l0a"),
-    Operand("B", "base_n", "step_n", "step_kb", "depth_b1", "db_l0b"),
+    StagedInput("A", "base_m", "step_m", "step_ka", "depth_a1", "db_l0a"),
+    StagedInput("B", "base_n", "step_n", "step_kb", "depth_b1", "db_l0b"),
 )
 CHOICES = {"db_l0a": (1, 2), "db_l0b": (1, 2), "db_l0c": (1, 2), "iterate_order": (0, 1), "schedule": (0, 1)}
 SHARE_FIELDS = tuple(name for axis in AXES for name in (axis.length, axis.share))
@@ -227,7 +227,7 @@ def _in_range(field: str) -> Constraint:
     )
 
 
-def _depth(operand: Operand) -> Constraint:
+def _depth(operand: StagedInput) -> Constraint:
     def panel(v: Values) -> Number:
         return v[operand.step] * v[operand.k_step]
 
@@ -239,7 +239,7 @@ def _depth(operand: Operand) -> Constraint:
     )
 
 
-def _step_needs_whole_k(operand: Operand) -> Constraint:
+def _step_needs_whole_k(operand: StagedInput) -> Constraint:
     return rule(
         "step-needs-whole-k",
         (operand.step, operand.k_step, "single_core_k", "base_k"),

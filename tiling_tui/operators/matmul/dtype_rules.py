@@ -61,7 +61,7 @@ def is_quantised(types: MatmulTypes) -> bool:
 
 def supported_types(chip: Chip) -> tuple[MatmulTypes, ...]:
     """Every combination that runs, the most usual first. A family with no published table gets the benefit of doubt."""
-    return _combinations(_family(chip))
+    return _combinations(chip.traits.matmul_types)
 
 
 def is_supported(chip: Chip, types: MatmulTypes) -> bool:
@@ -83,10 +83,6 @@ def nearest_supported(chip: Chip, types: MatmulTypes) -> list[MatmulTypes]:
 def changes(old: MatmulTypes, new: MatmulTypes) -> dict[str, str | bool | None]:
     """The merge patch that turns one into the other."""
     return {name: after for name, before, after in zip(MatmulTypes._fields, old, new, strict=True) if before != after}
-
-
-def _family(chip: Chip) -> str:
-    return _A2_A3 if chip.is_a2_a3 else {"Ascend310B": _310B, "Ascend310P": _310P}.get(chip.family, _OTHER)
 
 
 @cache

@@ -47,7 +47,7 @@ class Layout:
         self.bias_bytes = BYTES[problem.bias_dtype] if self.has_bias_table else 0
         self.is_quantised = is_quantised(MatmulTypes(problem.a_dtype, problem.b_dtype, problem.c_dtype))
         self.scale_bytes = SCALE_BYTES if problem.dequant == "tensor" else 0
-        self.writes_through_ub = problem.chip.family == "Ascend310P"
+        self.writes_through_ub = problem.chip.traits.matmul_writes_through_ub
 
         counts_vector_cores = problem.kernel == "mix" and problem.chip.has_split_cores
         self.cores_per_block = SHARES_PER_MIX_BLOCK if counts_vector_cores else 1

@@ -83,8 +83,8 @@ class MatmulOperator:
     def ranges(self) -> Mapping[str, tuple[int, int]]:
         return space.field_ranges(self._layout)
 
-    def search(self, control: Control) -> SearchOutcome:
-        return search(self._layout, control)
+    def search(self, control: Control, runners_up: bool = False) -> SearchOutcome:
+        return search(self._layout, [*self.rules(), *self.space()], control, runners_up)
 
     def complete(self, given: Tiling) -> dict[str, int]:
         tiling = {"single_core_k": self._problem.K, "step_m": 1, "step_n": 1, "schedule": STATIC, **given}

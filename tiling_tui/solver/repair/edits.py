@@ -35,7 +35,7 @@ _PARTS_IN_A_KERNEL = {
 }
 
 
-class Edit(NamedTuple):
+class DocumentEdit(NamedTuple):
     kind: Kind
     path: Path
     name: str
@@ -50,8 +50,8 @@ class Edit(NamedTuple):
         return "shrink_shape" if self.kind == "shape" and self.new < self.old else self.kind
 
 
-def value_edit(section: str, field: str, old: int, new: int | None) -> Edit:
-    return Edit("value", (section, field), field, as_written(field, old), as_written(field, new))
+def value_edit(section: str, field: str, old: int, new: int | None) -> DocumentEdit:
+    return DocumentEdit("value", (section, field), field, as_written(field, old), as_written(field, new))
 
 
 def as_written(field: str, value: int | None) -> Any:
@@ -61,7 +61,7 @@ def as_written(field: str, value: int | None) -> Any:
     return bool(value) if field == "exact" and value in (0, 1) else value
 
 
-def patch_of(reading: Reading, edits: Sequence[Edit]) -> Patch:
+def patch_of(reading: Reading, edits: Sequence[DocumentEdit]) -> Patch:
     """In the user's own spelling."""
     document = deepcopy(dict(reading.canonical))
     # Conditions are dropped from the end first, so that the places of the others stay true.
@@ -77,7 +77,7 @@ def patch_of(reading: Reading, edits: Sequence[Edit]) -> Patch:
     return reading.user_patch(patch_between(reading.canonical, document))
 
 
-def fix_of(edits: Sequence[Edit], patch: Patch, outcome: Outcome, handles_tails: bool | None) -> Fix:
+def fix_of(edits: Sequence[DocumentEdit], patch: Patch, outcome: Outcome, handles_tails: bool | None) -> Fix:
     """`handles_tails` is what the patched document says."""
     kernel_changes = list(_kernel_changes(edits))
     if kernel_changes and handles_tails is None and outcome.get("exact") is False:
@@ -105,11 +105,11 @@ def _inner(holder: Any, key: str | int) -> Any:
     return holder.setdefault(key, {}) if isinstance(holder, dict) else holder[key]
 
 
-def _by_wording(edits: Sequence[Edit]) -> dict[str, list[Edit]]:
+def _by_wording(edits: Sequence[DocumentEdit]) -> dict[str, list[DocumentEdit]]:
     return {edit.wording: [e for e in edits if e.wording == edit.wording] for edit in edits}
 
 
-def _titles(edits: Sequence[Edit]) -> Iterator[Text]:
+def _titles(edits: Sequence[DocumentEdit]) -> Iterator[Text]:
     """Edits of one kind share a verb."""
     for wording, alike in _by_wording(edits).items():
         if wording in _LISTED_AS:
@@ -119,7 +119,7 @@ def _titles(edits: Sequence[Edit]) -> Iterator[Text]:
             yield from (Text(f"logic.title.{wording}", edit._asdict()) for edit in alike)
 
 
-def _kernel_changes(edits: Sequence[Edit]) -> Iterator[Text]:
+def _kernel_changes(edits: Sequence[DocumentEdit]) -> Iterator[Text]:
     """Fields that play the same part in a kernel share a sentence."""
     values = [edit for edit in edits if edit.kind == "value"]
     for part, fields in _PARTS_IN_A_KERNEL.items():
@@ -131,5 +131,5 @@ def _kernel_changes(edits: Sequence[Edit]) -> Iterator[Text]:
             yield Text(f"logic.kernel.{'drop_divisibility' if rules_out_tails else edit.wording}", edit._asdict())
 
 
-def _value_change(edit: Edit) -> Text:
+def _value_change(edit: DocumentEdit) -> Text:
     return Text("logic.change.unpinned" if edit.new is None else "logic.change.moved", edit._asdict())

@@ -11,7 +11,7 @@ from tiling_tui.chips.table import HARDWARE_FIELDS
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import Problem
 from tiling_tui.solver.demands import Path
-from tiling_tui.solver.repair.edits import Edit, Kind, value_edit
+from tiling_tui.solver.repair.edits import DocumentEdit, Kind, value_edit
 from tiling_tui.solver.repair.trials import Case
 from tiling_tui.solver.smt.nearest import Target
 from tiling_tui.solver.smt.session import Point
@@ -32,10 +32,10 @@ class Resort(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Knob:
-    """Turning a dial drops the demand at `path`, and Z3 then finds the value nearest to `target`.
+class RepairOption:
+    """Taking one drops the demand at `path`, and Z3 then finds the value nearest to `target`.
 
-    A knob with `rungs` changes the rules themselves, so the document is read again with one of those values.
+    An option with `rungs` changes the rules themselves, so the document is read again with one of those values.
     """
 
     kind: Kind
@@ -49,10 +49,10 @@ class Knob:
     loosened: str = ""
     """For a condition that ends in a bound, its text up to the number."""
 
-    def edit_to(self, new: Any) -> Edit:
-        return Edit(self.kind, self.path, self.name, self.current, new)
+    def edit_to(self, new: Any) -> DocumentEdit:
+        return DocumentEdit(self.kind, self.path, self.name, self.current, new)
 
-    def edit_at(self, point: Point) -> Edit:
+    def edit_at(self, point: Point) -> DocumentEdit:
         if self.target is None:
             return self.edit_to(None)
         value = self.target.quantity(point)
@@ -61,38 +61,38 @@ class Knob:
         return self.edit_to(f"{self.loosened} {value}" if self.loosened else value)
 
 
-def value_knobs(section: str, values: Mapping[str, int], resort: Resort) -> list[Knob]:
-    return [Knob("value", (section, f), f, v, resort, Target(itemgetter(f), v)) for f, v in values.items()]
+def value_options(section: str, values: Mapping[str, int], resort: Resort) -> list[RepairOption]:
+    return [RepairOption("value", (section, f), f, v, resort, Target(itemgetter(f), v)) for f, v in values.items()]
 
 
-def shape_knobs(shape: Mapping[str, int]) -> list[Knob]:
-    return [Knob("shape", (f,), f, v, Resort.LAST, Target(itemgetter(f), v)) for f, v in shape.items()]
+def shape_options(shape: Mapping[str, int]) -> list[RepairOption]:
+    return [RepairOption("shape", (f,), f, v, Resort.LAST, Target(itemgetter(f), v)) for f, v in shape.items()]
 
 
-def problem_knobs(case: Case, kernel_needs: Resort) -> list[Knob]:
+def problem_options(case: Case, kernel_needs: Resort) -> list[RepairOption]:
     """`kernel_needs` is how willingly pins, conditions and buffer counts are changed."""
     problem = case.problem
-    knobs = [*_hardware_knobs(case), *value_knobs("fixed", problem.fixed, kernel_needs)]
-    knobs += [_condition_knob(problem, i, condition, kernel_needs) for i, condition in enumerate(problem.require)]
-    knobs += _buffer_knobs(problem, kernel_needs)
+    options = [*_hardware_options(case), *value_options("fixed", problem.fixed, kernel_needs)]
+    options += [_condition_option(problem, i, condition, kernel_needs) for i, condition in enumerate(problem.require)]
+    options += _buffer_options(problem, kernel_needs)
     if isinstance(problem, MatmulProblem) and not problem.extended and problem.tiling is None:
-        knobs.append(Knob("extended", ("extended",), "extended", False, Resort.FIRST, rungs=(True,)))
+        options.append(RepairOption("extended", ("extended",), "extended", False, Resort.FIRST, rungs=(True,)))
     if problem.handles_tails is False or (problem.handles_tails is None and problem.tiling is not None):
-        knobs.append(Knob("tails", ("handles_tails",), "handles_tails", False, Resort.SECOND, rungs=(True,)))
-    return knobs
+        options.append(RepairOption("tails", ("handles_tails",), "handles_tails", False, Resort.SECOND, rungs=(True,)))
+    return options
 
 
-def _hardware_knobs(case: Case) -> Iterator[Knob]:
+def _hardware_options(case: Case) -> Iterator[RepairOption]:
     """A figure only ever goes back to the chip's own. One that the reader did not doubt was probably meant."""
     doubted = [finding.facts.get("field") for finding in case.reading.findings]
     for field in HARDWARE_FIELDS:
         given, real = getattr(case.problem.hardware, field), getattr(case.problem.chip.hardware, field)
         if given != real:
             resort = Resort.FIRST if field in doubted else Resort.SECOND
-            yield Knob("hardware", (field,), field, given, resort, rungs=(real,))
+            yield RepairOption("hardware", (field,), field, given, resort, rungs=(real,))
 
 
-def _condition_knob(problem: Problem, index: int, condition: Expression, resort: Resort) -> Knob:
+def _condition_option(problem: Problem, index: int, condition: Expression, resort: Resort) -> RepairOption:
     """A bound such as `base_m * base_n >= 65536` is moved. Any other condition is dropped."""
     path, spelling = ("require", index), _BOUND.fullmatch(condition.text)
     match condition.tree:
@@ -101,18 +101,22 @@ def _condition_knob(problem: Problem, index: int, condition: Expression, resort:
         ):
             target = Target(lambda values: evaluate(quantity, values), bound)
             loosened = f"{spelling['quantity']} {_LOOSENED[comparison]}"
-            return Knob("condition", path, condition.text, condition.text, resort, target, loosened=loosened)
-    return Knob("condition", path, condition.text, condition.text, resort)
+            return RepairOption("condition", path, condition.text, condition.text, resort, target, loosened=loosened)
+    return RepairOption("condition", path, condition.text, condition.text, resort)
 
 
-def _buffer_knobs(problem: Problem, resort: Resort) -> Iterator[Knob]:
+def _buffer_options(problem: Problem, resort: Resort) -> Iterator[RepairOption]:
     for index, buffer in enumerate(problem.ub_buffers):
         if buffer.copies > 1:
             fewer = tuple(dict.fromkeys((buffer.copies - 1, *_halves(buffer.copies, 1))))
-            yield Knob("buffer_count", ("ub_buffers", index, "count"), buffer.name, buffer.copies, resort, rungs=fewer)
+            yield RepairOption(
+                "buffer_count", ("ub_buffers", index, "count"), buffer.name, buffer.copies, resort, rungs=fewer
+            )
         size = 0 if buffer.bytes.names else buffer.bytes.evaluate({})
         if smaller := _smaller_sizes(size, problem.hardware.UB_SIZE // buffer.copies):
-            yield Knob("buffer_bytes", ("ub_buffers", index, "bytes"), buffer.name, size, Resort.SECOND, rungs=smaller)
+            yield RepairOption(
+                "buffer_bytes", ("ub_buffers", index, "bytes"), buffer.name, size, Resort.SECOND, rungs=smaller
+            )
 
 
 def _smaller_sizes(size: int, room: int) -> tuple[int, ...]:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from tiling_tui.core.findings import Fix, Repair
 from tiling_tui.operators.problems import Problem
 from tiling_tui.solver.demands import Demand, Path, pin_demands
-from tiling_tui.solver.repair.edits import Edit, fix_of, patch_of
-from tiling_tui.solver.repair.mcs import Relaxation, Relaxer, Turned
-from tiling_tui.solver.repair.options import Knob, Resort, shape_knobs
+from tiling_tui.solver.repair.edits import DocumentEdit, fix_of, patch_of
+from tiling_tui.solver.repair.mcs import Mcs, McsSearch, OptionSet
+from tiling_tui.solver.repair.options import RepairOption, Resort, shape_options
 from tiling_tui.solver.repair.trials import Case, Outcome
+from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.model import Model, domains_for
-from tiling_tui.solver.smt.session import Budget, Domains
+from tiling_tui.solver.smt.session import Domains
 from tiling_tui.solver.smt.z3_solver import Undecided
 
 SETS_TRIED = {Resort.FIRST: 4, Resort.SECOND: 2, Resort.LAST: 1}
@@ -30,19 +31,19 @@ class Goal(NamedTuple):
     """What it means for a document to pass."""
 
     demands: Callable[[Problem], Iterable[Demand]]
-    knobs: Sequence[Knob]
+    options: Sequence[RepairOption]
     outcome: Callable[[Problem], Outcome | None]
     """Runs the real job. None when the problem does not pass."""
     given: Mapping[str, int] = {}
     """The tiling that is being judged."""
-    more_edits: Callable[[Relaxation], Sequence[Edit]] | None = None
+    more_edits: Callable[[Mcs], Sequence[DocumentEdit]] | None = None
     """What to add when the edits alone do not pass."""
 
 
 class Remedy(NamedTuple):
     """A fix that was seen to make the whole document pass."""
 
-    edits: tuple[Edit, ...]
+    edits: tuple[DocumentEdit, ...]
     resort: Resort
     fix: Fix
 
@@ -55,40 +56,42 @@ class RepairSearch:
     def __init__(self, case: Case, goal: Goal, budget: Budget) -> None:
         """Raises Undecided when the problem is too large to put to Z3."""
         self._case, self._goal, self._budget = case, goal, budget
-        self._working: list[Turned] = []
+        self._working: list[OptionSet] = []
         self.model = Model(case.problem, self._domains(), budget)
-        self.relaxer = Relaxer(case, self.model, goal.demands)
+        self.mcs_search = McsSearch(case, self.model, goal.demands)
 
     def remedies(self, involved: Collection[Demand]) -> list[Remedy]:
         """Best first. `involved` are the demands that are known to be in conflict."""
         found: list[Remedy] = []
         for resort in (Resort.FIRST, Resort.SECOND):
-            knobs = [knob for knob in self._goal.knobs if knob.resort <= resort]
+            options = [option for option in self._goal.options if option.resort <= resort]
             # Once there is a repair, a less welcome one is worth showing only if it is no larger.
-            most = min(map(len, self._working), default=len(knobs))
+            most = min(map(len, self._working), default=len(options))
             with suppress(Undecided):
-                found += self._try_sets(self.relaxer, knobs, resort, most)
+                found += self._try_sets(self.mcs_search, options, resort, most)
         with suppress(Undecided):
             found += self._shape_remedies(involved, found)
         return sorted(found, key=_rank)
 
-    def _try_sets(self, relaxer: Relaxer, knobs: Sequence[Knob], resort: Resort, most: int) -> Iterator[Remedy]:
-        sets = relaxer.smallest_sets(knobs, self._working, most)
+    def _try_sets(
+        self, mcs_search: McsSearch, options: Sequence[RepairOption], resort: Resort, most: int
+    ) -> Iterator[Remedy]:
+        sets = mcs_search.smallest_sets(options, self._working, most)
         self._working += sets
-        sets.sort(key=lambda turned: _least_welcome(knob.kind for knob in turned))
+        sets.sort(key=lambda taken: _least_welcome(option.kind for option in taken))
         has_effort_left, has_remedy = self.model.allowance(EFFORT_ON_ALTERNATIVES), False
-        for turned in sets[: SETS_TRIED[resort]]:
-            for remedy in filter(None, map(self._verified, relaxer.nearest(turned))):
+        for taken in sets[: SETS_TRIED[resort]]:
+            for remedy in filter(None, map(self._verified, mcs_search.nearest(taken))):
                 has_remedy = True
                 yield remedy
             if has_remedy and not has_effort_left():
                 return
 
-    def _verified(self, relaxation: Relaxation) -> Remedy | None:
-        resort = max((knob.resort for knob in relaxation.knobs), default=Resort.FIRST)
-        remedy = try_edits(self._case, self._goal.outcome, relaxation.edits, resort)
+    def _verified(self, mcs: Mcs) -> Remedy | None:
+        resort = max((option.resort for option in mcs.options), default=Resort.FIRST)
+        remedy = try_edits(self._case, self._goal.outcome, mcs.edits, resort)
         if remedy is None and self._goal.more_edits:
-            edits = (*relaxation.edits, *self._goal.more_edits(relaxation))
+            edits = (*mcs.edits, *self._goal.more_edits(mcs))
             return try_edits(self._case, self._goal.outcome, edits, resort)
         return remedy
 
@@ -115,18 +118,18 @@ class RepairSearch:
         def demands(problem: Problem) -> list[Demand]:
             return [*pin_demands(shape), *(d for d in self._goal.demands(problem) if d.origin != "range")]
 
-        knobs = [*shape_knobs(shape), *(knob for knob in self._goal.knobs if knob.resort == Resort.FIRST)]
-        most = len(shape) + min(map(len, self._working), default=len(knobs)) - 1
-        yield from self._try_sets(Relaxer(case, model, demands), knobs, Resort.LAST, most)
+        options = [*shape_options(shape), *(option for option in self._goal.options if option.resort == Resort.FIRST)]
+        most = len(shape) + min(map(len, self._working), default=len(options)) - 1
+        yield from self._try_sets(McsSearch(case, model, demands), options, Resort.LAST, most)
 
     def _domains(self, *more: Problem) -> Domains:
-        loosest = [knob.edit_to(knob.rungs[-1]) for knob in self._goal.knobs if knob.rungs]
+        loosest = [option.edit_to(option.rungs[-1]) for option in self._goal.options if option.rungs]
         relaxed = self._case.patched(patch_of(self._case.reading, loosest)) if loosest else None
         return domains_for([self._case.problem, *filter(None, [relaxed]), *more], self._goal.given)
 
 
 def try_edits(
-    case: Case, outcome_of: Callable[[Problem], Outcome | None], edits: Sequence[Edit], resort: Resort
+    case: Case, outcome_of: Callable[[Problem], Outcome | None], edits: Sequence[DocumentEdit], resort: Resort
 ) -> Remedy | None:
     patch = patch_of(case.reading, edits)
     problem = case.patched(patch) if edits else None
@@ -148,7 +151,7 @@ def fixes_about(remedies: Sequence[Remedy], paths: Collection[Path] | None) -> l
 
     `paths` are the places that the finding is about, or None for the main finding, which lists them all.
     """
-    by_effect: dict[tuple[Edit, ...], Fix] = {}
+    by_effect: dict[tuple[DocumentEdit, ...], Fix] = {}
     for remedy in remedies:
         effect = tuple(edit for edit in remedy.edits if paths is None or edit.path in paths)
         by_effect.setdefault(effect, remedy.fix)

@@ -9,12 +9,12 @@ from tiling_tui.operators.interface import Candidate, operator_for
 from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.solver.demands import Demand, demands_of, holds, kernel_demands, pin_demands
 from tiling_tui.solver.judging import Judgement, judged_outcome
-from tiling_tui.solver.repair.edits import Edit, value_edit
-from tiling_tui.solver.repair.mcs import Relaxation
-from tiling_tui.solver.repair.options import Resort, problem_knobs, value_knobs
+from tiling_tui.solver.repair.edits import DocumentEdit, value_edit
+from tiling_tui.solver.repair.mcs import Mcs
+from tiling_tui.solver.repair.options import Resort, problem_options, value_options
 from tiling_tui.solver.repair.repairs import Goal, Remedy, RepairSearch, is_much_faster, try_edits
 from tiling_tui.solver.repair.trials import Case
-from tiling_tui.solver.smt.session import Budget
+from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
 from tiling_tui.solver.smt.z3_solver import Undecided
 
@@ -27,7 +27,7 @@ def tiling_remedies(case: Case, judgement: Judgement, best: Candidate | None, bu
     with suppress(Undecided, Z3Unavailable):
         goal = Goal(
             demands=partial(_demands, judgement, chosen),
-            knobs=[*value_knobs("tiling", chosen, Resort.FIRST), *problem_knobs(case, Resort.SECOND)],
+            options=[*value_options("tiling", chosen, Resort.FIRST), *problem_options(case, Resort.SECOND)],
             outcome=judged_outcome,
             given=judgement.tiling,
             more_edits=partial(_derived_edits, judgement, chosen),
@@ -55,8 +55,8 @@ def _demands(judgement: Judgement, chosen: Tiling, problem: Problem) -> list[Dem
     return [*pin_demands(chosen, "tiling"), *kernel_demands(problem, operator), *demands_of(kept, "space")]
 
 
-def _derived_edits(judgement: Judgement, chosen: Tiling, relaxation: Relaxation) -> Sequence[Edit]:
-    return _edits_towards(judgement, relaxation.point, [field for field in judgement.tiling if field not in chosen])
+def _derived_edits(judgement: Judgement, chosen: Tiling, mcs: Mcs) -> Sequence[DocumentEdit]:
+    return _edits_towards(judgement, mcs.point, [field for field in judgement.tiling if field not in chosen])
 
 
 def _solvers_remedy(case: Case, judgement: Judgement, chosen: Tiling, best: Candidate) -> Remedy | None:
@@ -67,6 +67,6 @@ def _solvers_remedy(case: Case, judgement: Judgement, chosen: Tiling, best: Cand
     return None
 
 
-def _edits_towards(judgement: Judgement, wanted: Tiling, fields: Sequence[str]) -> list[Edit]:
+def _edits_towards(judgement: Judgement, wanted: Tiling, fields: Sequence[str]) -> list[DocumentEdit]:
     tiling = judgement.tiling
     return [value_edit("tiling", f, tiling[f], wanted[f]) for f in fields if wanted[f] != tiling[f]]

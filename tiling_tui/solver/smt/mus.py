@@ -22,7 +22,9 @@ _KEPT_LONGEST = ("pin", "condition", "rule", "space", "range")
 """Of two ways to state a conflict, the one in the earlier kinds of demand tells the user more."""
 
 
-class Conflict(NamedTuple):
+class Mus(NamedTuple):
+    """A minimal unsatisfiable subset of the demands, which the user is shown as one conflict."""
+
     demands: tuple[Demand, ...]
     """They cannot hold together, and without any one of them the rest can."""
     blamed: Demand | None = None
@@ -39,7 +41,7 @@ class Conflict(NamedTuple):
         return [demand for demand in self.demands if demand.path]
 
 
-def independent_conflicts(model: Model, clauses: Sequence[Clause]) -> Iterator[Conflict]:
+def independent_muses(model: Model, clauses: Sequence[Clause]) -> Iterator[Mus]:
     """Two conflicts are independent when they blame different rules or share no pin or condition.
 
     Raises Undecided when there may be more than it has given.
@@ -51,7 +53,7 @@ def independent_conflicts(model: Model, clauses: Sequence[Clause]) -> Iterator[C
             raise Undecided
 
 
-def _in_rounds(model: Model, clauses: Sequence[Clause]) -> Iterator[Conflict]:
+def _in_rounds(model: Model, clauses: Sequence[Clause]) -> Iterator[Mus]:
     """Each round has every rule again, and none of the pins and conditions that are already in a conflict."""
     spent: list[Demand] = []
     while True:
@@ -63,7 +65,7 @@ def _in_rounds(model: Model, clauses: Sequence[Clause]) -> Iterator[Conflict]:
             return
 
 
-def _by_blamed_rule(model: Model, remaining: list[Clause], whole: Sequence[Clause]) -> Iterator[Conflict]:
+def _by_blamed_rule(model: Model, remaining: list[Clause], whole: Sequence[Clause]) -> Iterator[Mus]:
     while core := _core_in_plainest_terms(model, remaining):
         core, is_minimal = _cut_down(model, core)
         blamed = max(core, key=lambda clause: _blame_rank(clause.demand, core, set(model.shape)))
@@ -72,7 +74,7 @@ def _by_blamed_rule(model: Model, remaining: list[Clause], whole: Sequence[Claus
         remaining = [c for c in remaining if c is not blamed and not _would_repeat(c.demand, conflict)]
 
 
-def _would_repeat(demand: Demand, conflict: Conflict) -> bool:
+def _would_repeat(demand: Demand, conflict: Mus) -> bool:
     """Whether a conflict with this demand in it would only be the same one in other words."""
     if demand.origin == "range":
         return True  # The ranges follow from the rules, the blamed one among them.
@@ -122,10 +124,10 @@ def _blame_rank(demand: Demand, core: Sequence[Clause], shape_fields: set[str]) 
     )
 
 
-def _with_figures(model: Model, core: Sequence[Clause], blamed: Clause, whole: Sequence[Clause]) -> Conflict:
+def _with_figures(model: Model, core: Sequence[Clause], blamed: Clause, whole: Sequence[Clause]) -> Mus:
     """The closest values keep the user's other pins too, so that they describe the tiling that the user has in mind."""
     kept = [clause for clause in core if clause is not blamed]
-    conflict = Conflict(tuple(clause.demand for clause in core), blamed.demand, model.ask(kept).values)
+    conflict = Mus(tuple(clause.demand for clause in core), blamed.demand, model.ask(kept).values)
     others = [clause for clause in whole if all(clause is not member for member in core)]
     users = [clause for clause in others if clause.demand.path]
     basic = [clause for clause in others if _is_basic(clause.demand)]
@@ -152,7 +154,7 @@ def _as_many_as_hold(model: Model, kept: Sequence[Clause], wanted: Sequence[Clau
     return wanted
 
 
-def conflict_by_search(problem: Problem, budget: Control) -> Conflict:
+def mus_by_search(problem: Problem, budget: Control) -> Mus:
     """For when Z3 gives up: the fewest pins and conditions with which the exact search still finds nothing."""
     kept = user_demands(problem)
     with suppress(Undecided):
@@ -160,7 +162,7 @@ def conflict_by_search(problem: Problem, budget: Control) -> Conflict:
             rest = [demand for demand in kept if demand is not suspect]
             if not has_tiling(with_only(problem, rest), budget):
                 kept = rest
-    return Conflict(tuple(kept))
+    return Mus(tuple(kept))
 
 
 def with_only(problem: Problem, demands: Sequence[Demand]) -> Problem:

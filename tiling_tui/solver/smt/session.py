@@ -9,8 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tiling_tui.core.control import Control, Progress
-from tiling_tui.solver.smt.ranges import Bounder, decide_by_splitting, suits_splitting
+from tiling_tui.core.control import Control
+from tiling_tui.solver.searching import Budget as Budget  # jobs/legal_values.py imports it from here.
+from tiling_tui.solver.smt.bounding import Bounder, decide_by_splitting, suits_splitting
 from tiling_tui.solver.smt.z3_solver import Answer, Undecided, Z3Solver
 from tiling_tui.terms.arithmetic import Number, Truth
 from tiling_tui.terms.symbolic import Claim, Graph, Term, unknown
@@ -130,31 +131,3 @@ def _pulled_back(moved: dict[str, int], origin: Point, claims: Sequence[Claim]) 
         if not _broken((claim for claim in claims if name in claim.unknowns), restored):
             moved = restored
     return moved
-
-
-EXPLAIN_LIMIT_MS = 15000
-"""For each phase, as a backstop. Z3's work is limited in its own units, so that answers do not depend on speed."""
-
-
-class Budget(Control):
-    """Ends with its own limit, or when the user stops or cancels the job. Searches under it show no progress."""
-
-    def __init__(self, job: Control, limit_ms: int = EXPLAIN_LIMIT_MS) -> None:
-        super().__init__()
-        self._job = job
-        self.set_limit(limit_ms)
-
-    def begin(self, phase: str) -> None:
-        """With the clock set back, so that a hard conflict cannot use up the time for finding a repair."""
-        self.start(self.limit_ms)
-        self._job.report(Progress(phase))
-
-    @property
-    def stopped(self) -> bool:
-        return self._job.stopped
-
-    def should_stop(self) -> bool:
-        return super().should_stop() or self.stopped
-
-    def raise_if_cancelled(self) -> None:
-        self._job.raise_if_cancelled()

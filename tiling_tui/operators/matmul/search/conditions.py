@@ -23,14 +23,14 @@ REMEMBERED_VERDICTS = 100_000
 class Domain:
     """The values that each field may take at all."""
 
-    def __init__(self, layout: Layout, keep_going: Callable[[], None]) -> None:
+    def __init__(self, layout: Layout, added: Sequence[Constraint], keep_going: Callable[[], None]) -> None:
         problem = layout.problem
         self._shape, self._keep_going = problem.shape, keep_going
         self._verdicts: dict[tuple[object, ...], Truth] = {}
         self.allowed = _ranges(layout)
-        self.held = _held_fields(layout)
+        self.held = _held_fields(layout).union(*(rule.fields for rule in added))
         """The fields for which a smaller value may break a condition that a larger one meets."""
-        self.rules = [*user_constraints(problem), *kernel_rules(layout), *_implied_rules(layout)]
+        self.rules = [*user_constraints(problem), *kernel_rules(layout), *_implied_rules(layout), *added]
         self._layout = layout
 
     def narrow(self) -> "Conditions | None":

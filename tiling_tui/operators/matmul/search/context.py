@@ -20,19 +20,20 @@ REAL_GAIN = 1 - 1e-9
 CHECKS_BETWEEN_POLLS = 32
 
 
-class Stop(Exception):
+class SearchStopped(Exception):
     """Time ran out, or the first tiling was all that was wanted."""
 
 
-class Entry(NamedTuple):
+class TimedTiling(NamedTuple):
     time_us: float
     tiling: dict[str, int]
 
 
-class Podium:
-    def __init__(self, control: Control, optimize: bool) -> None:
+class BestFound:
+    def __init__(self, control: Control, optimize: bool, runners_up: bool) -> None:
         self._control, self._optimize = control, optimize
-        self.entries: list[Entry] = []
+        self._places = PLACES if runners_up else 1
+        self.entries: list[TimedTiling] = []
         self.cutoff_us = inf
         """Whatever cannot get under this is pruned."""
         self._block_bounds: list[float] = []
@@ -43,10 +44,10 @@ class Podium:
         block = tiling["base_m"], tiling["base_n"]
         others = [entry for entry in self.entries if (entry.tiling["base_m"], entry.tiling["base_n"]) != block]
         place = sum(entry.time_us * REAL_GAIN <= time_us for entry in others)
-        self.entries = [*others[:place], Entry(time_us, tiling), *others[place:]][:PLACES]
+        self.entries = [*others[:place], TimedTiling(time_us, tiling), *others[place:]][: self._places]
         self.cutoff_us = min(self._entry_fee_us(), time_us * REAL_GAIN)
         if not self._optimize:
-            raise Stop
+            raise SearchStopped
 
     def expect_blocks(self, rising_bounds: list[float]) -> None:
         self._block_bounds = rising_bounds
@@ -66,7 +67,7 @@ class Podium:
         best_us = self.entries[0].time_us if self.entries else None
         self._control.report(Progress("searching", self._settled(), best_us, self.bound_us()))
         if self._control.should_stop():
-            raise Stop
+            raise SearchStopped
 
     def bound_us(self) -> float | None:
         """No tiling is faster: blocks are searched in the order of their bounds."""
@@ -76,7 +77,7 @@ class Podium:
     def is_proved(self) -> bool:
         return bool(self.entries) and self.bound_us() == self.entries[0].time_us
 
-    def standings(self) -> list[Entry]:
+    def standings(self) -> list[TimedTiling]:
         return [entry for entry in self.entries if entry.time_us <= self.entries[0].time_us * RUNNER_UP_MARGIN]
 
     def _settled(self) -> float:
@@ -92,15 +93,15 @@ class Podium:
         best_us = self.entries[0].time_us
         if self._checks > RUNNER_UP_CHECKS:
             return best_us * REAL_GAIN
-        last_us = self.entries[-1].time_us if len(self.entries) == PLACES else inf
+        last_us = self.entries[-1].time_us if len(self.entries) == self._places else inf
         return min(last_us * REAL_GAIN, best_us * RUNNER_UP_MARGIN)
 
 
-class Context(NamedTuple):
+class SearchContext(NamedTuple):
     layout: Layout
     model: CostModel
     domain: Domain
-    podium: Podium
+    best: BestFound
 
     def holds(self, *fields: str) -> bool:
         """Whether the user may need one of these fields to be larger than it has to be."""

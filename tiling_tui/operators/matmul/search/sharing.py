@@ -8,7 +8,7 @@ from tiling_tui.operators.matmul.constraints import OPERANDS, Axis
 from tiling_tui.operators.matmul.cost import Reach
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, STATIC
 from tiling_tui.operators.matmul.search.conditions import Conditions, RunTest
-from tiling_tui.operators.matmul.search.context import Context
+from tiling_tui.operators.matmul.search.context import SearchContext
 from tiling_tui.operators.matmul.search.staging import StagingSearch
 from tiling_tui.operators.matmul.space import k_shares
 from tiling_tui.operators.matmul.workload import Cut, Matrix, Work
@@ -32,7 +32,7 @@ class Side(NamedTuple):
     """Whether every share holds at least one whole tile."""
 
 
-def sides(context: Context, axis: Axis, matrix: Matrix) -> Iterator[Side]:
+def sides(context: SearchContext, axis: Axis, matrix: Matrix) -> Iterator[Side]:
     """A block beyond its share does nothing that a trimmed one does not, unless a condition asks for it."""
     may_overhang = context.holds(axis.base)
     for base in context.domain.allowed[axis.base]:
@@ -44,7 +44,7 @@ def sides(context: Context, axis: Axis, matrix: Matrix) -> Iterator[Side]:
             yield Side(axis, matrix, base, shares, uncut, uncut.first == min(base, uncut.extent))
 
 
-def block_bound(context: Context, m: Side, n: Side, reach: Reach) -> float:
+def block_bound(context: SearchContext, m: Side, n: Side, reach: Reach) -> float:
     """As if the tiles could be spread perfectly over the cores."""
     layout, allowed = context.layout, context.domain.allowed
     whole_k, cores = layout.problem.K, allowed["used_core_num"][-1]
@@ -57,9 +57,9 @@ def block_bound(context: Context, m: Side, n: Side, reach: Reach) -> float:
 
 
 class ShareSearch:
-    def __init__(self, context: Context, m: Side, n: Side, reach: Reach, conditions: Conditions) -> None:
+    def __init__(self, context: SearchContext, m: Side, n: Side, reach: Reach, conditions: Conditions) -> None:
         self._context, self._m, self._n, self._reach, self._conditions = context, m, n, reach, conditions
-        self._workloads, self._podium, self._layout = context.model.workloads, context.podium, context.layout
+        self._workloads, self._best, self._layout = context.model.workloads, context.best, context.layout
         self._staging = StagingSearch(context, m.base, n.base, reach)
         self._cores = context.domain.allowed["used_core_num"]
         self._unstageable: set[int] = set()
@@ -84,7 +84,7 @@ class ShareSearch:
     def _static(self, k: int) -> None:
         conditions = self._conditions.given({"schedule": STATIC, "single_core_k": k})
         layers = ceil_div(self._layout.problem.K, k)
-        if conditions is None or self._open_bound(None, k, layers) >= self._podium.cutoff_us:
+        if conditions is None or self._open_bound(None, k, layers) >= self._best.cutoff_us:
             return
 
         def columns(m: Cut, given_m: Conditions) -> Iterator[tuple[int, Cut, Conditions]]:
@@ -133,11 +133,11 @@ class ShareSearch:
         """The promising shares of one side, the most promising number of them first."""
         ranked = []
         for shares in _by_count(side, most):
-            self._podium.keep_going()
+            self._best.keep_going()
             least = side.matrix.least_cut(shares[0], side.base)
             ranked.append((bound(least), least.shares, shares))
         for least_us, _, shares in sorted(ranked):
-            if least_us >= self._podium.cutoff_us:
+            if least_us >= self._best.cutoff_us:
                 return
             runs = conditions.runs(side.axis.share, shares, worth_splitting)
             yield from self._cuts_of_one_count(side, shares[0], runs, bound)
@@ -151,7 +151,7 @@ class ShareSearch:
             least = side.matrix.least_cut(run[0], side.base)
             if _is_dominated(least, unconditional):
                 return
-            if run[0] != smallest and bound(least) >= self._podium.cutoff_us:
+            if run[0] != smallest and bound(least) >= self._best.cutoff_us:
                 return
             for share in _well_aligned(side, run):
                 cut = side.matrix.cut(share, side.base)
@@ -159,7 +159,7 @@ class ShareSearch:
                     continue
                 if not narrowed.read(side.axis.share):
                     unconditional.append(cut)
-                if (cut == least and run[0] == smallest) or bound(cut) < self._podium.cutoff_us:
+                if (cut == least and run[0] == smallest) or bound(cut) < self._best.cutoff_us:
                     yield share, cut, narrowed
 
     def _round_robin(self) -> None:
@@ -170,7 +170,7 @@ class ShareSearch:
             m, n = self._m.matrix.cut(share_m, self._m.base), self._n.matrix.cut(share_n, self._n.base)
             shares, ranked = m.shares * n.shares, []
             for cores in self._cores[: max(shares - self._cores.start, 0)]:
-                self._podium.keep_going()
+                self._best.keep_going()
                 tiles = self._workloads.turns(shares, cores) * m.tiles * n.tiles
                 if tiles < fewest_tiles.get(cores, tiles + 1):
                     work = self._workloads.dealt(self._m.base, self._n.base, whole_k, tiles, cores)
@@ -178,7 +178,7 @@ class ShareSearch:
                     if not conditions.read("single_core_m", "single_core_n"):
                         fewest_tiles[cores] = tiles
             for least_us, cores, work in sorted(ranked):
-                if least_us < self._podium.cutoff_us:
+                if least_us < self._best.cutoff_us:
                     self._stage(work, self._fields(share_m, share_n, whole_k, cores, ROUND_ROBIN), conditions)
             if whole_k in self._unstageable:
                 return
@@ -188,7 +188,7 @@ class ShareSearch:
         if conditions:
             for share_m, given_m in _multiples(self._m, conditions):
                 for share_n, given_n in _multiples(self._n, given_m):
-                    self._podium.keep_going()
+                    self._best.keep_going()
                     yield share_m, share_n, given_n
 
     def _fields(self, share_m: int, share_n: int, k: int, cores: int, schedule: int) -> dict[str, int]:
@@ -200,7 +200,7 @@ class ShareSearch:
             return
         if narrowed := conditions.given(fields):
             self._staging.run(work, fields, narrowed)
-            if not self._podium.entries and not narrowed.read(*SHARING_FIELDS):
+            if not self._best.entries and not narrowed.read(*SHARING_FIELDS):
                 self._unstageable.add(fields["single_core_k"])
 
 

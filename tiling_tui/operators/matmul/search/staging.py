@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from tiling_tui.operators.matmul.constraints import OPERANDS, Operand, k_loads_nest
+from tiling_tui.operators.matmul.constraints import OPERANDS, StagedInput, k_loads_nest
 from tiling_tui.operators.matmul.cost import Compute, Load, Reach, passes, unusual_staging
 from tiling_tui.operators.matmul.layout import Layout
 from tiling_tui.operators.matmul.search.conditions import Conditions
-from tiling_tui.operators.matmul.search.context import Context
+from tiling_tui.operators.matmul.search.context import SearchContext
 from tiling_tui.operators.matmul.workload import Work
 from tiling_tui.terms.arithmetic import ceil_div, round_up
 
 
-def reach_of(context: Context, base_m: int, base_n: int) -> Reach | None:
+def reach_of(context: SearchContext, base_m: int, base_n: int) -> Reach | None:
     """None when the block does not fit, and then no larger one does."""
     layout, allowed, hardware = context.layout, context.domain.allowed, context.layout.problem.hardware
     c_buffers = hardware.L0C_SIZE // layout.l0c_block(base_m, base_n)
@@ -48,7 +48,7 @@ def deepest_in_l0(layout: Layout, base_m: int, base_n: int, db_l0a: int, db_l0b:
     return int(min(in_a, hardware.L0B_SIZE // (layout.l0b_block(base_n, unit) * db_l0b)) * unit)
 
 
-def reach_under(context: Context, base_m: int, base_n: int, reach: Reach, conditions: Conditions) -> Reach | None:
+def reach_under(context: SearchContext, base_m: int, base_n: int, reach: Reach, conditions: Conditions) -> Reach | None:
     """Tightened by the conditions on base_k and the depths. None when they leave the block no staging."""
     if not conditions.read("base_k", "depth_a1", "depth_b1"):
         return reach
@@ -122,16 +122,16 @@ class StagingSearch:
     _fields: dict[str, int]
     _least: tuple[Load, Load, Load]
 
-    def __init__(self, context: Context, base_m: int, base_n: int, reach: Reach) -> None:
+    def __init__(self, context: SearchContext, base_m: int, base_n: int, reach: Reach) -> None:
         self._base_m, self._base_n, self._reach = base_m, base_n, reach
-        self._context, self._model, self._podium = context, context.model, context.podium
+        self._context, self._model, self._best = context, context.model, context.best
         self._allowed = context.domain.allowed
 
     def run(self, work: Work, fields: dict[str, int], conditions: Conditions) -> None:
         self._work, self._fields = work, fields
         self._least = self._model.least_loads(work, self._reach, work.k)
         for plan in sorted(self._plans(conditions), key=lambda plan: plan.bound_us):
-            if plan.bound_us >= self._podium.cutoff_us:
+            if plan.bound_us >= self._best.cutoff_us:
                 return
             chosen = dict(zip(("db_l0a", "db_l0b", "db_l0c"), plan.flags, strict=True), base_k=plan.base_k)
             if planned := conditions.given(chosen):
@@ -155,7 +155,7 @@ class StagingSearch:
                 for base_k in reversed(self._context.domain.between("base_k", covered + 1, fits)):
                     k_blocks = ceil_div(work.k, base_k)
                     compute = self._model.compute(work, k_blocks, db_a == db_b == 2, db_c == 2)
-                    if self._model.time_us(work, compute, *load) >= self._podium.cutoff_us:
+                    if self._model.time_us(work, compute, *load) >= self._best.cutoff_us:
                         break
                     bound_us = self._model.time_us(work, compute, *load, unusual_staging(base_k, k_blocks))
                     yield _Plan(bound_us, base_k, (db_a, db_b, db_c), compute)
@@ -171,7 +171,7 @@ class StagingSearch:
             if a_must_stay and (self._work.n.tiles == 1 or self._work.k > self._reach.panels[0]):
                 continue
             for steps in product(self._steps(0, order == 1), self._steps(1, order == 0)):
-                self._podium.keep_going()
+                self._best.keep_going()
                 yield _Sweep(order, steps, (steps[0] > 1 or a_must_stay, steps[1] > 1))
 
     def _steps(self, side: int, stays: bool) -> Sequence[int]:
@@ -188,10 +188,10 @@ class StagingSearch:
         return [step for step in dict.fromkeys((1, tiles)) if step in steps]
 
     def _fill_l1(self, plan: _Plan, sweep: _Sweep, chosen: dict[str, int], conditions: Conditions) -> None:
-        layout, work, podium = self._context.layout, self._work, self._podium
+        layout, work, best = self._context.layout, self._work, self._best
         k_blocks = ceil_div(work.k, plan.base_k)
         unusual = unusual_staging(plan.base_k, k_blocks, *sweep.steps)
-        if self._model.time_us(work, plan.compute, *self._least[2], unusual) >= podium.cutoff_us:
+        if self._model.time_us(work, plan.compute, *self._least[2], unusual) >= best.cutoff_us:
             return
         room = layout.problem.hardware.L1_SIZE - layout.l1_extras(self._base_n, sweep.steps[1])
         a_panels = list(self._panels(0, plan, sweep, self._least[1], conditions))
@@ -200,16 +200,16 @@ class StagingSearch:
         least_a = Load(min(a.total for a in a_panels), min(a.exposed for a in a_panels))
         b_panels = list(self._panels(1, plan, sweep, least_a, conditions))
         for a in a_panels:
-            podium.keep_going()
+            best.keep_going()
             for b in b_panels:
                 if a.l1_bytes + b.l1_bytes > room or (a.k_step % b.k_step and b.k_step % a.k_step):
                     continue
                 time_us = self._model.time_us(work, plan.compute, a.total + b.total, a.exposed + b.exposed, unusual)
-                if time_us < podium.cutoff_us and k_loads_nest(k_blocks, a.k_step, b.k_step):
+                if time_us < best.cutoff_us and k_loads_nest(k_blocks, a.k_step, b.k_step):
                     panels = {"step_ka": a.k_step, "step_kb": b.k_step, "depth_a1": a.depth, "depth_b1": b.depth}
                     if conditions.given(panels):
                         block = {"base_m": self._base_m, "base_n": self._base_n}
-                        podium.offer(time_us, block | self._fields | chosen | panels)
+                        best.offer(time_us, block | self._fields | chosen | panels)
 
     def _panels(self, side: int, plan: _Plan, sweep: _Sweep, other: Load, conditions: Conditions) -> Iterator[_Panel]:
         """Those that could still win if the other input's load were as small as `other`."""
@@ -224,18 +224,18 @@ class StagingSearch:
         longest = min(deepest // step, self._longest_useful_step(operand, OPERANDS[1 - side], k_blocks))
         shortest = max(k_blocks if sweep.resident[side] else 1, ceil_div(conditions.smallest(operand.depth), 2 * step))
         for k_step in self._context.domain.between(operand.k_step, shortest, longest):
-            self._podium.keep_going()
+            self._best.keep_going()
             total, first = self._model.load(work, side, k_step * plan.base_k, step, reads)
             for depth, exposed in ((2 * step * k_step, first), (step * k_step, total)):
                 if depth > deepest or depth not in self._allowed[operand.depth]:
                     continue
                 time_us = self._model.time_us(work, plan.compute, total + other.total, exposed + other.exposed, unusual)
-                if time_us >= self._podium.cutoff_us:
+                if time_us >= self._best.cutoff_us:
                     break
                 if conditions.given({operand.k_step: k_step, operand.depth: depth}):
                     yield _Panel(k_step, depth, depth * blocks[side], total, exposed)
 
-    def _longest_useful_step(self, operand: Operand, other: Operand, k_blocks: int) -> int:
+    def _longest_useful_step(self, operand: StagedInput, other: StagedInput, k_blocks: int) -> int:
         """A step beyond K serves only to be a multiple of the other step, or to meet a condition."""
         if self._context.holds(operand.k_step, operand.depth):
             return self._allowed[operand.k_step][-1]
