@@ -9,7 +9,7 @@ import pytest
 from tests.matmul.problems import matmul, searched
 from tiling_tui.cann.gettiling.verdict import judge
 from tiling_tui.core.catalogue import set_language
-from tiling_tui.operators.matmul.emit import kernel_sketch, matmul_code, setter_calls
+from tiling_tui.operators.matmul.emit import kernel_sketch, setter_calls
 
 PROBLEMS = {
     "static": matmul(200, 300, 70, trans_b=True, fixed={"used_core_num": 6}),
@@ -69,7 +69,7 @@ def test_the_code_says_what_the_kernel_must_do(name, language):
     set_language(language)
     problem = PROBLEMS[name]
     tiling = searched(problem).best.tiling
-    cpp, pyasc = matmul_code(problem, tiling, "cpp"), matmul_code(problem, tiling, "pyasc")
+    cpp, pyasc = code(problem, tiling, "cpp"), code(problem, tiling, "pyasc")
     assert ast.parse(pyasc) and f"tiling.step_k_a = {tiling['step_ka']}\n" in pyasc
     assert ("round_robin" in cpp) == ("share += 3" in cpp) == (name == "round_robin")
     assert ("EnableMultiCoreSplitK(true)" in cpp) == ("n], 1);" in cpp) == (name == "split_k")
@@ -85,4 +85,4 @@ def test_the_code_says_what_the_kernel_must_do(name, language):
 def test_a_block_that_get_tiling_would_refuse_is_written_afterwards(problem):
     tiling = searched(problem).best.tiling
     assert judge(problem.chip, "MultiCoreMatmulTiling", list(setter_calls(problem, tiling))).code == 0
-    assert f"tiling.set_baseN({tiling['base_n']});" in matmul_code(problem, tiling, "cpp")
+    assert f"tiling.set_baseN({tiling['base_n']});" in code(problem, tiling, "cpp")

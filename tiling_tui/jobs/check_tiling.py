@@ -13,7 +13,6 @@ from tiling_tui.core.source import Source
 from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
 from tiling_tui.operators.interface import Candidate, Estimate, operator_for
-from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.solver.demands import Demand, Path
 from tiling_tui.solver.judging import Judgement, constraint_finding, evidence_for, judge, judged_outcome
@@ -81,8 +80,8 @@ def _best(problem: Problem, to_beat: Estimate | None, control: Control) -> Candi
     """A legal tiling may use what only the extended search tries, and "our best" should not lose to it."""
     best = run_search(problem, operator_for(problem), control).outcome.best
     is_beaten = to_beat and (best is None or to_beat.time_us < best.estimate.time_us)
-    if is_beaten and isinstance(problem, MatmulProblem) and not problem.extended:
-        wider = operator_for(replace(problem, extended=True)).search(control).best
+    if is_beaten and (wide := problem.widened()):
+        wider = operator_for(wide).search(control).best
         return min(filter(None, (best, wider)), key=lambda found: found.estimate.time_us, default=None)
     return best
 
@@ -99,7 +98,7 @@ def _reserved_warnings(case: Case, judgement: Judgement) -> Iterator[Finding]:
     for demand, memory, needed, available in judgement.reserved:
         facts = {"memory": memory, "bytes_needed": needed, "bytes_available": available}
         facts |= {"bytes_over": needed - available, "reserved_bytes": case.problem.chip.reserved_bytes}
-        variant = "mix" if isinstance(case.problem, MatmulProblem) and case.problem.kernel == "mix" else None
+        variant = "mix" if case.problem.is_fused else None
         evidence = evidence_for(case, [demand], _tiling_paths(demand))
         yield finding("reserved-bytes-used", facts, variant=variant, evidence=evidence)
 

@@ -85,7 +85,7 @@ _STRUCT_FIELDS = {
 _PYASC_NAMES = {"step_ka": "step_k_a", "step_kb": "step_k_b"}
 
 
-def matmul_code(problem: MatmulProblem, tiling: Tiling, language: str) -> str:
+def code(problem: MatmulProblem, tiling: Tiling, language: str) -> str:
     mark, body = ("//", _cpp) if language == "cpp" else ("#", _pyasc)
     lines = [
         *_comment(mark, _heading(problem, tiling)),

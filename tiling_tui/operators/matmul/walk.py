@@ -109,3 +109,6 @@ def _past(matrix: Matrix, along_rows: bool, place: tuple[int, int], first: int, 
     if along_rows:
         return matrix.past_last_row(*place, first, count, width)
     return matrix.past_last_column(*place, first, count)
+
+
+walk = MatmulWalk

@@ -8,7 +8,6 @@ from operator import itemgetter
 from typing import Any
 
 from tiling_tui.chips.table import HARDWARE_FIELDS
-from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import Problem
 from tiling_tui.solver.demands import Path
 from tiling_tui.solver.repair.edits import DocumentEdit, Kind, value_edit
@@ -75,7 +74,7 @@ def problem_options(case: Case, kernel_needs: Resort) -> list[RepairOption]:
     options = [*_hardware_options(case), *value_options("fixed", problem.fixed, kernel_needs)]
     options += [_condition_option(problem, i, condition, kernel_needs) for i, condition in enumerate(problem.require)]
     options += _buffer_options(problem, kernel_needs)
-    if isinstance(problem, MatmulProblem) and not problem.extended and problem.tiling is None:
+    if problem.widened() and problem.tiling is None:
         options.append(RepairOption("extended", ("extended",), "extended", False, Resort.FIRST, rungs=(True,)))
     if problem.handles_tails is False or (problem.handles_tails is None and problem.tiling is not None):
         options.append(RepairOption("tails", ("handles_tails",), "handles_tails", False, Resort.SECOND, rungs=(True,)))
