@@ -9,7 +9,7 @@ import pytest
 from tests.matmul.problems import matmul, searched
 from tiling_tui.cann.gettiling.verdict import judge
 from tiling_tui.core.catalogue import set_language
-from tiling_tui.operators.matmul.emit import kernel_sketch, setter_calls
+from tiling_tui.operators.matmul.emit import code, kernel_sketch, setter_calls
 
 PROBLEMS = {
     "static": matmul(200, 300, 70, trans_b=True, fixed={"used_core_num": 6}),

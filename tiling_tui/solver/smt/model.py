@@ -17,6 +17,7 @@ from tiling_tui.terms.symbolic import TooLarge
 
 CONDITION_HEADROOM = 4
 WIDEST_FOR_A_CONDITION = 2**16
+LIKELY_POINT_LIMIT_MS = 1000
 
 _FOLLOWERS = (("used_core_num", "launch_blocks"), ("launch_blocks", "used_core_num"))
 """Each is at most twice the other. Left behind at its own bound, it would seem to be a conflict of its own."""
@@ -93,7 +94,7 @@ def _likely_point(problem: Problem, budget: Control) -> dict[str, int]:
         problem, hardware=problem.chip.hardware, fixed={}, require=(), ub_buffers=(), handles_tails=True, optimize=False
     )
     operator = operator_for(plain)
-    if (first := operator.search(budget.side_job(0)).best) is None:
+    if (first := operator.search(budget.side_job(LIKELY_POINT_LIMIT_MS)).best) is None:
         return {}
     point, rules = {**plain.shape, **first.tiling}, [*operator.rules(), *operator.space()]
     while halvable := [field for field in plain.result_fields if point[field] > 1 and _can_halve(point, field, rules)]:
