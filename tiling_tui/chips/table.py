@@ -72,14 +72,6 @@ class Chip(NamedTuple):
     def running_clock_mhz(self) -> int:
         return self.traits.measured_clocks_mhz.get(self.soc, self.clock_mhz)
 
-    @property
-    def is_a2_a3(self) -> bool:
-        return self.traits.original_fields_suffice
-
-    @property
-    def has_known_rules(self) -> bool:
-        return self.traits.rules_verified
-
 
 @cache
 def all_chips() -> tuple[Chip, ...]:

@@ -25,3 +25,8 @@ def patch_between(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[s
         elif old != value or type(old) is not type(value):
             patch[key] = value
     return patch
+
+
+def rebased(patch: Mapping[str, Any], mended: Mapping[str, Any], written: Mapping[str, Any]) -> dict[str, Any]:
+    """A patch that was made for `mended`, as one for the document as it was written."""
+    return patch_between(written, apply_patch(mended, patch))

@@ -10,7 +10,7 @@ from tiling_tui.core.source import Source
 from tiling_tui.core.text import Text, text
 from tiling_tui.inputs.problem import read_problem
 from tiling_tui.solver.repair.edits import as_written
-from tiling_tui.solver.smt.session import Budget
+from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.value_sets import ValueSet, legal_set
 from tiling_tui.solver.smt.z3_solver import Undecided
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Protocol, runtime_checkable
 
 from tiling_tui.core.findings import Finding, Fix, Patch, Repair, Report, errors, riskiest
-from tiling_tui.core.patches import apply_patch, patch_between
+from tiling_tui.core.patches import apply_patch, rebased
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.text import text
 from tiling_tui.inputs.problem import Reading
@@ -69,9 +69,9 @@ def unreadable(reading: Reading, run: Callable[[Mapping[str, Any]], Report]) -> 
         return Report("error", tuple(_with_outcome(f, first.patch, outcome) for f in reading.findings), repair=first)
 
     def after_first(patch: Patch) -> Patch:
-        return patch_between(reading.document, apply_patch(mended, patch))
+        return rebased(patch, mended, reading.document)
 
-    def rebased(fix: Fix) -> Fix:
+    def after_others(fix: Fix) -> Fix:
         if fix.patch is None:
             return fix
         applicability = riskiest([first.applicability, fix.applicability])
@@ -82,7 +82,7 @@ def unreadable(reading: Reading, run: Callable[[Mapping[str, Any]], Report]) -> 
             title=title, patch=after_first(fix.patch), applicability=applicability, kernel_change=kernel_change
         )
 
-    hidden = [replace(found, fixes=tuple(map(rebased, found.fixes))) for found in errors(report.findings)]
+    hidden = [replace(found, fixes=tuple(map(after_others, found.fixes))) for found in errors(report.findings)]
     second = report.repair
     repair = second and Repair(after_first(second.patch), riskiest([first.applicability, second.applicability]))
     return Report("error", (*reading.findings, *hidden), repair=repair)

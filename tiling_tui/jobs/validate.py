@@ -8,7 +8,7 @@ from typing import Any
 from tiling_tui.chips.table import Chip, all_chips, find_chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding, Fix, Patch, Report, by_severity
-from tiling_tui.core.patches import apply_patch, patch_between
+from tiling_tui.core.patches import apply_patch, rebased
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.inputs.problem import Given, Reading, read_problem
@@ -154,7 +154,7 @@ class _SafeFixer:
         return fix if fix.patch is None else fix._replace(patch=self._rebased(fix.patch))
 
     def _rebased(self, patch: Patch) -> Patch:
-        return patch_between(self._written, apply_patch(self._document, patch))
+        return rebased(patch, self._document, self._written)
 
 
 def _is_safe(fix: Fix) -> bool:

@@ -221,7 +221,7 @@ class ProblemScreen(SolvingPage):
             from tiling_tui.jobs.original import solve_with_original
 
             return partial(solve_with_original, given, workspace.solver_bin, chip=self._chip)
-        return partial(solve, given, chip=self._chip)
+        return partial(solve, given, chip=self._chip, runners_up=True)
 
     async def _show(self, report: Report) -> None:
         self._report, self._reading = report, reading_of(report) or self._reading

@@ -10,7 +10,6 @@ from contextlib import suppress
 from typing import Any
 
 from tiling_tui.core.control import Control
-from tiling_tui.solver.searching import Budget as Budget  # jobs/legal_values.py imports it from here.
 from tiling_tui.solver.smt.bounding import Bounder, decide_by_splitting, suits_splitting
 from tiling_tui.solver.smt.z3_solver import Answer, Undecided, Z3Solver
 from tiling_tui.terms.arithmetic import Number, Truth
