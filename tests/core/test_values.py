@@ -14,8 +14,11 @@ def test_every_chip_is_found_by_its_own_name():
 
 
 def test_only_a2_and_a3_hold_back_bytes():
-    assert all(chip.reserved_bytes == (256 if chip.is_a2_a3 else 0) for chip in all_chips())
-    assert (default_chip().hardware.UB_SIZE, find_chip("910B").is_a2_a3) == (192 * 1024 - 256, False)
+    assert all(chip.reserved_bytes == (256 if chip.traits.original_fields_suffice else 0) for chip in all_chips())
+    assert (default_chip().hardware.UB_SIZE, find_chip("910B").traits.original_fields_suffice) == (
+        192 * 1024 - 256,
+        False,
+    )
 
 
 def test_dtype_spellings():

@@ -48,11 +48,17 @@ def test_a_slip_is_used_as_written_with_a_warning_and_the_real_figure(figure, ca
     assert (fix.patch, fix.applicability, fix.verified) == ({field: real}, "safe", True)
 
 
-@pytest.mark.parametrize("chip", [chip for chip in all_chips() if chip.has_known_rules], ids=lambda chip: chip.soc)
+@pytest.mark.parametrize(
+    "chip", [chip for chip in all_chips() if chip.traits.rules_verified], ids=lambda chip: chip.soc
+)
 def test_a_chips_own_figures_name_its_rules_and_hold_no_slip(chip):
     reading = read_problem(MATMUL | chip.hardware._asdict())
-    assert reading.chip.is_a2_a3 if chip.is_a2_a3 else reading.chip.family == chip.family
-    assert causes(reading) == ([] if chip.is_a2_a3 else ["chip-inferred"])
+    assert (
+        reading.chip.traits.original_fields_suffice
+        if chip.traits.original_fields_suffice
+        else reading.chip.family == chip.family
+    )
+    assert causes(reading) == ([] if chip.traits.original_fields_suffice else ["chip-inferred"])
 
 
 def test_a_slip_is_mended_to_the_chip_that_the_other_figures_name():
@@ -61,7 +67,7 @@ def test_a_slip_is_mended_to_the_chip_that_the_other_figures_name():
 
 
 def test_fewer_cores_alone_do_not_name_another_family():
-    assert read_problem(MATMUL | {"aic_core_num": 8, "aiv_core_num": 16}).chip.is_a2_a3
+    assert read_problem(MATMUL | {"aic_core_num": 8, "aiv_core_num": 16}).chip.traits.original_fields_suffice
 
 
 def test_another_chips_figures_under_a_named_chip_each_get_a_warning():

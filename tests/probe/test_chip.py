@@ -89,7 +89,12 @@ def test_a_chip_newer_than_the_table_is_known_only_from_its_file(host):
     assert (host.probe().fields["soc"], host.probe().fields["hardware"]) == ("Ascend910B9", None)
     host.install_chip_file("Ascend910B9", samples.chip_file("Ascend910B9"))
     chip = host.probe().detail.chip
-    assert (chip.soc, chip.is_a2_a3, chip.clock_mhz, chip.hardware.aiv_core_num) == ("Ascend910B9", True, 1800, 40)
+    assert (chip.soc, chip.traits.original_fields_suffice, chip.clock_mhz, chip.hardware.aiv_core_num) == (
+        "Ascend910B9",
+        True,
+        1800,
+        40,
+    )
 
 
 @pytest.mark.parametrize(

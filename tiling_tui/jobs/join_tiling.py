@@ -44,10 +44,10 @@ def examine(given: Source | Mapping[str, Any], chip: Chip | None, control: Contr
         report = check_tiling(given, chip=chip, control=control)
         return Examined(report, reading, reading.problem, report.sure_detail.tiling)
     report = solve(given, chip=chip, control=control)
-    if report.sure_detail.best is None:
+    if (best := report.sure_detail.best) is None:
         return Examined(report, reading, reading.problem)
     report = replace(report, findings=(finding("no-tiling-to-walk"), *report.findings))
-    return Examined(report, reading, reading.problem, report.sure_detail.best.tiling)
+    return Examined(report, reading, reading.problem, best.tiling)
 
 
 def bad_accesses(examined: Examined) -> list[Finding]:
