@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tiling_tui.chips.table import Chip
+from tiling_tui.chips.table import Chip, named_chip
 from tiling_tui.core.findings import Report
 from tiling_tui.core.source import Source, source_from
-from tiling_tui.inputs.chips import named_chip, unknown_chip
+from tiling_tui.inputs.chips import unknown_chip
 from tiling_tui.render.documents import report_document
 
 __all__ = ["check", "diagnose", "solve", "validate"]

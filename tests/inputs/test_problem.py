@@ -102,7 +102,7 @@ def test_a_patch_is_respelt_as_the_user_wrote_the_document():
         ({"has_bias": "ture"}, "value-invalid", "has_bias", "safe"),
         ({"a_dtype": "float8"}, "value-invalid", "a_dtype", "confirm"),
         ({"soc": "Ascned910B3"}, "soc-unknown", "soc", "safe"),
-        ({"soc": "310P"}, "soc-unknown", "soc", None),
+        ({"soc": "310Q3"}, "soc-unknown", "soc", None),
         ({"M": 2**31}, "value-out-of-range", "M", None),
         ({"aic_core_num": 4097}, "value-out-of-range", "aic_core_num", "safe"),
         ({"UB_SIZE": 2**30 + 1}, "value-out-of-range", "UB_SIZE", "safe"),

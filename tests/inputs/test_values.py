@@ -1,6 +1,6 @@
 import pytest
 
-from tiling_tui.inputs.spelling import closest
+from tiling_tui.core.spelling import closest
 from tiling_tui.inputs.values import BYTE_UNITS, MILLISECOND_UNITS, ValueFault, flag, norm, whole_number
 
 

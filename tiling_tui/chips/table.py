@@ -2,11 +2,12 @@
 
 import csv
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from tiling_tui.chips.traits import Traits, described_families, traits_of
+from tiling_tui.core.spelling import plain_name
 
 DEFAULT_SOC = "Ascend910B4-1"
 """The chip of the original solver's example input."""
@@ -59,6 +60,8 @@ class Chip(NamedTuple):
     hardware: Hardware
     published_fields: frozenset[str]
     """The hardware fields that the chip's own file gives. The others hold Hardware's defaults."""
+    stands_for: str = ""
+    """The name of the family, when that is all that the user gave."""
 
     @property
     def traits(self) -> Traits:
@@ -80,19 +83,25 @@ def all_chips() -> tuple[Chip, ...]:
 
 
 def find_chip(name: str) -> Chip | None:
-    """In any letter case, with or without `Ascend`."""
-    wanted = _bare(name)
-    return next((chip for chip in all_chips() if _bare(chip.soc) == wanted), None)
+    """By its own name, as a driver gives it: in any letter case or width, with or without `Ascend` and separators."""
+    wanted = bare_name(name)
+    return next((chip for chip in all_chips() if bare_name(chip.soc) == wanted), None)
 
 
 def usual_member(name: str) -> Chip | None:
     """The chip that stands for a family, as projects write it: `ascend910b` is Atlas A2."""
-    bare = _bare(name)
+    bare = bare_name(name)
     for traits in map(traits_of, described_families()):
-        if bare in map(_bare, traits.names):
-            named = [soc for soc in traits.usual_members if _bare(soc).startswith(bare)]
+        if bare in map(bare_name, traits.names):
+            named = [soc for soc in traits.usual_members if bare_name(soc).startswith(bare)]
             return find_chip((named or traits.usual_members)[0])
     return None
+
+
+def named_chip(name: str) -> Chip | None:
+    """What a person means by a name. The first-generation chip called `Ascend910B` is not it."""
+    member = usual_member(name)
+    return member._replace(stands_for=name.strip()) if member else find_chip(name)
 
 
 def default_chip() -> Chip:
@@ -107,13 +116,16 @@ def chips_with(figures: Mapping[str, int]) -> list[Chip]:
 def chip_fields(chip: Chip) -> dict[str, int | str]:
     """What a document must hold to mean this chip. A probed one may differ from the table, or be missing from it."""
     figures = chip.hardware._asdict()
+    if usual_member(chip.soc):
+        return {"soc": chip.soc, **figures}  # Its name alone would mean a family.
     if listed := find_chip(chip.soc):
         return {"soc": chip.soc, **{f: value for f, value in figures.items() if value != getattr(listed.hardware, f)}}
     return figures
 
 
-def _bare(name: str) -> str:
-    return name.strip().lower().removeprefix("ascend").strip(" _-")
+@lru_cache(maxsize=1024)
+def bare_name(name: str) -> str:
+    return plain_name(name).removeprefix("ascend").removeprefix("昇腾").removeprefix("atlas")
 
 
 def _chip(row: Mapping[str, str]) -> Chip:

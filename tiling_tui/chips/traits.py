@@ -81,6 +81,8 @@ class Traits(NamedTuple):
     """CANN cuts depthB1 when padded float32 blocks overflow L1."""
     calibration: str = ""
     """The cost data that was measured on this family."""
+    matmul_longest_row: int = 65535
+    """Without intrinsicsCheck, the most elements in a stored ND row. 0 is no limit."""
     has_mx: bool = False
     measured_clocks_mhz: Mapping[str, int] = {}
     """For the chips that run at another clock than their file gives."""

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Mapping
 from pathlib import Path
 
 
@@ -38,6 +39,19 @@ def write_atomically(path: Path, content: str | bytes, *, overwrite: bool = Fals
     finally:
         if os.path.lexists(temporary):
             temporary.unlink()
+
+
+def write_folder(folder: Path, files: Mapping[str, str], *, overwrite: bool = False) -> None:
+    """Raises FileExistsError before anything is written, with every file that is in the way as its `filename`."""
+    paths = {folder / name: content for name, content in files.items()}
+    if not overwrite and (existing := [str(path) for path in paths if os.path.lexists(path)]):
+        raise FileExistsError(17, os.strerror(17), ", ".join(existing))
+    for path, content in paths.items():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except FileExistsError:
+            raise NotADirectoryError(20, os.strerror(20), str(path.parent)) from None
+        write_atomically(path, content, overwrite=True)
 
 
 def _user_folder(variable: str, default: str) -> Path:

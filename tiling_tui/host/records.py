@@ -5,9 +5,9 @@ from enum import Enum
 from typing import Any
 
 from tiling_tui.cann.gettiling.calls import ENUMS, cann_name
-from tiling_tui.chips.table import Chip, default_chip
+from tiling_tui.chips.table import Chip, default_chip, named_chip
 from tiling_tui.core.catalogue import word
-from tiling_tui.inputs.chips import named_chip, unknown_chip
+from tiling_tui.inputs.chips import unknown_chip
 
 
 def _enum(kind: str, **other_names: str) -> Any:

@@ -11,10 +11,10 @@ from typing import Any, BinaryIO, NamedTuple
 
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source, decode, wide_encoding
+from tiling_tui.core.spelling import plain_name, tidy
 from tiling_tui.inputs.checker import evident_type
 from tiling_tui.inputs.files import PROBLEM_LIMIT, not_text, too_large
 from tiling_tui.inputs.lenient_json import Parser, SyntaxFault, batch_line, parse_document
-from tiling_tui.inputs.spelling import plain_name, tidy
 from tiling_tui.inputs.values import is_absent
 from tiling_tui.operators.registry import all_fields
 
@@ -25,12 +25,17 @@ _MAX_HEADER_LENGTH = 4000
 _MAX_LINES_IN_A_ROW = 20
 _BLANK_CELLS = ("n/a", "na", "nan", "-", "--", "—", "–", "/")
 _UNIT_IN_HEADING = re.compile(r"(.+?)\s*[(\[]\s*([kmg]i?b|b|bytes|ms|s)\s*[)\]]", re.IGNORECASE)
-_REMARK_IN_HEADING = re.compile(r"\s*[(\[][^(\[]*[)\]]$")
+_REMARK_IN_HEADING = re.compile(r"\s*[(\[]([^(\[]*)[)\]]$")
+_FACTOR = re.compile(r"[x×*]\s*(\d[\d^e]*[km]?)|(万|亿)", re.IGNORECASE)
+_MAY_BE_A_SCALE = re.compile(r"\b\d|^[kmgt]i?\b|thousand|[mb]illion|blocks|[千万亿百块]", re.IGNORECASE)
 
 
 class Column(NamedTuple):
     name: str
     unit: str = ""
+    """Or a factor, such as `* 1024`."""
+    ignored: str = ""
+    """A remark in the heading that may be a scale."""
 
 
 class Header(NamedTuple):
@@ -64,8 +69,25 @@ def table_rows(name: str, header: Header, lines: Iterator[NumberedLine]) -> Iter
             header = header._replace(columns=later.columns)  # Another table follows, or the first header was a title.
         elif any(map(tidy, cells[len(header.columns) :])):
             yield _refused(name, number, written, "cells", cells=len(cells), columns=len(header.columns))
+        elif split := _split_number(header, cells):
+            yield _refused(name, number, written, "thousands", found=split)
         else:
-            yield batch_line(name, number, written, as_json=_problem_text(header.columns, cells))
+            row = batch_line(name, number, written, as_json=_problem_text(header.columns, cells))
+            row.remarks = tuple(
+                finding("heading-ignored", {"field": c.name, "remark": c.ignored}, evidence=[row.evidence(number)])
+                for c, cell in zip(header.columns, cells, strict=False)
+                if c.ignored and tidy(cell)[:1].isdigit()
+            )
+            yield row
+
+
+def _split_number(header: Header, cells: Sequence[str]) -> str | None:
+    """No shape is written 096, so that is the end of a number whose comma was taken for a delimiter."""
+    for column, before, cell in zip(header.columns, cells, cells[1:], strict=False):
+        is_number = plain_name(column.name) != "id" and re.fullmatch(r"\s*[1-9]\d{0,2},0\d\d\s*", f"{before},{cell}")
+        if is_number and header.delimiter in ",， ":
+            return f"{before}{header.delimiter}{cell}".strip()
+    return None
 
 
 @cache
@@ -81,7 +103,13 @@ def _column(heading: str) -> Column:
     heading = tidy(heading).strip("*`:'")
     if with_unit := _UNIT_IN_HEADING.fullmatch(heading):
         return Column(with_unit[1], with_unit[2])
-    return Column("" if heading.startswith("Unnamed: ") else _REMARK_IN_HEADING.sub("", heading))
+    if heading.startswith("Unnamed: ") or not (remark := _REMARK_IN_HEADING.search(heading)):
+        return Column("" if heading.startswith("Unnamed: ") else heading)
+    name, said = heading[: remark.start()], remark[1].strip()
+    if factor := _FACTOR.fullmatch(said):
+        return Column(name, f"* {factor[1]}" if factor[1] else factor[2])
+    may_be_scale = _MAY_BE_A_SCALE.search(said) and plain_name(said) != plain_name(name)
+    return Column(name, ignored=said if may_be_scale else "")
 
 
 def _cells(written: str, delimiter: str) -> list[str] | None:
@@ -122,7 +150,11 @@ def _is_decoration(written: str, cells: Sequence[str], header: Header) -> bool:
     """An empty row, a rule under the header, or a comment."""
     if not any(tidy(cell).strip("-:=+ \x00\x1a") for cell in cells):
         return True
-    return written.lstrip().startswith(("#", "//", "```")) and len(cells) != len(header.columns)
+    if not written.lstrip().startswith(("#", "//", "```")) or len(cells) == len(header.columns):
+        return False
+    # A short row whose id is `#1` still has its whole shape.
+    shape = [at for at, column in enumerate(header.columns) if plain_name(column.name) in _field_names("shape")]
+    return not any(0 < at < len(cells) and tidy(cells[at])[:1].isdigit() for at in shape) or shape[0] == 0
 
 
 def _refused(name: str, number: int, written: str, variant: str, **facts: Any) -> Source:
@@ -133,20 +165,27 @@ def _refused(name: str, number: int, written: str, variant: str, **facts: Any) -
 
 def _problem_text(columns: Sequence[Column], cells: Sequence[str]) -> str:
     """Built as text, so that a column given twice is reported as any field given twice is."""
-    members: list[tuple[str, Any]] = []
-    groups: dict[str, dict[str, Any]] = {}
+    members: list[tuple[str, str]] = []
+    groups: dict[str, list[tuple[str, str]]] = {}
     for column, cell in zip(columns, cells, strict=False):
         if not column.name or _is_blank(cell, column):
             continue
         group, _, inner = column.name.partition(".")
+        value = json.dumps(_cell_value(cell, column))
         if plain_name(group) in ("fixed", "tiling") and inner:
-            groups.setdefault(plain_name(group), {})[inner] = _cell_value(cell, column)
+            groups.setdefault(plain_name(group), []).append((inner, value))
         else:
-            members.append((column.name, _cell_value(cell, column)))
-    members.extend(groups.items())
-    if all(plain_name(name) != "type" for name, _ in members) and (kind := evident_type(dict(members))):
-        members.insert(0, ("type", kind))
-    return "{" + ", ".join(f"{json.dumps(name)}: {json.dumps(value)}" for name, value in members) + "}"
+            members.append((column.name, value))
+    members.extend((group, _object_text(inner)) for group, inner in groups.items())
+    if all(plain_name(name) != "type" for name, _ in members) and (
+        kind := evident_type({name: json.loads(value) for name, value in members})
+    ):
+        members.insert(0, ("type", json.dumps(kind)))
+    return _object_text(members)
+
+
+def _object_text(members: Sequence[tuple[str, str]]) -> str:
+    return "{" + ", ".join(f"{json.dumps(name)}: {value}" for name, value in members) + "}"
 
 
 def _is_blank(cell: str, column: Column) -> bool:
@@ -225,8 +264,8 @@ def _chunks(stream: BinaryIO) -> Iterator[bytes]:
 
 def _lines(chunks: Iterator[bytes], encoding: str | None) -> Iterator[str]:
     """Each line is decoded alone, since a batch may be joined from files of several encodings."""
-    if encoding not in (None, "utf-8-sig"):
-        chunks = (part.encode(errors="replace") for part in codecs.iterdecode(chunks, str(encoding), errors="replace"))
+    if encoding:
+        chunks = (part.encode(errors="replace") for part in codecs.iterdecode(chunks, encoding, errors="replace"))
     pending, after_return = b"", False
     for chunk in chunks:
         *whole, rest = _LINE_END.split(chunk.removeprefix(b"\n") if after_return else chunk)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from tiling_tui.core.source import Source
+from tiling_tui.core.spelling import closest, plain_name, tidy
 from tiling_tui.inputs.faults import Fault, Member, offer_removal, offer_value
 from tiling_tui.inputs.lenient_json import Path, Repeat, parse_document
 from tiling_tui.inputs.names import Matcher, Scope
 from tiling_tui.inputs.scalars import Refused, read_choice, read_scalar
-from tiling_tui.inputs.spelling import closest, plain_name, tidy
-from tiling_tui.inputs.values import BYTE_UNITS, ValueFault, has_binary_suffix, is_absent, shown, whole_number
+from tiling_tui.inputs.values import BYTE_UNITS, ValueFault, is_absent, reads_two_ways, shown, whole_number
 from tiling_tui.operators.fields import (
     MAX_BUFFER_BYTES,
     MAX_BUFFER_COUNT,
@@ -187,7 +187,7 @@ class Checker:
             case "buffers":
                 return self._list(member, self._buffer, None)
         value = read_scalar(self.document, member, field)
-        if field.group == "shape" and has_binary_suffix(member.raw):
+        if field.group == "shape" and reads_two_ways(member.raw):
             facts = {"field": member.label, "value": shown(member.raw), "number": value}
             self.faults.append(Fault("unit-assumed", facts, places=[member.place]))
         return value

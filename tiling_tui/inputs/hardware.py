@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, all_chips, default_chip
+from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, all_chips, default_chip, find_chip, named_chip, usual_member
 from tiling_tui.core.text import text
 from tiling_tui.inputs.checker import Checker
 from tiling_tui.inputs.faults import Fault, as_guess, offer, offer_value
@@ -25,6 +25,21 @@ _SMALLEST_HBM = 2**30
 
 def given_figures(canonical: Mapping[str, Any]) -> dict[str, int]:
     return {name: canonical[name] for name in HARDWARE_FIELDS if name in canonical}
+
+
+def chip_of_name(checker: Checker) -> Chip | None:
+    """A name that is both a family's and one old chip's means the chip only beside that chip's own figures."""
+    if "soc" not in checker.canonical:
+        return None
+    written = str(checker.member("soc").raw)
+    exact = find_chip(written)
+    is_exact = (
+        exact and usual_member(written) and chip_of_figures(given_figures(checker.canonical)).family == exact.family
+    )
+    chip = (exact if is_exact else named_chip(written)) or find_chip(checker.canonical["soc"])
+    if chip:
+        checker.canonical["soc"] = chip.soc
+    return chip
 
 
 def chip_of_figures(figures: Figures) -> Chip:
@@ -66,6 +81,9 @@ def hardware_faults(checker: Checker, chip: Chip, *, is_named: bool) -> Iterator
             member, real = checker.member(name), getattr(chip.hardware, name)
             facts |= {"field": name, "value": value, "chip": chip.soc, "chip_value": real}
             yield Fault(cause, facts, variant, [member.place], [offer_value(checker.document, member, real)])
+    if chip.stands_for:
+        facts = {"field": "soc", "chip": chip.soc, "value": chip.stands_for, "line": chip.product_line}
+        yield Fault("chip-assumed", facts, "family", [checker.member("soc").place])
     if is_named:
         return
     if not chip.traits.original_fields_suffice:

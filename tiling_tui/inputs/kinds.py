@@ -1,18 +1,27 @@
 """Decides what a file, a folder or a paste holds. That is done once, and passed on as an `Input`."""
 
+import os
 import re
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
 
-from tiling_tui.core.source import Source, source_from
-from tiling_tui.inputs.files import HOST_CODE_LIMIT, open_file, read_file
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.source import Source, decode, source_from
+from tiling_tui.core.text import text
+from tiling_tui.inputs.files import HOST_CODE_LIMIT, UnusableFile, open_file, read_file
 
-Kind = Literal["problem", "tiling", "dump", "calls", "code", "log", "batch", "platform"]
+Kind = Literal["problem", "tiling", "dump", "calls", "code", "log", "batch", "platform", "profile", "project"]
 
 HEAD_CHARACTERS = 1 << 20
 """No more than this is looked at. It holds the whole of any problem."""
 
-_GZIP_MARK = b"\x1f\x8b"
+_ARCHIVE = re.compile(
+    rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|PK\x03\x04(?!.{26}(?:\[Content_Types|_rels/|xl/|docProps))|.{257}ustar", re.DOTALL
+)
+_SEARCHED_FILES = 5000
 CODE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".hh", ".inc", ".asc", ".cce", ".py")
 _KIND_OF_SUFFIX: dict[str, Kind] = {
     **dict.fromkeys(CODE_SUFFIXES, "code"),
@@ -38,6 +47,13 @@ _DUMPED_FIELDS = tuple(
 _PROBLEM_KEY = re.compile(
     r"""["'“](?:tiling|fixed|type|calls)["'”]\s{0,20}[:：]|\btype ?[:：] ?["']?matmul""", re.IGNORECASE
 )
+_PROFILE_COLUMN = re.compile(
+    r"(?:^|[,;\t])\W{0,3}(?:(?:Task )?Duration ?\(us\)|ai[cv]_total_cycles|call_count\W+cycles)", re.IGNORECASE
+)
+_COMMAND_OF_KIND: dict[Kind, str] = {
+    "problem": "solve", "batch": "batch", "platform": "probe", "log": "diagnose", "profile": "diagnose",
+    "tiling": "check", "dump": "check", "calls": "check", "code": "check", "project": "check",
+}  # fmt: skip
 _SHAPE_COLUMNS = {"m", "total_length", "rows"}
 
 
@@ -66,15 +82,15 @@ def identify(given: Input | Source | Path) -> Input:
     if isinstance(given, Source):
         return Input(_kind_of(given.name, given.text), given)
     if given.is_dir():
-        return Input("log", Source(str(given), ""), given)
+        return Input(_kind_of_folder(given), Source(str(given), ""), given)
     if not given.is_file():
         return identify(read_file(given, HOST_CODE_LIMIT))  # A pipe can be read only once.
     with open_file(given) as file:
         head = file.read(HEAD_CHARACTERS)
-    if head.startswith(_GZIP_MARK):
+    if _ARCHIVE.match(head):
         return Input("log", Source(str(given), ""), given)
     start = identify(source_from(str(given), head))
-    if start.kind in ("log", "batch"):
+    if start.kind in ("log", "batch", "profile"):
         return start._replace(path=given)
     return start._replace(source=read_file(given, HOST_CODE_LIMIT))
 
@@ -84,8 +100,36 @@ def identify_document(row: Source) -> Input:
     return Input(_kind_of_document(row.text), row)
 
 
+def wrong_command(command: str, given: Input | Source | Path) -> Finding | None:
+    """For an input that `command` could not read. None unless it is plainly another command's."""
+    subject = identify(given)
+    right, (name, content) = _COMMAND_OF_KIND[subject.kind], subject.source
+    is_only_text = subject.kind == "log" and content and not (_LOG_LINE.search(content) or name.endswith("log"))
+    is_a_problem = subject.kind in ("problem", "tiling") or (subject.kind == "batch" and content.lstrip()[:1] in "{[")
+    if right == command or is_only_text or (is_a_problem and command in ("solve", "validate")):
+        return None
+    facts = {"file": "-" if name == "stdin" else name, "kind": text(f"reading.kind.{subject.kind}"), "command": command}
+    return finding("wrong-command", facts | {"right": right}, variant="batch" if right == "batch" else "other")
+
+
+def is_profile(head: str) -> bool:
+    return any(_PROFILE_COLUMN.search(line[:8192]) for line in head.lstrip().split("\n", 3)[:3])
+
+
+def _kind_of_folder(folder: Path) -> Kind:
+    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    for path in islice(files, _SEARCHED_FILES):
+        if path.suffix.lower() == ".csv" and path.is_file():
+            with suppress(UnusableFile), open_file(path) as file:
+                if is_profile(decode(file.read(8192))):
+                    return "profile"
+    return "log"
+
+
 def _kind_of(name: str, head: str) -> Kind:
     """Text that is nothing else is a `log`."""
+    if is_profile(head[:HEAD_CHARACTERS]):
+        return "profile"
     if kind := _KIND_OF_SUFFIX.get(PurePath(name).suffix.lower()):
         return kind
     head = head[:HEAD_CHARACTERS]
@@ -113,12 +157,12 @@ def _is_dump(head: str) -> bool:
 
 
 def _kind_of_document(head: str) -> Kind:
+    if _has_key(head, "calls"):
+        return "calls"
     if _is_dump(head):
         return "dump"
     if _has_key(head, "tiling"):
         return "tiling"
-    if _has_key(head, "calls"):
-        return "calls"
     has_shape = _has_key(head, "type", "M", "total_length", "rows")
     if _has_key(head, "glibc", "soc_source") or (_has_key(head, "aic_core_num", "L1_SIZE") and not has_shape):
         return "platform"

@@ -13,6 +13,7 @@ from tiling_tui.core.findings import Evidence, Finding
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.inputs.files import PROBLEM_LIMIT, too_large
+from tiling_tui.inputs.values import ValueFault, whole_number
 
 MAX_DEPTH = 32
 
@@ -25,6 +26,7 @@ _NAME_END = re.compile(r"\s*[:：=]")
 _VALUE_END = re.compile(r"\s*(?:[,，、;；}｝\]］】)#＃/／]|<!--|--|$)")
 _BARE_KEY = re.compile(r"[\w.$-]+(?: [\w.]+)*")
 _BARE_VALUE = re.compile(r"(?:(?!//|/\*|<!--|--\s|:\s)[^,，、;；{}｛｝\[\]［］【】()\"“”\n#＃／])+")
+_DIVISOR = re.compile(r"[ \t]*//[ \t]*(\(?\d[\d \t*+/()-]*)(?=[,}\]#\n]|$)")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,，]\d{3}(?!\d))+")
 # 1.000 is left as text: it may be one or a thousand, and only the field's reader can ask.
 _JSON_NUMBER = re.compile(r"(?![1-9][0-9]{0,2}\.[0-9]{3}$)-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
@@ -154,9 +156,17 @@ class Parser:
             raise self._fault("value")
         word = self._text[start : bare.end()].rstrip()
         self.position = start + len(word)
+        if (divisor := _DIVISOR.match(self._text, self.position)) and not _restates(word, divisor[1]):
+            raise SyntaxFault(
+                "division", self.line_at(start), f"{self._field_before(start)} {word}{divisor[0]}".strip()
+            )
         if number := _JSON_NUMBER.fullmatch(word):
             return float(word) if number[1] or number[2] else int(word)
         return _WORDS.get(word.lower(), word)
+
+    def _field_before(self, position: int) -> str:
+        name = re.search(r"[^\s,{]+\s*[:：=]\s*$", self._text[max(position - 60, 0) : position])
+        return name[0].strip() if name else ""
 
     def _next(self) -> str:
         if not (character := self.peek()):
@@ -171,6 +181,14 @@ class Parser:
     def _fault(self, reason: str) -> SyntaxFault:
         found = self._text[self.position : self.position + 30].partition("\n")[0].strip()
         return SyntaxFault(reason, self.line_at(self.position), found)
+
+
+def _restates(written: str, remark: str) -> bool:
+    """As in `4096 // 64 * 64`."""
+    try:
+        return whole_number(written) == whole_number(remark)
+    except ValueFault:
+        return False
 
 
 def _unescape(escape: re.Match[str]) -> str:
@@ -198,6 +216,7 @@ class BatchLine(Source):
     written: str = ""
     refusal: Finding | None = None
     """Why the line cannot be read at all."""
+    remarks: tuple[Finding, ...] = ()
 
     def evidence(self, line: int) -> Evidence:
         return Source(self.name, self.written).evidence(line - self.number + 1)._replace(line=line)
@@ -226,7 +245,8 @@ def parse_document(source: Source) -> Parsed:
         return Parsed(None, (finding("input-syntax", {"file": source.name}, variant="empty"),))
     parser = Parser(source.text, source.number if isinstance(source, BatchLine) else 1)
     try:
-        return Parsed(_only_object(parser, source.text), (), parser.lines, parser.repeats)
+        remarks = source.remarks if isinstance(source, BatchLine) else ()
+        return Parsed(_only_object(parser, source.text), remarks, parser.lines, parser.repeats)
     except SyntaxFault as fault:
         return Parsed(None, (_syntax_finding(fault, source),))
 

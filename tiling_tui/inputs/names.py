@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from tiling_tui.core.findings import Fix
 from tiling_tui.core.patches import apply_patch, patch_between
+from tiling_tui.core.spelling import close_names, plain_name, tidy
 from tiling_tui.core.text import text
 from tiling_tui.inputs.faults import Fault, Member, as_guess, offer, patch_at
 from tiling_tui.inputs.lenient_json import Path, Repeat
-from tiling_tui.inputs.spelling import close_names, plain_name, tidy
 from tiling_tui.inputs.values import is_absent, shown
 from tiling_tui.operators.registry import all_fields, all_result_fields, types_with
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tiling_tui.chips.table import Chip, default_chip, find_chip
-from tiling_tui.core.findings import Evidence, Finding, Fix, Patch, Repair, riskiest
+from tiling_tui.chips.table import Chip, default_chip
+from tiling_tui.core.findings import Evidence, Finding, Fix, Patch, Repair, by_severity, riskiest
 from tiling_tui.core.patches import apply_patch, patch_between
 from tiling_tui.core.rulebook import finding, rule_book
 from tiling_tui.core.source import Source
@@ -12,7 +12,7 @@ from tiling_tui.inputs.building import build_problem
 from tiling_tui.inputs.checker import Checker, disagreements
 from tiling_tui.inputs.combinations import combination_faults
 from tiling_tui.inputs.faults import Fault
-from tiling_tui.inputs.hardware import chip_of_figures, given_figures, hardware_faults
+from tiling_tui.inputs.hardware import chip_of_figures, chip_of_name, given_figures, hardware_faults
 from tiling_tui.inputs.lenient_json import Parsed, Path, Repeat, parse_document
 from tiling_tui.inputs.values import shown
 from tiling_tui.operators.problems import Problem
@@ -100,6 +100,7 @@ def read_problem(given: Given, *, chip: Chip | None = None, with_fixes: bool = T
         _finding(fault, reading, _verified_fixes(fault, seen, chip) if with_fixes and position < fixable else ())
         for position, fault in enumerate(seen.faults[:MAX_FINDINGS])
     )
+    findings = by_severity((*findings, *parsed.findings))
     if seen.errors:
         return reading._replace(findings=findings, repair=_repair(seen, chip) if with_fixes else None)
     return reading._replace(findings=findings, problem=build_problem(reading.canonical, seen.chip))
@@ -111,7 +112,7 @@ def _read(document: Mapping[str, Any], chosen: Chip | None, repeats: Sequence[Re
     if checker.tiling_problem.get("is_bias") and any(field.name == "has_bias" for field in checker.fields):
         canonical.setdefault("has_bias", True)
     faults.extend(disagreements(checker.tiling_problem, canonical, checker.places))
-    named = chosen or (find_chip(canonical["soc"]) if "soc" in canonical else None)
+    named = chosen or chip_of_name(checker)
     chip = named or chip_of_figures(given_figures(canonical))
     if checker.type and (chosen or checker.is_settled("soc")):
         faults.extend(combination_faults(checker, checker.type, chip))

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tiling_tui.chips.dtypes import ALIASES, BYTES, canonical_dtype
-from tiling_tui.chips.table import Chip
+from tiling_tui.chips.table import Chip, named_chip
 from tiling_tui.core.findings import Fix
+from tiling_tui.core.spelling import close_names, closest, plain_name, tidy
 from tiling_tui.inputs import values
-from tiling_tui.inputs.chips import named_chip, similar_chips
+from tiling_tui.inputs.chips import similar_chips
 from tiling_tui.inputs.faults import Fault, Member, as_guess, offer_removal, offer_value
-from tiling_tui.inputs.spelling import close_names, closest, plain_name, tidy
 from tiling_tui.inputs.values import ValueFault, shown
 from tiling_tui.operators.fields import Field
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from tiling_tui.inputs.spelling import plain_name, tidy
+from tiling_tui.core.spelling import plain_name, tidy
 
 Units = Mapping[str, int]
 
@@ -108,9 +108,12 @@ def whole_number(raw: Any, units: Units = COUNT_UNITS) -> int:
     return operator.index(raw)
 
 
-def has_binary_suffix(raw: Any) -> bool:
-    """Whether a count is written as 4K or 2M, which some mean as powers of 1000."""
-    return isinstance(raw, str) and tidy(raw).lower()[-1:] in _SCALES
+def reads_two_ways(raw: Any) -> bool:
+    """Some mean 4K or 2M as powers of 1000, and `1,128` as a list of two."""
+    if not isinstance(raw, str):
+        return False
+    written = tidy(raw).lower()
+    return written[-1:] in _SCALES or bool(re.fullmatch(r"\d{1,3}(?:[, ][1-9]\d\d)+", written))
 
 
 def _written_number(written: str, units: Units) -> int:

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from tiling_tui.cann.gettiling.calls import APIS, MULTI_CORE_API, Call, CallError, make_call
 from tiling_tui.cann.gettiling.moves import Edit, edited
-from tiling_tui.chips.table import Chip, default_chip
+from tiling_tui.chips.table import Chip, default_chip, named_chip
 from tiling_tui.core.findings import Evidence, Finding, Patch
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
-from tiling_tui.inputs.chips import named_chip, unknown_chip
+from tiling_tui.core.spelling import closest, plain_name
+from tiling_tui.inputs.chips import unknown_chip
 from tiling_tui.inputs.lenient_json import parse_document
-from tiling_tui.inputs.spelling import closest, plain_name
 from tiling_tui.inputs.values import ValueFault, whole_number
 
 MOST_CALLS = 200
