@@ -1,9 +1,13 @@
+import csv
 import io
 import json
+import shlex
 import time
+from pathlib import Path
 
 import pytest
 
+from tiling_tui.cli.main import main
 from tiling_tui.cli.progress_bar import progress_bar
 from tiling_tui.core.control import Progress
 
@@ -41,7 +45,7 @@ def test_unsat_exits_1(run):
 )
 def test_unusable_input_still_prints_a_result(run, arguments, cause):
     ran = run("solve", *arguments)
-    assert (ran.status, ran.result["status"], ran.causes) == (2, "error", [cause])
+    assert (ran.status, ran.result["status"], ran.causes[0]) == (2, "error", cause)
     assert "solve_time_ms" in ran.result
 
 
@@ -84,3 +88,28 @@ def test_the_bar_shows_progress_on_a_terminal_and_leaves_the_line_blank():
     *drawn, last = filter(None, terminal.getvalue().split("\r"))
     assert all(part in drawn[-1] for part in ("[########--------] 50%", "/10 s", "best 12.5 µs", "bound 10 µs"))
     assert last.isspace() and len(last) >= len(drawn[-1].rstrip())
+
+
+def test_a_table_of_shapes_comes_back_as_csv_with_text_kept_as_text(tmp_path, capsys):
+    (tmp_path / "in.csv").write_text("id,total_length\n=1+1,16384\n007,x\n矩阵,4096\n", encoding="utf-8")
+    assert main(["solve", "--csv", str(tmp_path / "in.csv")]) == 2
+    rows = list(csv.DictReader(capsys.readouterr().out.removeprefix("\ufeff").splitlines()))
+    assert [(row["id"], row["status"]) for row in rows] == [("'=1+1", "ok"), ("'007", "error"), ("矩阵", "ok")]
+    assert int(rows[0]["tile_length"]) > 0 and rows[1]["cause"] == "value-invalid"
+
+
+@pytest.mark.parametrize("command", [["solve"], ["validate", "--json", "-o", "-"]])
+@pytest.mark.parametrize(
+    ("name", "right"),
+    [
+        ("op_host_tiling.cpp", "check"),
+        ("crash.log", "diagnose"),
+        ("npu-smi.txt", "probe"),
+        ("shapes.csv", "solve --batch"),
+    ],
+)
+def test_the_right_command_is_named(command, name, right, capsys):
+    path = str(Path(__file__).parents[2] / "examples" / name)
+    assert main([*command, path]) == 2
+    (found,) = json.loads(capsys.readouterr().out)["findings"]
+    assert found["fixes"][0]["commands"] == [f"tiling-tui {right} {shlex.quote(path)}"]

@@ -3,10 +3,10 @@
 import argparse
 import os
 
-from tiling_tui.chips.table import Chip
+from tiling_tui.chips.table import Chip, named_chip
 from tiling_tui.cli.streams import Unusable, read_source
 from tiling_tui.core.rulebook import finding
-from tiling_tui.inputs.chips import named_chip, unknown_chip
+from tiling_tui.inputs.chips import unknown_chip
 
 
 def chosen_chip(args: argparse.Namespace) -> Chip | None:

@@ -1,8 +1,10 @@
 """What commands read, where `-` is standard input. Results go to standard output, and all else to standard error."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -56,8 +58,29 @@ def _standard_input() -> BinaryIO:
 
 def print_json(report: Report, *, one_line: bool = False) -> int:
     """Returns the exit status."""
-    print(json_text(report_document(report), one_line=one_line), flush=True)
+    print_line(json_text(report_document(report), one_line=one_line))
     return report.exit_status
+
+
+def print_line(content: str, stream: TextIO | None = None) -> None:
+    """When the reader has left, as `head` does, the command goes on unheard: its exit status must still be true."""
+    stream = stream or sys.stdout
+    try:
+        print(content, file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def redirected(report: Report, command: str, path: str, source: Source | None) -> Report:
+    """Names the right command for an input of another kind, in place of whatever its reader made of it."""
+    if report.status != "error" or (source is None and not (os.path.isfile(path) or os.path.isdir(path))):
+        return report
+    from tiling_tui.inputs.kinds import wrong_command
+
+    with suppress(UnusableFile):
+        if wrong := wrong_command(command, source or Path(path)):
+            return replace(report, findings=(wrong,) if source else (*report.findings, wrong), repair=None)
+    return report
 
 
 def print_text(*paragraphs: str) -> None:
@@ -74,4 +97,4 @@ def print_aside(findings: Iterable[Finding]) -> None:
 def _print_for_a_person(content: str, stream: TextIO) -> None:
     from tiling_tui.render.plain_text import printable  # A JSON result does not pay for its patterns.
 
-    print(wrapped(printable(content), terminal_columns(stream)), file=stream, flush=True)
+    print_line(wrapped(printable(content), terminal_columns(stream)), stream)

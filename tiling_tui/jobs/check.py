@@ -12,7 +12,7 @@ from tiling_tui.core.control import Cancelled, Control
 from tiling_tui.core.findings import Finding, Report, by_severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
-from tiling_tui.inputs.kinds import Input, Kind, identify, identify_document
+from tiling_tui.inputs.kinds import Input, Kind, identify, identify_document, wrong_command
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.crashes import internal_fault
 
@@ -36,6 +36,8 @@ def check(
         from tiling_tui.jobs.check_code import check_code
 
         return check_code(source, chip=chip, values=values, control=control)
+    if kind == "profile" and (wrong := wrong_command("check", subject)):
+        return Report("error", (wrong,))
     if subject.holds_dump:
         return check_dump(source, chip=chip, values=values, control=control)
     if kind in ("log", "batch", "platform"):

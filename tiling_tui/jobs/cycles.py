@@ -5,10 +5,10 @@ from typing import Any
 
 from tiling_tui.chips.dtypes import canonical_dtype
 from tiling_tui.core.findings import Finding, Report
+from tiling_tui.core.spelling import closest, tidy
 from tiling_tui.cycles.calibrations import APRIL, CALIBRATIONS, CLOCK_HZ
 from tiling_tui.cycles.instructions import INSTRUCTIONS, PTO_NAMES, Route, route_text
 from tiling_tui.cycles.query import Query, answer, refusal, refused
-from tiling_tui.inputs.spelling import closest, tidy
 from tiling_tui.inputs.values import ValueFault, shown, whole_number
 from tiling_tui.operators.fields import MAX_DIMENSION
 

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, all_chips, default_chip
+from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, all_chips, default_chip, named_chip
 from tiling_tui.core.rulebook import rule_book
 from tiling_tui.core.rulebook_files import FixRule, Languages, Rule
+from tiling_tui.core.spelling import close_names, plain_name, tidy
 from tiling_tui.core.text import Template, Text, Wordable, text
-from tiling_tui.inputs.chips import named_chip
-from tiling_tui.inputs.spelling import close_names, plain_name, tidy
 from tiling_tui.inputs.values import shown
 from tiling_tui.logs.codes import Code, all_codes, describe
 from tiling_tui.operators.fields import REPORT_FIELDS, Field

@@ -1,5 +1,6 @@
 """Runs the examples that stand beside each rule, through the real jobs."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,9 @@ from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import matches
 from tiling_tui.core.rulebook_files import Example, Observation, Rule
 from tiling_tui.core.source import source_from
+from tiling_tui.inputs.batch import read_batch
 from tiling_tui.inputs.files import UnusableFile, read_file
+from tiling_tui.inputs.kinds import wrong_command
 from tiling_tui.inputs.problem import read_problem
 from tiling_tui.jobs.check import check
 from tiling_tui.jobs.check_calls import check_calls
@@ -77,7 +80,15 @@ def _walk(content: Mapping[str, Any]) -> Iterable[Finding]:
     return walk_findings(problem, tiling) + symptom_findings(problem, tiling)
 
 
+def _batch(content: str) -> Iterable[Finding]:
+    return (
+        found for row in read_batch(io.BytesIO(content.encode()), "example") for found in read_problem(row).findings
+    )
+
+
 RUNNERS: Mapping[str, Runner] = {
+    "batch": _batch,
+    "command": lambda content: filter(None, [wrong_command(content[0], source_from("example", content[1]))]),
     "calls": lambda content: check_calls(_table(content, "calls")).findings,
     "code": _code,
     "cycles": lambda content: cycles(**content).findings,

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,8 @@ from tiling_tui.core.catalogue import word
 from tiling_tui.core.findings import Finding, Fix, Report
 from tiling_tui.core.text import Template, Text
 
+_ACTED_ON = "[\x80-\x9f\u2028-\u202e\u2066-\u2069]"
+"""By a terminal, although JSON lets them stand."""
 FAILURES = ("unsat", "timeout", "error", "illegal", "fault")
 
 
@@ -47,7 +50,8 @@ def plain(value: Any) -> Any:
 
 
 def json_text(document: Any, *, one_line: bool = False) -> str:
-    return json.dumps(document, ensure_ascii=False, indent=None if one_line else 2)
+    content = json.dumps(document, ensure_ascii=False, indent=None if one_line else 2)
+    return re.sub(_ACTED_ON, lambda found: f"\\u{ord(found[0]):04x}", content) if not content.isascii() else content
 
 
 def _fix_document(fix: Fix) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from tiling_tui.core.catalogue import t, word
-from tiling_tui.core.findings import Edit, Evidence, Finding, Fix
+from tiling_tui.core.findings import Edit, Evidence, Finding, Fix, Report
 from tiling_tui.jobs.explain import Topic
+from tiling_tui.jobs.results import reading_of
 from tiling_tui.operators.registry import TYPES, fields_of, problem_class
 from tiling_tui.render.documents import json_text, plain
 
@@ -58,6 +59,10 @@ def problem_summary(document: Mapping[str, Any]) -> str:
     shape = "×".join(str(document.get(name, "?"))[:20] for name in kind.shape_fields)
     dtype = next(field for field in fields_of(kind.type) if field.kind == "dtype")
     return f"{kind.type} {shape} {str(document.get(dtype.name, dtype.default))[:20]}"
+
+
+def summary_of(report: Report[object]) -> str:
+    return problem_summary(reading.canonical) if (reading := reading_of(report)) else ""
 
 
 def topic_paragraphs(topic: Topic) -> Iterator[str]:

@@ -8,7 +8,16 @@ from tiling_tui.chips.table import Chip
 from tiling_tui.cli.arguments import UsageError, add_soc_option, add_solver_bin_option
 from tiling_tui.cli.chip_option import chosen_chip
 from tiling_tui.cli.progress_bar import progress_bar
-from tiling_tui.cli.streams import Unusable, input_name, open_input, print_aside, print_json, read_source
+from tiling_tui.cli.streams import (
+    Unusable,
+    input_name,
+    open_input,
+    print_aside,
+    print_json,
+    print_line,
+    read_source,
+    redirected,
+)
 from tiling_tui.core.catalogue import t
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Report
@@ -21,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=t("solve.option.file"))
     add_soc_option(parser)
     parser.add_argument("--batch", action="store_true", help=t("solve.option.batch"))
+    parser.add_argument("--csv", action="store_true", help=t("solve.option.csv"))
     parser.add_argument("--emit", choices=("cpp", "pyasc"), help=t("solve.option.emit"))
     add_solver_bin_option(parser)
     # Scripts pass it to every command alike.
@@ -28,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    args.batch |= args.csv
     if args.emit and args.batch:
         raise UsageError(t("solve.emit_with_batch"))
     try:
@@ -36,9 +47,10 @@ def run(args: argparse.Namespace) -> int:
             return _run_batch(args, chip)
         source = read_source(args.file)
     except Unusable as unusable:
-        return print_json(replace(unusable.report, fields={"solve_time_ms": 0}), one_line=args.batch)
+        report = redirected(unusable.report, "solve", args.file, None)
+        return print_json(replace(report, fields={"solve_time_ms": 0}), one_line=args.batch)
     with progress_bar() as control:
-        report = _solve(source, args.solver_bin, chip, control)
+        report = redirected(_solve(source, args.solver_bin, chip, control), "solve", args.file, source)
     return _print_code(report, args.emit) if args.emit and report.status == "ok" else print_json(report)
 
 
@@ -66,8 +78,10 @@ def _run_batch(args: argparse.Namespace, chip: Chip | None) -> int:
     """The exit status is the worst of any line."""
     from tiling_tui.inputs.batch import read_batch
     from tiling_tui.jobs.solve import solve_batch
+    from tiling_tui.render.plain_text import summary_of
+    from tiling_tui.render.table import results_csv
 
-    statuses = set()
+    statuses, table = set(), []
     with open_input(args.file) as stream, progress_bar() as bar:
         sources, bar.finished_rows = read_batch(stream, input_name(args.file)), 0
         reports: Iterable[Report] = (
@@ -76,8 +90,14 @@ def _run_batch(args: argparse.Namespace, chip: Chip | None) -> int:
             else solve_batch(sources, chip=chip, control=bar)
         )
         for bar.finished_rows, report in enumerate(reports, 1):
+            statuses.add(report.exit_status)
+            if args.csv:
+                table.append((summary_of(report), replace(report, detail=None)))
+                continue
             with bar.hidden():
-                statuses.add(print_json(report, one_line=True))
+                print_json(report, one_line=True)
+    if table:
+        print_line(results_csv(table).removesuffix("\n"))
     if not statuses:
         raise Unusable(finding("input-syntax", {"file": input_name(args.file)}, variant="empty"))
     return max(statuses)

@@ -8,7 +8,7 @@ from pathlib import Path
 from tiling_tui.cli.arguments import add_json_option, add_soc_option
 from tiling_tui.cli.chip_option import chosen_chip
 from tiling_tui.cli.progress_bar import progress_bar
-from tiling_tui.cli.streams import Unusable, print_aside, print_json, print_text, read_source
+from tiling_tui.cli.streams import Unusable, print_aside, print_json, print_text, read_source, redirected
 from tiling_tui.core.catalogue import t
 from tiling_tui.core.files import write_atomically
 from tiling_tui.core.findings import Report
@@ -33,8 +33,9 @@ def run(args: argparse.Namespace) -> int:
         chip, source = chosen_chip(args), read_source(args.file)
         with progress_bar() as control:
             report = validate(source, chip=chip, fix=args.fix, control=control)
+        report = redirected(report, "validate", args.file, source)
     except Unusable as unusable:
-        report = unusable.report
+        report = redirected(unusable.report, "validate", args.file, None)
     if report.status == "ok" and to_file:
         report = _written(report, Path(args.output), force=args.force)
     if args.json:
