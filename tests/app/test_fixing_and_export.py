@@ -1,5 +1,6 @@
 import errno
 import json
+import re
 from pathlib import Path
 
 from tests.app.driving import in_event_loop, running_app
@@ -95,7 +96,7 @@ async def test_a_full_disk_gives_a_message_and_keeps_the_form(monkeypatch):
         with monkeypatch.context() as disk:
             disk.setattr("os.fsync", full)
             await user.press("enter")
-            await user.sees("No space left on device")
+            await user.until(lambda: "Nospaceleftondevice" in re.sub(r"[\W_]", "", user.screen_text))
         assert [path.name for path in Path().iterdir()] == ["vector.json"]
         await user.press("enter")
         await user.sees("Saved")

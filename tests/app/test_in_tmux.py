@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -133,9 +134,10 @@ def test_a_problem_comes_from_a_pipe_and_the_keys_from_the_terminal(terminal):
     terminal.sees("status 0")
 
 
-def test_being_terminated_gives_the_terminal_back(terminal):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_being_terminated_gives_the_terminal_back(terminal, number):
     terminal.start()
     terminal.sees("Solve a new problem")
-    terminal.processes()[0].terminate()
-    terminal.sees("status 143")
+    terminal.processes()[0].send_signal(number)
+    terminal.sees(f"status {128 + number}")
     assert terminal.tmux("display", "-p", "#{alternate_on}").strip() == "0"

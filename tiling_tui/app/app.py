@@ -3,6 +3,7 @@
 import asyncio
 import signal
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -58,9 +59,14 @@ class TilingApp(App[None]):
     def on_mount(self) -> None:
         if not self.is_headless:
             # Left to the default, `kill` would leave the terminal raw and on the alternate screen.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: self.exit(return_code=143))
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, partial(self.exit, return_code=128 + number))
+        self.call_after_refresh(self._open_first)
+
+    def _open_first(self) -> None:
         if self._first:
-            self.call_after_refresh(self.open_input, self._first)
+            self.open_input(self._first)
+        self.type_ahead.begin()
 
     def on_unmount(self) -> None:
         if self._probing:
@@ -124,7 +130,7 @@ class TilingApp(App[None]):
                 screen.follow_workspace()
 
     async def on_event(self, event: events.Event) -> None:
-        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded or not self.screen_stack:
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
         elif not self.type_ahead.holds_back(event):
             self.say("")

@@ -13,9 +13,8 @@ from tiling_tui.inputs.batch import read_batch
 from tiling_tui.inputs.files import UnusableFile, open_file
 from tiling_tui.inputs.kinds import Input, identify_document
 from tiling_tui.jobs.check import check_batch
-from tiling_tui.jobs.results import reading_of
 from tiling_tui.jobs.solve import solve_batch
-from tiling_tui.render.plain_text import problem_summary
+from tiling_tui.render.plain_text import summary_of
 
 
 class Counted(NamedTuple):
@@ -41,10 +40,8 @@ def solve_rows(batch: Path | Source, *, chip: Chip | None, control: Control) -> 
             else:
                 reports = check_batch([row], chip=chip, control=control)
             for report in reports:
-                reading = reading_of(report)
-                summary = problem_summary(reading.canonical) if reading else ""
                 light = Report(report.status, report.findings, report.fields, report.repair)
-                control.report(Progress("reading", item=FinishedRow(row, summary, light)))
+                control.report(Progress("reading", item=FinishedRow(row, summary_of(report), light)))
     except UnusableFile as unusable:
         return Report("error", (unusable.finding,))
     return Report("ok")

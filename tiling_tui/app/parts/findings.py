@@ -18,7 +18,7 @@ from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import ACCENT, BAD, GOOD, MUTED, WARN, Heading, Line, Words, joined, stacked, styled
 from tiling_tui.app.parts.wrapping import HANG
 from tiling_tui.core.catalogue import word
-from tiling_tui.core.findings import Finding, Fix
+from tiling_tui.core.findings import Finding, Fix, Patch
 from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.rulebook import rule_book
 from tiling_tui.core.text import Template, text
@@ -52,19 +52,23 @@ class FindingsView(VerticalGroup):
 
     def __init__(self, findings: Sequence[Finding] = (), **options: Any) -> None:
         super().__init__(**options)
-        self._findings = findings
+        self.findings = findings
 
     async def show(self, findings: Sequence[Finding]) -> None:
-        self._findings = findings
+        self.findings = findings
         await self.recompose()
 
     def compose(self) -> ComposeResult:
-        for finding in self._findings[:SHOWN_FINDINGS]:
+        offered: list[Patch | None] = []
+        for finding in self.findings[:SHOWN_FINDINGS]:
             yield Row(partial(_finding_text, finding), partial(self._explain, finding), classes="finding")
             for fix in finding.fixes:
-                classes = "fix" if fix.patch is None else "fix patch"
+                if fix.patch and fix.patch in offered:
+                    continue  # One patch often mends several conflicts, and would push the next off the screen.
+                offered.append(fix.patch)
+                classes = "fix patch" if _can_be_applied(fix) else "fix"
                 yield Row(partial(_fix_text, fix), partial(self._choose, finding, fix), classes=classes)
-        if (more := len(self._findings) - SHOWN_FINDINGS) > 0:
+        if (more := len(self.findings) - SHOWN_FINDINGS) > 0:
             yield Words(text("app.findings.more", count=more), MUTED)
 
     def focus_first_fix(self) -> None:
@@ -78,10 +82,14 @@ class FindingsView(VerticalGroup):
         cast(Frame[Any], self.screen).shell.explain(finding.cause)
 
     def _choose(self, finding: Finding, fix: Fix) -> None:
-        if fix.patch is None:
+        if not _can_be_applied(fix):
             self.app.push_screen(Checklist(finding, fix))
         else:
             self.post_message(self.FixChosen(finding, fix))
+
+
+def _can_be_applied(fix: Fix) -> bool:
+    return fix.patch is not None or bool(fix.edits)
 
 
 def _finding_text(finding: Finding) -> Content:

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,8 +17,9 @@ from tiling_tui.app.parts.form import ChoiceField, Field, TextField
 from tiling_tui.app.parts.page import Dialog, Frame
 from tiling_tui.app.parts.words import GOOD, MUTED, Drawing, Line, Wording, Words, stacked, styled
 from tiling_tui.app.workspace import Workspace
-from tiling_tui.core.files import write_atomically
+from tiling_tui.core.files import write_atomically, write_folder
 from tiling_tui.core.findings import Report
+from tiling_tui.core.source import decode
 from tiling_tui.core.text import text
 from tiling_tui.render.markdown_report import markdown_report
 from tiling_tui.render.masking import circumstances_of
@@ -49,8 +50,15 @@ PREVIEW_LINES = 40
 class Export(NamedTuple):
     label: Line
     file_name: str
-    content: Callable[[], str]
+    content: Callable[[], str | bytes | Mapping[str, str]]
+    """A mapping is a folder: the text of each file by its path."""
     remark: Wording = ""
+
+    def as_text(self) -> str:
+        content = self.content()
+        if isinstance(content, Mapping):
+            return "\n".join([*content, *(f"\n// {name}\n{code}" for name, code in content.items())])
+        return content if isinstance(content, str) else decode(content)
 
 
 class Saved(NamedTuple):
@@ -102,17 +110,19 @@ class SaveDialog(Dialog[Saved]):
             self._preview.reword()
 
     def action_copy(self) -> None:
-        copy(self, self._export.content())
+        copy(self, self._export.as_text())
 
     def action_save(self, overwrite: bool = False) -> None:
         typed = self._where.input.value.strip()
         path = Path(os.path.abspath(os.path.expanduser(typed)))
-        if os.path.isdir(path):
-            path /= self._export.file_name
         try:
-            write_atomically(path, self._export.content(), overwrite=overwrite)
-        except FileExistsError:
-            question = Confirm(text("app.save.exists"), text("app.save.replace", path=str(path)))
+            if isinstance(content := self._export.content(), Mapping):
+                write_folder(path, content, overwrite=overwrite)
+            else:
+                path = path / self._export.file_name if os.path.isdir(path) else path
+                write_atomically(path, content, overwrite=overwrite)
+        except FileExistsError as error:
+            question = Confirm(text("app.save.exists"), text("app.save.replace", path=error.filename))
             self.shell.ask(question, self.action_save)
         except OSError as error:
             self._where.remark(text("app.save.failed", path=str(path), reason=error.strerror))
@@ -121,7 +131,7 @@ class SaveDialog(Dialog[Saved]):
             self.answer(Saved(self._export, path))
 
     def _draw_preview(self, width: int) -> Content:
-        lines = self._export.content().split("\n", PREVIEW_LINES)
+        lines = self._export.as_text().split("\n", PREVIEW_LINES)
         shown = [styled(line[: 2 * width], MUTED).truncate(width, ellipsis=True) for line in lines[:PREVIEW_LINES]]
         return stacked([*shown, *(["…"] if any(lines[PREVIEW_LINES:]) else [])])
 

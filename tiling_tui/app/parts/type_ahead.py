@@ -20,12 +20,15 @@ class TypeAhead:
     def __init__(self, app: App[Any]) -> None:
         self._app = app
         self._waiting: deque[events.Event] = deque()
-        self._current: events.Event | None = None
+        self._current: events.Event | None = events.Mount()  # Keys wait for the first screen too.
         self._settling: asyncio.Task[None] | None = None
 
     @property
     def is_idle(self) -> bool:
         return self._current is None
+
+    def begin(self) -> None:
+        self._settling = asyncio.create_task(self._pass_on_the_next(may_move_things=True))
 
     def holds_back(self, event: events.Event) -> bool:
         """A key that is held back is posted to the app again when its turn comes."""

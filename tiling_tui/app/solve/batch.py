@@ -22,9 +22,10 @@ from tiling_tui.core.findings import Report
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.render.documents import json_text, report_document
+from tiling_tui.render.table import results_csv
 
-_COLUMNS = {"id": 10, "problem": 29, "status": 9, "time": 6, "answer": 0}
-"""Their widths. The last takes what is left."""
+_COLUMNS = {"id": 10, "problem": 29, "status": 9, "time": 6, "answer": 15}
+"""Their least widths."""
 
 
 class BatchTable(DataTable[Cell]):
@@ -57,8 +58,11 @@ class BatchTable(DataTable[Cell]):
             self._add(len(self.finished), row)
 
     def _fitting_widths(self) -> list[int]:
-        *fixed, _ = _COLUMNS.values()
-        return [*fixed, max(self.outer_size.width - sum(fixed) - 2 * len(_COLUMNS) - 1, 5)]
+        """Spare columns go to the id, the problem and the answer."""
+        spare = self.outer_size.width - sum(_COLUMNS.values()) - 2 * len(_COLUMNS) - 1
+        share = max(spare // 3, 0)
+        extra = {"id": share, "problem": share, "answer": spare - 2 * share}
+        return [max(width + extra.get(name, 0), 5) for name, width in _COLUMNS.items()]
 
     def _add(self, number: int, row: FinishedRow) -> None:
         report = row.report
@@ -117,7 +121,12 @@ class BatchScreen(SolvingPage):
     def action_export(self) -> None:
         documents: list[Any] = [report_document(row.report) for row in self._table.finished]
         lines = "".join(json_text(document, one_line=True) + "\n" for document in documents)
-        offer_to_save(self, Export(text("solving.export.result"), "results.jsonl", lambda: lines))
+        table = results_csv((row.summary, row.report) for row in self._table.finished)
+        offer_to_save(
+            self,
+            Export(text("solving.export.result"), "results.jsonl", lambda: lines),
+            Export(text("solving.export.table"), "results.csv", lambda: table),
+        )
 
     def _advance(self, progress: Progress) -> None:
         if isinstance(progress.item, Counted):

@@ -17,7 +17,7 @@ from tiling_tui.operators.problems import DEFAULT_TIMEOUT_MS
 LABEL_WIDTH = 15
 SHORTEST_LIMIT_MS = 100
 LONGEST_LIMIT_MS = 24 * 3600 * 1000
-_TIMED_PHASES = ("searching", "proving", "original")
+_TIMED_PHASES = ("searching", "proving", "original", "bucketing", "sweeping", "shrinking")
 """Explaining a failure has a budget of its own."""
 
 

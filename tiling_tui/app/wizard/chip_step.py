@@ -15,8 +15,8 @@ from tiling_tui.app.wizard.fields import Form
 from tiling_tui.app.wizard.step import Step
 from tiling_tui.chips.table import Chip, all_chips
 from tiling_tui.core.catalogue import size
+from tiling_tui.core.spelling import plain_name
 from tiling_tui.core.text import Text, text
-from tiling_tui.inputs.spelling import plain_name
 
 _COLUMNS = (20, 8, 8, 12)
 
