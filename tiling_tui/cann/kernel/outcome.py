@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from tiling_tui.base.findings import Severity
 from tiling_tui.base.text import Text
-
-Place = Any
+from tiling_tui.interpreter.places import Place
 
 
 class KernelFault(NamedTuple):
@@ -60,6 +59,18 @@ class CoreShare(NamedTuple):
     written: int
 
 
+class Traffic(NamedTuple):
+    calls: int = 0
+    size: int = 0
+    """In bytes, over all the calls."""
+
+
+class CoreWork(NamedTuple):
+    copies_in: Traffic
+    copies_out: Traffic
+    vector_calls: Traffic
+
+
 class LaunchOutcome(NamedTuple):
     faults: tuple[KernelFault, ...]
     """In the order in which they happen, so a cause stands before its consequence."""
@@ -69,4 +80,5 @@ class LaunchOutcome(NamedTuple):
     layout: tuple[BufferLayout, ...]
     """The buffers of that core."""
     shares: tuple[CoreShare, ...]
-    """Filled only when asked for."""
+    busiest: CoreWork | None
+    """Like `shares`, filled only when asked for."""

@@ -1,0 +1,195 @@
+"""Following a kernel on every core of a launch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+from tiling_tui.cann.kernel import coverage
+from tiling_tui.cann.kernel.core import CUBE_ONLY, VECTOR_ONLY, Core, CoreMix, CoreStopped, Launch, OtherCores
+from tiling_tui.cann.kernel.matmul import CoreServes
+from tiling_tui.cann.kernel.memory import Region, Role
+from tiling_tui.cann.kernel.outcome import CoreWork, KernelFault, LaunchOutcome, NotFollowed, Traffic
+from tiling_tui.cann.kernel.sync import SyncTotals, finish_core, judge_barriers
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.text import text
+from tiling_tui.interpreter.affine import first
+from tiling_tui.interpreter.values import Aborted, BadAccess, DivisionByZero, LimitReached
+
+if TYPE_CHECKING:
+    from tiling_tui.interpreter.machine import Machine
+
+MOST_CORE_RUNS = 512
+"""Runs of like-behaving cores that are followed in one launch."""
+
+_HIDES_NO_WRITE = ("data", "branch", "operation", "unset")
+
+
+class Device:
+    """The global memory of one case, which its launches share."""
+
+    def __init__(self, chip: Chip) -> None:
+        self.chip = chip
+        self.regions: list[Region] = []
+        self._workspace: Region | None = None
+        self._launches = 0
+        self._saw_every_write = True
+        self._suspects: list[KernelFault] = []
+
+    def allocate(self, name: str, size: int, role: Role, element_bytes: int = 1) -> Region:
+        self.regions.append(Region(name, size, role, element_bytes))
+        return self.regions[-1]
+
+    def allocate_workspace(self, host_size: int) -> Region:
+        """The user's part of the workspace that a tiling function asked for."""
+        reserved = self.chip.traits.host_workspace_bytes
+        self._workspace = self.allocate("workspace", max(0, host_size - reserved), "workspace")
+        return self._workspace
+
+    def launch(
+        self,
+        m: Machine,
+        entry: Any,
+        arguments: Sequence[Any],
+        blocks: int,
+        *,
+        targs: Sequence[Any] = (),
+        context: Any = None,
+        mix: CoreMix | None = None,
+        stop_at_first_error: bool = False,
+        with_shares: bool = False,
+    ) -> LaunchOutcome:
+        """`context` is for the caller's own models, as `m.state.launch.context`. `mix` is what the entry declares."""
+        self._launches += 1
+        earlier = [len(region.writes) for region in self.regions]
+        mix, declared = (mix, 2) if mix and self.chip.has_split_cores else (VECTOR_ONLY, 0)
+        while True:
+            launch = Launch(self.chip, int(blocks), mix, declared, self._launches)
+            launch.context, launch.workspace, launch.counts_traffic = context, self._workspace, with_shares
+            run = _Run(m, launch, entry, arguments, targs, stop_at_first_error)
+            try:
+                run.all_cores()
+                if launch.asked_core_kind and not launch.declared and self.chip.has_split_cores:
+                    self._look_for_cube_work(run)
+                break
+            except OtherCores as other:
+                mix, declared = other.mix, other.declared
+                self._forget_writes(earlier)
+        self._saw_every_write &= run.saw_every_write
+        self._suspects += launch.suspects.values()
+        shares = [
+            share
+            for region, count in zip(self.regions, earlier, strict=True)
+            if with_shares
+            for share in coverage.shares_of(region, region.writes[count:])
+        ]
+        fullest = max(run.cores, key=lambda core: (core.ub_bytes, len(core.layout)), default=None)
+        return LaunchOutcome(
+            self._with_suspects(launch.faults.values()),
+            tuple(launch.not_followed.values()),
+            fullest.ub_bytes if fullest else 0,
+            tuple(fullest.layout) if fullest else (),
+            tuple(sorted(shares)),
+            max(map(_work_of, run.cores), key=_total_size, default=None) if with_shares else None,
+        )
+
+    def coverage(self, outputs: Iterable[Region], sizes: Mapping[Region, int] | None = None) -> tuple[KernelFault, ...]:
+        """After the last launch. A `dropped-tail` note says that an output's coverage was not decided."""
+        in_place = any(region.writes for region in self.regions if region.role == "input")
+        faults = [
+            coverage.unwritten(
+                region,
+                (sizes or {}).get(region, region.size),
+                self._saw_every_write and bool(region.writes or not in_place),
+            )
+            for region in outputs
+        ]
+        return self._with_suspects(filter(None, [*faults, *map(coverage.overlap, self.regions)]))
+
+    def _with_suspects(self, found: Iterable[KernelFault]) -> tuple[KernelFault, ...]:
+        faults = tuple(found)
+        if any(fault.severity == "error" for fault in faults):
+            faults, self._suspects = (*self._suspects, *faults), []
+        return faults
+
+    def _forget_writes(self, earlier: Sequence[int]) -> None:
+        for region, count in zip(self.regions, earlier, strict=True):
+            del region.writes[count:]
+
+    def _look_for_cube_work(self, run: _Run) -> None:
+        """A kernel that asks which core it is on, and names no task type, is mixed if its cube side does cube work."""
+        earlier = [len(region.writes) for region in self.regions]
+        trial = Launch(self.chip, run.launch.blocks, CUBE_ONLY, 0, self._launches)
+        trial.context, trial.workspace = run.launch.context, self._workspace
+        _Run(run.m, trial, run.entry, run.arguments, run.targs, False).one_core(0, is_cube=True)
+        self._forget_writes(earlier)
+
+
+class _Run:
+    def __init__(
+        self, m: Machine, launch: Launch, entry: Any, arguments: Sequence[Any], targs: Sequence[Any], stops: bool
+    ) -> None:
+        self.m, self.launch, self.entry, self.arguments, self.targs = m, launch, entry, arguments, targs
+        self._stops_at_first_error = stops
+        self.cores: list[Core] = []
+        self._ends: list[SyncTotals] = []
+        self.saw_every_write = True
+
+    def all_cores(self) -> None:
+        launch = self.launch
+        for is_cube, count in ((False, launch.mix.vectors), (True, launch.mix.cubes)):
+            for index in self.m.each(launch.blocks * count):
+                self.one_core(index, is_cube)
+                if len(self.cores) >= MOST_CORE_RUNS:
+                    self.cores[-1].not_followed(text("kernel.unknown.cores", limit=MOST_CORE_RUNS))
+                elif not (self._stops_at_first_error and any(key[1] == "error" for key in launch.faults)):
+                    continue
+                self.saw_every_write = False
+                return
+        judge_barriers(launch, self._ends)
+
+    def one_core(self, index: Any, is_cube: bool) -> None:
+        m, core = self.m, Core(self.m, self.launch, index, is_cube)
+        self.cores.append(core)
+        core.start()
+        finished = len(self._ends)
+        try:
+            m.call(self.entry, self.arguments, targs=tuple(self.targs))
+            self._ends.append(finish_core(core))
+        except DivisionByZero as stop:
+            operands, dividend = (stop.divisor, stop.dividend), stop.dividend
+            shown = dividend if isinstance(first(dividend), int) else "?"
+            core.report("division-by-zero", "division", place=stop.place, operands=operands, dividend=shown)
+        except BadAccess as stop:
+            key = "null" if stop.index is None else "array"
+            core.not_followed(text(f"kernel.unknown.{key}", index=_shown(stop.index), length=_shown(stop.length)), stop.place)
+        except Aborted as stop:
+            core.not_followed(text("kernel.unknown.trap"), stop.place)
+        except LimitReached as stop:
+            core.not_followed(text(f"kernel.unknown.limit.{stop.limit}"), stop.place)
+        except CoreServes:
+            self._ends.append(finish_core(core))
+        except CoreStopped:
+            pass
+        self.saw_every_write &= len(self._ends) > finished
+        for gap in m.gaps:
+            self.launch.not_followed.setdefault(gap.place, NotFollowed(gap.place, text(f"kernel.gap.{gap.reason}", name=gap.name)))
+            self.saw_every_write &= gap.reason in _HIDES_NO_WRITE
+
+
+def _shown(number: Any) -> Any:
+    return int(first(number)) if isinstance(first(number), int) else "?"
+
+
+def _work_of(core: Core) -> CoreWork:
+    cores = {turns for turns, _ in getattr(core.index, "terms", ())}
+    totals = dict.fromkeys(CoreWork._fields, Traffic())
+    for kind, size, stretches in core.traffic:
+        times = prod(turns.count for turns in stretches if turns not in cores)
+        totals[kind] = Traffic(totals[kind].calls + times, totals[kind].size + times * int(first(size)))
+    return CoreWork(**totals)
+
+
+def _total_size(work: CoreWork) -> int:
+    return sum(traffic.size for traffic in work)

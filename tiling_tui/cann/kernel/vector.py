@@ -1,0 +1,424 @@
+"""The footprints of the basic vector calls."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tiling_tui.cann.kernel.buffers import require_scratch
+from tiling_tui.cann.kernel.core import FULL_MASK, Core, Mask
+from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, LocalTensor
+from tiling_tui.cann.kernel.overloads import call, model, numbers, set_unknown, struct
+from tiling_tui.cann.kernel.pipes import VECTOR_READ, VECTOR_WRITE
+from tiling_tui.chips.dtypes import canonical_dtype
+from tiling_tui.core.text import text
+from tiling_tui.interpreter.affine import first
+from tiling_tui.interpreter.ctype import I32, U8, U16, U32
+from tiling_tui.interpreter.values import Array, Cell, Pointer, Record
+
+ELEMENTWISE = {
+    "LL": "Abs Exp Ln Neg Not Reciprocal Relu Rsqrt Sqrt Truncate CastDeq CastDequant",
+    "LLn": "Adds Ands Axpy Divs LeakyRelu Maxs Mins Muls MulsCast Ors ShiftLeft ShiftRight Subs",
+    "LnL": "Adds Ands Divs Maxs Mins Muls Ors Subs",
+    "LLL": "AbsSub Add AddDeqRelu AddRelu AddReluCast And Div ExpSub FusedAbsSub FusedExpSub FusedMulAdd "
+    "FusedMulAddRelu Max Min Mul MulAddDst MulAddRelu MulCast Or Prelu ShiftLeft ShiftRight Sub SubRelu SubReluCast",
+}
+"""By the operands that come before the count, or before the mask, the repeats and the strides."""
+
+ROUND_MODES = ("CAST_NONE", "CAST_RINT", "CAST_FLOOR", "CAST_CEIL", "CAST_ROUND", "CAST_TRUNC", "CAST_ODD", "CAST_HYBRID")
+SELECT_MODES = ("VSEL_CMPMASK_SPR", "VSEL_TENSOR_SCALAR_MODE", "VSEL_TENSOR_TENSOR_MODE")
+COMPARE_MODES = ("LT", "GT", "EQ", "LE", "GE", "NE")
+REDUCE_ORDERS = ("ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE", "ORDER_ONLY_VALUE", "ORDER_ONLY_INDEX")
+model.enum("RoundMode", ROUND_MODES)
+model.enum("SELMODE", SELECT_MODES)
+model.enum("CMPMODE", COMPARE_MODES)
+model.enum("ReduceOrder", REDUCE_ORDERS)
+model.enum("ReduceType", ("SUM", "MAX", "MIN"))
+model.enum("MaskMode", ("NORMAL", "COUNTER"))
+
+_OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "|": "Or", "&": "And"}
+_NEED_ROUNDING = {
+    "float32": ("bfloat16", "float32", "int16", "int32", "int64"),
+    "float16": ("int16", "int32"),
+    "bfloat16": ("int32",),
+    "int64": ("float32",),
+}
+_STRIDE_NAMES = {
+    "UnaryRepeatParams": (("dstBlkStride", "dstRepStride"), ("srcBlkStride", "srcRepStride")),
+    "BinaryRepeatParams": tuple((f"{side}BlkStride", f"{side}RepStride") for side in ("dst", "src0", "src1")),
+    "CopyRepeatParams": (("dstStride", "dstRepeatSize"), ("srcStride", "srcRepeatSize")),
+}
+
+Strides = tuple[Any, Any]
+"""Between the blocks of a repeat and between repeats, start to start, in blocks."""
+
+
+def _ceil(dividend: Any, divisor: Any) -> Any:
+    return (dividend + divisor - 1) // divisor
+
+
+def _tensors(operands: Sequence[Any]) -> list[LocalTensor]:
+    return [operand for operand in operands if type(operand) is LocalTensor]
+
+
+def touch_each(core: Core, tensors: Sequence[LocalTensor], count: Any) -> None:
+    """The first `count` elements of each. The first tensor is written."""
+    core.require_exact(count, "count")
+    if not count:
+        return
+    elements = count if count > 0 else count + 2**32  # The hardware takes the count as unsigned.
+    for source in tensors[1:]:
+        core.access_local(source, elements * source.width, VECTOR_READ, count)
+    core.access_local(tensors[0], elements * tensors[0].width, VECTOR_WRITE, count)
+    core.count("vector_calls", elements * tensors[0].width)
+
+
+def _sets_mask(core: Core) -> bool:
+    return all(argument is not False for argument in core.m.targs)
+
+
+def _counted(core: Core, tensors: Sequence[LocalTensor], count: Any) -> None:
+    if core.mask.value is not FULL_MASK and _sets_mask(core):
+        core.m.store(core.mask, FULL_MASK)
+    touch_each(core, tensors, core.m.convert(count, I32))
+
+
+def _mask_length(core: Core, mask: Any, is_counter: bool) -> Any:
+    if not isinstance(mask, Array | Pointer):
+        return mask
+    low, high = (*mask.values(), 0)[:2] if isinstance(mask, Array) else numbers(core, mask, 2)
+    return low if is_counter else 64 + int(high).bit_length() if high else int(low).bit_length()
+
+
+class Repeats:
+    """The elements that a call in the repeat form works on, once the mask mode is taken into account."""
+
+    def __init__(self, core: Core, mask: Any, times: Any, widest: Any) -> None:
+        is_counter, elements = core.mask.value
+        if _sets_mask(core) and (given := _mask_length(core, mask, is_counter)):
+            elements = given
+            core.m.store(core.mask, Mask(is_counter, elements))
+        self.core, self.operands = core, (times, mask)
+        self.whole = REPEAT // widest
+        if is_counter:
+            self.times = _ceil(elements, self.whole)
+            self.last = elements - (self.times - 1) * self.whole
+            self.each = self.whole
+        else:
+            core.require_exact(times, "repeats")
+            self.times = times if elements else 0
+            self.each = self.last = min(elements, self.whole)
+
+    def touch(self, tensor: LocalTensor, strides: Strides, access: int = VECTOR_READ) -> None:
+        if self.times <= 0:
+            return
+        block_stride, repeat_stride = strides
+        size = self._reach(self.last * tensor.width, block_stride)
+        if self.times > 1:
+            self.core.require_exact(repeat_stride, "stride")
+            before = self._reach(self.each * tensor.width, block_stride) + (self.times - 2) * repeat_stride * BLOCK
+            size = max(before, size + (self.times - 1) * repeat_stride * BLOCK)
+        self.core.access_local(tensor, size, access, *self.operands, *strides)
+        if access == VECTOR_WRITE:
+            self.core.count("vector_calls", self.times * self.each * tensor.width)
+
+    def _reach(self, size: Any, block_stride: Any) -> Any:
+        blocks = _ceil(size, BLOCK)
+        if blocks > 1:
+            self.core.require_exact(block_stride, "stride")
+        return ((blocks - 1) * block_stride + 1) * BLOCK
+
+    def touch_bits(self, tensor: LocalTensor, access: int) -> None:
+        if self.times > 0:
+            self.core.access_local(tensor, _ceil((self.times - 1) * self.whole + self.last, 8), access, *self.operands)
+
+
+def _strides(core: Core, params: Any, name: str) -> list[Strides]:
+    record = struct(core, params, name)
+    return [(record[block], record[repeat]) for block, repeat in _STRIDE_NAMES[name]]
+
+
+def _repeated(core: Core, tensors: Sequence[LocalTensor], mask: Any, times: Any, strides: Sequence[Strides]) -> None:
+    repeats = Repeats(core, mask, core.m.convert(times, U8), max(tensor.width for tensor in tensors))
+    for source, source_strides in zip(tensors[1:], strides[1:], strict=False):
+        repeats.touch(source, source_strides)
+    repeats.touch(tensors[0], strides[0], VECTOR_WRITE)
+
+
+def _checked(core: Core, operands: Sequence[Any]) -> list[LocalTensor]:
+    tensors, name = _tensors(operands), core.m.callee
+    if name in ("And", "Or", "Not") and name in core.launch.traits.call_dtypes:
+        return [tensor._replace(width=2) for tensor in tensors]  # Whatever the type, they count in 16 bits.
+    core.require_call(name, tensors[-1].element)
+    if name == "AddDeqRelu":
+        require_scratch(core)
+    return tensors
+
+
+def _elementwise_count(core: Core, *arguments: Any) -> None:
+    _counted(core, _checked(core, arguments), arguments[-1])
+
+
+def _elementwise_repeats(core: Core, *arguments: Any) -> None:
+    *operands, mask, times, params = arguments
+    tensors = _checked(core, operands)
+    name = "BinaryRepeatParams" if len(tensors) == 3 else "UnaryRepeatParams"
+    _repeated(core, tensors, mask, times, _strides(core, params, name))
+
+
+for _operands, _names in ELEMENTWISE.items():
+    call(_names, _operands + "n")(_elementwise_count)
+    call(_names, _operands + "nns", _operands + "ans")(_elementwise_repeats)
+call("Duplicate CreateVecIndex", "Lnn")(_elementwise_count)
+call("Copy", "LLn")(_elementwise_count)
+
+
+class Expression(NamedTuple):
+    """`a + b` on tensors, which does its work when it is assigned."""
+
+    call: str
+    operands: tuple[LocalTensor, LocalTensor]
+
+
+@model.method(LocalTensor, *_OPERATORS)
+def _expression(m: Any, left: LocalTensor, right: Any) -> Expression:
+    if type(right) is not LocalTensor:
+        raise m.state.undecided()
+    return Expression(_OPERATORS.get(m.callee, m.callee), (left, right))
+
+
+@model.method(LocalTensor, "=", in_place=True)
+def _assign(m: Any, cell: Cell, value: Any) -> Cell:
+    if type(value) is not Expression:
+        m.store(cell, value)
+    elif not m.state.skips_vector_calls:
+        m.state.require_call(value.call, cell.value.element)
+        touch_each(m.state, [cell.value, *value.operands], cell.value.length // cell.value.width)
+    return cell
+
+
+@call("ShiftRight", "LLnnnsn", "LLnansn")
+def _shift_with_rounding(core: Core, *arguments: Any) -> None:
+    _elementwise_repeats(core, *arguments[:-1])
+
+
+@call("Duplicate CreateVecIndex", "Lnnnnn", "Lnannn")
+def _fill_repeats(core: Core, dst: LocalTensor, value: Any, mask: Any, times: Any, block: Any, repeat: Any) -> None:
+    strides = core.m.convert(block, U16), core.m.convert(repeat, U8)
+    _repeated(core, _checked(core, [dst]), mask, times, [strides])
+
+
+@call("Copy", "LLnns", "LLans")
+def _copy(core: Core, dst: LocalTensor, src: LocalTensor, mask: Any, times: Any, params: Any) -> None:
+    _repeated(core, [dst, src], mask, times, _strides(core, params, "CopyRepeatParams"))
+
+
+@call("Cast", "LLnn", "LLnnns", "LLnans")
+def _cast(core: Core, dst: LocalTensor, src: LocalTensor, mode: Any, *extent: Any) -> None:
+    if (key := (src.type, dst.type, mode)) not in core.launch.judged_calls and _can_cast(core, dst, src, mode):
+        core.launch.judged_calls.add(key)
+    if len(extent) == 1:
+        _counted(core, [dst, src], extent[0])
+    else:
+        _repeated(core, [dst, src], extent[0], extent[1], _strides(core, extent[2], "UnaryRepeatParams"))
+
+
+def _can_cast(core: Core, dst: LocalTensor, src: LocalTensor, mode: Any) -> bool:
+    casts, source, target = core.launch.traits.casts, canonical_dtype(src.element.name), canonical_dtype(dst.element.name)
+    if casts is None or source is None or target is None or "bool" in (source, target):
+        return True
+    facts: dict[str, Any] = {"source": source, "target": target, "soc": core.launch.chip.soc}
+    if target not in casts.get(source, ()):
+        core.report("call-unsupported", "unsupported.cast", **facts)
+    elif mode == ROUND_MODES.index("CAST_NONE") and target in _NEED_ROUNDING.get(source, ()):
+        core.report("call-unsupported", "unsupported.cast_mode", **facts)
+    else:
+        return True
+    return False
+
+
+@call("Compare", "LLLnn")
+@call("CompareScalar Compares", "LLnnn", "LnLnn")
+def _compare_count(core: Core, bits: LocalTensor, left: Any, right: Any, mode: Any, count: Any) -> None:
+    sources, traits = _checked(core, (left, right)), core.launch.traits
+    count = core.m.convert(count, U32)
+    core.require_exact(count, "count")
+    size = count * sources[0].width
+    if traits.rules_verified and not traits.compare_rounds_up and (rest := size % REPEAT):
+        facts = {"call": core.m.callee, "count": count, "width": sources[0].width, "size": size, "soc": core.launch.chip.soc}
+        core.report("call-unsupported", "unsupported.ragged", operands=(count,), left=first(rest) // sources[0].width, **facts)
+    if count:
+        for source in sources:
+            core.access_local(source, size, VECTOR_READ, count)
+        core.access_local(bits, _ceil(count, 8), VECTOR_WRITE, count)
+        core.count("vector_calls", size)
+
+
+@call("Compare", "LLLnnns", "LLLnans")
+@call("CompareScalar Compares", "LLnnnns", "LLnnans")
+def _compare_repeats(core: Core, bits: LocalTensor, left: Any, right: Any, mode: Any, *extent: Any) -> None:
+    sources = _checked(core, (left, right))
+    strides = _strides(core, extent[2], "BinaryRepeatParams" if len(sources) == 2 else "UnaryRepeatParams")
+    repeats = Repeats(core, extent[0], core.m.convert(extent[1], U8), sources[0].width)
+    for source, source_strides in zip(sources, strides[1:], strict=True):
+        repeats.touch(source, source_strides)
+    repeats.touch_bits(bits, VECTOR_WRITE)
+
+
+@call("Select", "LLLLnn", "LLLnnn", "LLnLnn", "LLLLnnns", "LLLnnnns", "LLLLnans", "LLLnnans")
+def _select(core: Core, dst: LocalTensor, bits: LocalTensor, left: Any, right: Any, mode: Any, *extent: Any) -> None:
+    tensors = _checked(core, (dst, left, right))
+    reuses_bits = mode == SELECT_MODES.index("VSEL_CMPMASK_SPR")
+    if not reuses_bits:
+        require_scratch(core)
+    if len(extent) == 1:
+        _counted(core, tensors, extent[0])
+        elements = extent[0]
+    else:
+        _repeated(core, tensors, extent[0], extent[1], _strides(core, extent[2], "BinaryRepeatParams"))
+        repeats = Repeats(core, extent[0], core.m.convert(extent[1], U8), dst.width)
+        elements = (repeats.times - 1) * repeats.whole + repeats.last
+    if elements > 0:
+        used = min(elements, REPEAT // dst.width) if reuses_bits else elements
+        core.access_local(bits, _ceil(used, 8), VECTOR_READ, extent[0])
+
+
+@call("GetCmpMask SetCmpMask", "L")
+def _compare_register(core: Core, bits: LocalTensor) -> None:
+    core.access_local(bits, 16, VECTOR_WRITE if core.m.callee == "GetCmpMask" else VECTOR_READ)
+
+
+@call("ReduceSum", "LLLn")
+@call("ReduceMax ReduceMin", "LLLn", "LLLnn")
+def _reduce_count(core: Core, dst: LocalTensor, src: LocalTensor, work: LocalTensor, count: Any, index: Any = 0) -> None:
+    core.require_exact(count, "count")
+    if count:
+        size = (count if count > 0 else count + 2**32) * src.width
+        core.access_local(src, size, VECTOR_READ, count)
+        core.count("vector_calls", size)
+        is_direct = core.m.callee == "ReduceSum" and core.launch.traits.sums_without_work
+        _reduction_results(core, dst, None if is_direct else work, max(1, size // REPEAT), index, count)
+        if is_direct:
+            core.order.wait(VECTOR_READ >> 1, None)  # It waits for its own result, to store it as a scalar.
+
+
+@call("ReduceSum", "LLLnnn", "LLLann")
+@call("ReduceMax ReduceMin", "LLLnnn", "LLLann", "LLLnnnn", "LLLannn")
+def _reduce_repeats(core: Core, dst: LocalTensor, src: LocalTensor, work: LocalTensor, *extent: Any) -> None:
+    mask, times, stride, index = (*extent, False)[:4]
+    repeats = Repeats(core, mask, times, src.width)
+    repeats.touch(src, (1, stride))
+    if repeats.times > 0:
+        _reduction_results(core, dst, work, repeats.times, index, times)
+
+
+def _reduction_results(core: Core, dst: LocalTensor, work: LocalTensor | None, rounds: Any, index: Any, count: Any) -> None:
+    width = dst.width
+    core.access_local(dst, width * (2 if index else 1), VECTOR_WRITE, boundary=width)
+    if work is None or not core.launch.traits.reductions_use_work:
+        return
+    size = rounds * width * (1 if core.m.callee == "ReduceSum" else 2)
+    needed = _ceil(size, BLOCK) * BLOCK
+    while index and size > 2 * width and (size := 2 * _ceil(size, REPEAT) * width):
+        needed += _ceil(size, BLOCK) * BLOCK
+    core.access_local(work, needed, VECTOR_WRITE, count)
+
+
+def _reduce_each(core: Core, dst: LocalTensor, src: LocalTensor, extent: Sequence[Any], result: Any, used: Any) -> None:
+    """Each repeat gives `result` bytes, and the destination's stride counts those. The last gives `used` bytes."""
+    mask, times, dst_stride, src_block, src_repeat = extent[:5]
+    repeats = Repeats(core, mask, core.m.convert(times, U8) if times > 255 else times, src.width)
+    repeats.touch(src, (src_block, src_repeat))
+    if repeats.times > 0:
+        size = (repeats.times - 1) * dst_stride * result + used
+        core.access_local(dst, size, VECTOR_WRITE, times, dst_stride, boundary=min(result, BLOCK))
+        core.count("vector_calls", repeats.times * REPEAT)
+
+
+@call("WholeReduceSum WholeReduceMax WholeReduceMin ReduceRepeat", "LLnnnnn", "LLannnn", "LLnnnnnn", "LLannnnn")
+def _reduce_each_repeat(core: Core, dst: LocalTensor, src: LocalTensor, *extent: Any) -> None:
+    name, targs = core.m.callee, core.m.targs
+    is_sum = name == "WholeReduceSum" or (name == "ReduceRepeat" and (not targs or targs[0] == 0))
+    order = REDUCE_ORDERS[extent[5] if len(extent) > 5 else 0]
+    result = dst.width if is_sum or order == "ORDER_ONLY_VALUE" else 4 if order == "ORDER_ONLY_INDEX" else 2 * dst.width
+    _reduce_each(core, dst, src, extent, result, result)
+
+
+@call("BlockReduceSum BlockReduceMax BlockReduceMin PairReduceSum", "LLnnnnn", "LLnannn")
+@call("ReduceDataBlock ReducePairElem", "LLnnnnn", "LLannnn")
+def _reduce_each_block(core: Core, dst: LocalTensor, src: LocalTensor, *extent: Any) -> None:
+    name = core.m.callee
+    if not name.startswith("Reduce"):  # The older names take the repeats before the mask.
+        extent = (extent[1], extent[0], *extent[2:])
+    _reduce_each(core, dst, src, extent, REPEAT // 2 if "Pair" in name else 8 * dst.width, dst.width)
+
+
+@call("Brcb", "LLns")
+def _broadcast_blocks(core: Core, dst: LocalTensor, src: LocalTensor, times: Any, params: Any) -> None:
+    record, times = struct(core, params, "BrcbRepeatParams"), core.m.convert(times, U8)
+    core.require_exact(times, "repeats")
+    require_scratch(core)
+    if times:
+        core.access_local(src, times * 8 * src.width, VECTOR_READ, times)
+        blocks = (times - 1) * record["dstRepStride"] + 7 * record["dstBlkStride"] + 1
+        core.access_local(dst, blocks * BLOCK, VECTOR_WRITE, times)
+        core.count("vector_calls", times * REPEAT)
+
+
+@call("Gather Scatter", "LLLnn")
+def _gather(core: Core, dst: LocalTensor, src: LocalTensor, offsets: LocalTensor, base: Any, count: Any) -> None:
+    dense, scattered = (dst, src) if core.m.callee == "Gather" else (src, dst)
+    _counted(core, [dense, offsets], count)
+    _indexed_by_data(core, scattered)
+
+
+@call("Gather", "LLLnnnn", "LLLnann")
+def _gather_repeats(core: Core, dst: LocalTensor, src: LocalTensor, offsets: LocalTensor, *extent: Any) -> None:
+    _repeated(core, [dst], extent[1], extent[2], [(1, extent[3])])
+    _indexed_by_data(core, src)
+
+
+def _indexed_by_data(core: Core, tensor: LocalTensor) -> None:
+    core.not_followed(text("kernel.unknown.address", name=tensor.buffer.name if tensor.buffer else ""))
+
+
+@call("GatherMask", "LLnnnsn", "LLLnnsn")
+def _gather_mask(core: Core, dst: LocalTensor, src: LocalTensor, pattern: Any, *extent: Any) -> None:
+    is_counter, mask, params, kept_count = extent
+    record: Record = struct(core, params, "GatherMaskParams")
+    times, block_stride = record["repeatTimes"], record["src0BlockStride"]
+    core.require_exact(times, "repeats")
+    set_unknown(core, kept_count)
+    each = mask if is_counter else REPEAT // src.width
+    if not times or not each:
+        return
+    blocks = (times - 1) * record["src0RepeatStride"] + (_ceil(each * src.width, BLOCK) - 1) * block_stride + 1
+    core.access_local(src, blocks * BLOCK, VECTOR_READ, times, mask)
+    if isinstance(pattern, LocalTensor):
+        _indexed_by_data(core, dst)
+    else:
+        kept = times * each // (1 if pattern == 7 else 2 if pattern <= 2 else 4)
+        core.access_local(dst, kept * dst.width, VECTOR_WRITE, times, mask)
+        if type(kept_count) is Cell:
+            core.m.store(kept_count, core.m.convert(kept, kept_count.type))
+
+
+@call("Transpose", "LL")
+def _transpose(core: Core, dst: LocalTensor, src: LocalTensor) -> None:
+    touch_each(core, [dst, src], 16 * 16)
+
+
+@call("SetVectorMask SetMask set_vector_mask", "n", "nn")
+def _set_mask(core: Core, *words: Any) -> None:
+    is_counter, _ = core.mask.value
+    if len(words) == 1 or is_counter or any(mode == 1 and not isinstance(mode, bool) for mode in core.m.targs[1:]):
+        elements = words[-1]
+    else:
+        elements = ((int(words[0]) % 2**64) << 64 | int(words[1]) % 2**64).bit_length()
+    core.m.store(core.mask, Mask(is_counter, elements))
+
+
+@call("SetMaskCount set_mask_count SetMaskNorm set_mask_norm ResetMask", "")
+def _set_mask_mode(core: Core) -> None:
+    is_counter, elements = core.mask.value
+    name = core.m.callee.lower()
+    mask = Mask(is_counter, FULL_MASK.elements) if name == "resetmask" else Mask("count" in name, elements)
+    core.m.store(core.mask, mask)
