@@ -201,5 +201,5 @@ def test_a_condition_in_everyday_spelling_is_corrected(written, meant):
 
 def test_a_type_that_we_lack_is_not_taken_for_a_typo():
     reading = read_problem(MATMUL | {"a_dtype": "int4", "b_dtype": "int4"})
-    assert "no rules for 4-bit types" in main_message(reading)
+    assert "no rules here" in main_message(reading)
     assert reading.repair == ({"a_dtype": "int8", "b_dtype": "int8"}, "confirm")

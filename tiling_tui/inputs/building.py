@@ -5,7 +5,8 @@ from typing import Any
 
 from tiling_tui.chips.table import Chip
 from tiling_tui.inputs.hardware import given_figures
-from tiling_tui.operators.problems import SCHEDULES, Problem, UbBuffer
+from tiling_tui.inputs.sizes import size_values
+from tiling_tui.operators.problems import SCHEDULES, Problem, Sizes, UbBuffer
 from tiling_tui.operators.registry import fields_of, problem_class, with_defaults
 from tiling_tui.terms.expressions import parse_amount, parse_condition
 
@@ -14,11 +15,14 @@ def build_problem(canonical: Mapping[str, Any], chip: Chip) -> Problem:
     kind = problem_class(canonical["type"])
     complete = with_defaults(canonical, kind.type)
     names = kind.result_fields + kind.shape_fields
-    arguments = {}
+    arguments: dict[str, Any] = {}
     for field in fields_of(kind.type):
         if field.name not in complete or field.group in ("document", "hardware"):
             continue
         value = complete[field.name]
+        if field.group == "shape" and not isinstance(value, int):
+            sizes = arguments["sizes"] = Sizes(field.name, size_values(value))
+            value = sizes.values[-1]
         match field.kind:
             case "pins" | "tiling":
                 value = {name: SCHEDULES.index(v) if name == "schedule" else int(v) for name, v in value.items()}

@@ -10,6 +10,7 @@ from tiling_tui.inputs.faults import Fault, Member, offer_removal, offer_value
 from tiling_tui.inputs.lenient_json import Path, Repeat, parse_document
 from tiling_tui.inputs.names import Matcher, Scope
 from tiling_tui.inputs.scalars import Refused, read_choice, read_scalar
+from tiling_tui.inputs.sizes import read_sizes
 from tiling_tui.inputs.values import BYTE_UNITS, ValueFault, is_absent, reads_two_ways, shown, whole_number
 from tiling_tui.operators.fields import (
     MAX_BUFFER_BYTES,
@@ -30,7 +31,7 @@ _CUBE_MEMBERS = """
     l1ratio l0cratio l0aratio l0bratio
 """
 _LAYOUT_MEMBERS = [f"{matrix}layoutinfo{axis}" for matrix in "abc" for axis in ("b", "s", "s1", "s2", "n", "g", "d")]
-_RESULT_MEMBERS = map(plain_name, (*REPORT_FIELDS, "id", "soc", "tail_free"))
+_RESULT_MEMBERS = map(plain_name, (*REPORT_FIELDS, "id", "soc", "tail_free", "range", "batch_mode", "batches_per_core"))
 
 OTHER_MEMBERS = frozenset([*_CUBE_MEMBERS.split(), *_LAYOUT_MEMBERS, *_RESULT_MEMBERS])
 """As plain names."""
@@ -118,8 +119,8 @@ class Checker:
         """Where each canonical path stands in the user's spelling."""
         self.tiling_problem: dict[str, int] = {}
         """What a whole TCubeTiling says about the problem that it was made for."""
-        self._matcher = Matcher(document, repeats, self.faults)
         self.type = stated_type(document) or evident_type(document)
+        self._matcher = Matcher(document, self.type, repeats, self.faults)
         self.fields = fields_of(self.type) if self.type else tuple(all_fields().values())
         self._results = problem_class(self.type).result_fields if self.type else all_result_fields()
         self._shape = tuple(field.name for field in self.fields if field.group == "shape")
@@ -186,8 +187,10 @@ class Checker:
                 return self._list(member, self._condition, r"[;\n]")
             case "buffers":
                 return self._list(member, self._buffer, None)
-        value = read_scalar(self.document, member, field)
-        if field.group == "shape" and reads_two_ways(member.raw):
+        if field.group != "shape":
+            return read_scalar(self.document, member, field)
+        value = read_sizes(self.document, member, field)
+        if reads_two_ways(member.raw) and isinstance(value, int):
             facts = {"field": member.label, "value": shown(member.raw), "number": value}
             self.faults.append(Fault("unit-assumed", facts, places=[member.place]))
         return value

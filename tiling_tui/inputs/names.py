@@ -11,7 +11,7 @@ from tiling_tui.core.text import text
 from tiling_tui.inputs.faults import Fault, Member, as_guess, offer, patch_at
 from tiling_tui.inputs.lenient_json import Path, Repeat
 from tiling_tui.inputs.values import is_absent, shown
-from tiling_tui.operators.registry import all_fields, all_result_fields, types_with
+from tiling_tui.operators.registry import all_fields, all_result_fields, problem_class, types_with
 
 MAX_UNKNOWN_NAMES = 50
 _NAME_WIDTH = 60
@@ -19,15 +19,29 @@ _MAX_VALUES_OFFERED = 4
 
 # Other words for a field. Ignoring one would silently solve another problem, so they count as misspellings.
 _SYNONYMS = {
-    "socversion": "soc", "socname": "soc", "chip": "soc", "bias": "has_bias", "isbias": "has_bias",
-    "enablebias": "has_bias", "transposea": "trans_a", "transposeb": "trans_b", "istransa": "trans_a",
-    "istransb": "trans_b", "atrans": "trans_a", "btrans": "trans_b", "dtypea": "a_dtype", "dtypeb": "b_dtype",
-    "dtypec": "c_dtype", "outdtype": "c_dtype", "outputdtype": "c_dtype", "datatype": "dtype",
-    "timeout": "timeout_ms", "length": "total_length", "numel": "total_length", "columns": "cols",
-    "tempbufs": "temp_buf_dtypes", "requirements": "require", "pins": "fixed", "size": "bytes", "copies": "count",
-    "num": "count", "dequanttype": "dequant",
+    "soc": "socversion socname chip", "has_bias": "bias isbias enablebias", "dequant": "dequanttype",
+    "trans_a": "transposea istransa atrans", "trans_b": "transposeb istransb btrans",
+    "a_dtype": "dtypea", "b_dtype": "dtypeb weightdtype", "c_dtype": "dtypec outdtype outputdtype outputdtypes",
+    "batch": "batchsize batchnum batches", "b_format": "formatb weightformat", "dtype": "datatype",
+    "input_dtypes": "indtype indtypes srcdtype xdtype", "output_dtypes": "outdtype outdtypes dstdtype ydtype",
+    "timeout_ms": "timeout", "total_length": "length numel", "cols": "columns", "temp_buf_dtypes": "tempbufs",
+    "require": "requirements", "fixed": "pins", "bytes": "size", "count": "copies num",
 }  # fmt: skip
-_CANN_NAMES = {"buffernum": "buf_num", "numblocks": "block_dim"}
+_CANN_NAMES = {"buffernum": "buf_num", "numblocks": "block_dim", "usecorenum": "block_dim"}
+
+# Well-known names that change a problem whose type lacks them, with the values that change nothing.
+_CHANGING = {
+    "axis": ("axis axes dim dims reduceaxis reducedim", ("-1", "1", "[-1]", "[1]", "last")),
+    "batch": ("batch batchsize batchnum batches", ("1",)),
+    "count": ("groups group numgroups groupnum heads numheads experts numexperts stride strides dilation", ("1",)),
+    "layout": ("format layout aformat bformat cformat formata formatb formatc weightformat", ("nd", "row_major")),
+    "other": (
+        "outdtype outdtypes outputdtype outputdtypes indtype inputdtype inputdtypes dstdtype srcdtype weightdtype "
+        "gammadtype accdtype computedtype ops activation epilogue residual broadcast mask causal sparse sparsity "
+        "quant antiquant groupsize mx splitk transc lda ldb ldc shape inputshape",
+        ("false", "0", "[]"),
+    ),
+}
 
 
 class Scope(NamedTuple):
@@ -44,8 +58,10 @@ class Scope(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, document: Mapping[str, Any], repeats: Sequence[Repeat], faults: list[Fault]) -> None:
-        self._document, self._faults = document, faults
+    def __init__(
+        self, document: Mapping[str, Any], problem_type: str | None, repeats: Sequence[Repeat], faults: list[Fault]
+    ) -> None:
+        self._document, self._type, self._faults = document, problem_type, faults
         self._replaced: dict[Path, list[Any]] = {}
         for repeat in repeats:
             self._replaced.setdefault(repeat.path, []).append(repeat.value)
@@ -103,11 +119,11 @@ class Matcher:
 
     def _unknown(self, member: Member, scope: Scope, members: Mapping[str, Member]) -> Fault:
         key = str(member.place[-1])
-        if not scope.place and (fault := self._misplaced(member, scope, members)):
+        synonyms = [name for name in scope.names if plain_name(key) in _SYNONYMS.get(name, "").split()]
+        is_stray = not scope.place and not synonyms
+        if is_stray and (fault := self._unsupported(member, scope) or self._misplaced(member, scope, members)):
             return fault
-        near = close_names(key, scope.names)
-        if (synonym := _SYNONYMS.get(plain_name(key))) in scope.names:
-            near.insert(0, str(synonym))
+        near = synonyms + close_names(key, scope.names)
         if near:
             meant = next((name for name in near if name not in members), near[0])
             return self._misspelt(member, scope, [meant], members)
@@ -116,6 +132,22 @@ class Matcher:
         inner_names = map(plain_name, map(str, member.raw)) if isinstance(member.raw, Mapping) else ()
         is_group = any(name in _by_plain_name(scope.names) for name in inner_names)
         return self._ignored(member, "group" if is_group else None)
+
+    def _unsupported(self, member: Member, scope: Scope) -> Fault | None:
+        plain = plain_name(str(member.place[-1]))
+        kind = next((kind for kind, (names, _) in _CHANGING.items() if plain in names.split()), None)
+        if (
+            not kind
+            or not self._type
+            or any(name.rstrip("s") == plain.rstrip("s") for name in _by_plain_name(scope.names))
+        ):
+            return None
+        ignored, shape = self._ignored(member, None), problem_class(self._type).shape_fields
+        if is_absent(member.raw) or tidy(shown(member.raw)).strip('"').lower() in _CHANGING[kind][1]:
+            return ignored
+        facts = {"field": member.label, "value": shown(member.raw), "type": self._type, "shape": shape[0]}
+        variant = kind if kind == "batch" or (kind == "axis" and "cols" in shape) else None
+        return ignored._replace(cause="field-unsupported", facts=facts, variant=variant)
 
     def _misplaced(self, member: Member, scope: Scope, members: Mapping[str, Member]) -> Fault | None:
         """A name that we know, but not here."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tiling_tui.chips.dtypes import ALIASES, BYTES, canonical_dtype
+from tiling_tui.chips.dtypes import ALIASES, canonical_dtype
 from tiling_tui.chips.table import Chip, named_chip
 from tiling_tui.core.findings import Fix
 from tiling_tui.core.spelling import close_names, closest, plain_name, tidy
@@ -21,7 +21,7 @@ _CHOICE_ALIASES = {
     "reducesum": "sum", "reducemax": "max", "reducemin": "min",
 }  # fmt: skip
 _NARROW_DTYPE = re.compile(r"(?:u?int|[iu])4(?:b_t|_t)?|(?:hi|mx)?(?:float|fp?)[48](?:_?e\dm\d\w*|_t)?")
-"""Real types that we lack, and no slips for int64 or float16."""
+"""Real types that the field does not take, and no slips for int64 or float16."""
 _MAX_OFFERS = 4
 
 
@@ -40,11 +40,17 @@ def read_scalar(document: Mapping[str, Any], member: Member, field: Field) -> An
             return values.flag(member.raw)
         if field.kind == "norm":
             return values.norm(member.raw)
+        if field.kind == "ratio":
+            return _ratio(member.raw)
     except ValueFault as fault:
         raise Refused(_invalid(document, member, field, fault)) from None
     if field.kind == "soc":
         return _chip(document, member).soc
-    return _dtype(document, member) if field.kind == "dtype" else read_choice(document, member, field.choices)
+    return (
+        _dtype(document, member, field.choices)
+        if field.kind == "dtype"
+        else read_choice(document, member, field.choices)
+    )
 
 
 def read_choice(document: Mapping[str, Any], member: Member, choices: Sequence[str]) -> str:
@@ -54,6 +60,18 @@ def read_choice(document: Mapping[str, Any], member: Member, choices: Sequence[s
         return choice
     near = close_names(written, choices)
     raise Refused(_not_a_choice(document, member, choices, near, is_typo=len(near) == 1))
+
+
+def _ratio(raw: Any) -> float:
+    """`0.1` or `10%`. Over 1, it is more likely a percentage with no sign."""
+    written = tidy(raw) if isinstance(raw, str) else shown(raw)
+    try:
+        number = float(written.removesuffix("%").replace(",", "."))
+    except ValueError:
+        raise ValueFault("ratio") from None
+    if not 0 <= (ratio := number / 100 if written.endswith("%") else number) <= 1:
+        raise ValueFault("ratio", *([ratio / 100] if 1 < ratio <= 100 else []))
+    return ratio
 
 
 def _last_name(raw: Any) -> str:
@@ -95,27 +113,27 @@ def _back_to_default(document: Mapping[str, Any], member: Member, field: Field) 
     return [] if field.required else [offer_removal(document, member)]
 
 
-def _dtype(document: Mapping[str, Any], member: Member) -> str:
+def _dtype(document: Mapping[str, Any], member: Member, choices: Sequence[str]) -> str:
     written = _last_name(member.raw)
-    if dtype := _any_dtype(written):
+    if dtype := _any_dtype(written, choices):
         return dtype
     name = written.lower().removeprefix("dt_")
     if _NARROW_DTYPE.fullmatch(name):
-        facts = {"field": member.label, "value": shown(member.raw), "choices": list(BYTES)}
+        facts = {"field": member.label, "value": shown(member.raw), "choices": list(choices)}
         wider = as_guess(offer_value(document, member, "float16" if "f" in name else "int8"))
         raise Refused(Fault("value-invalid", facts, "narrow-dtype", [member.place], [wider], is_clear=True))
-    near = close_names(name, (*BYTES, *(alias for alias, dtype in ALIASES.items() if dtype in BYTES)))
+    near = close_names(name, (*choices, *(alias for alias, dtype in ALIASES.items() if dtype in choices)))
     slips = [spelling for spelling in near if _digits(spelling) == _digits(name)]
     meant = list(dict.fromkeys(ALIASES.get(spelling, spelling) for spelling in slips[:1] or near))
-    raise Refused(_not_a_choice(document, member, tuple(BYTES), meant, is_typo=bool(slips)))
+    raise Refused(_not_a_choice(document, member, choices, meant, is_typo=bool(slips)))
 
 
-def _any_dtype(written: str) -> str | None:
+def _any_dtype(written: str, choices: Sequence[str]) -> str | None:
     """Also C++'s and ATen's names, and those with a separator: `at::kBFloat16`, `torch.long`, `float_16`."""
     name = plain_name(written)
     others = {"long": "int64", "int": "int32", "short": "int16", "boolean": "bool", "single": "float32"}
     spellings = (written, name, name.removeprefix("k"), others.get(name.removeprefix("k"), ""))
-    return next(filter(None, map(canonical_dtype, spellings)), None)
+    return next(filter(None, (canonical_dtype(spelling, choices) for spelling in spellings)), None)
 
 
 def _digits(name: str) -> list[str]:

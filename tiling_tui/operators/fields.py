@@ -17,7 +17,7 @@ MAX_BUFFER_COUNT = 1024
 MAX_TIMEOUT_MS = 2**31 - 1
 
 Kind = Literal[
-    "id", "soc", "choice", "flag", "count", "bytes", "milliseconds", "norm", "dtype", "dtypes", "ops",
+    "id", "soc", "choice", "flag", "count", "bytes", "milliseconds", "norm", "ratio", "dtype", "dtypes", "ops",
     "pins", "conditions", "buffers", "tiling",
 ]  # fmt: skip
 Group = Literal["document", "shape", "types", "kernel", "hardware", "search"]
@@ -71,12 +71,15 @@ COMMON_FIELDS = {
         Field("ub_buffers", "buffers", "kernel"),
         Field("tiling", "tiling", "kernel"),
         *map(_hardware_field, HARDWARE_FIELDS),
+        Field("cache", "choice", "search", choices=("warm", "cold")),
+        Field("tolerance", "ratio", "search"),
         Field("optimize", "flag", "search", original=True),
         Field("timeout_ms", "milliseconds", "search", minimum=0, maximum=MAX_TIMEOUT_MS, original=True),
     )
 }
 
 REPORT_FIELDS = (
-    "status", "optimal", "estimate", "buffers", "findings", "repair", "repair_applicability", "solve_time_ms",
+    "status", "optimal", "estimate", "buffers", "buckets", "findings", "repair", "repair_applicability",
+    "solve_time_ms",
 )  # fmt: skip
 """The members of a result besides its type's result fields."""

@@ -35,11 +35,21 @@ class Estimate(NamedTuple):
     typical_error: float | None = None
     """The model's median error on measured times that it was not fitted to; None with no measurement behind it."""
     caveats: tuple[Text, ...] = ()
+    cache: str = "warm"
 
 
 class Candidate(NamedTuple):
     tiling: Tiling
     estimate: Estimate
+
+
+class Bucket(NamedTuple):
+    """The sizes from `first` to `last` share a tiling, whose fields are integers, words or formulas."""
+
+    first: int
+    last: int
+    tiling: Mapping[str, int | str]
+    worst_ratio: float
 
 
 class SearchOutcome(NamedTuple):

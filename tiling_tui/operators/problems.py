@@ -1,8 +1,8 @@
 """Problems as the solver and the checker see them: complete, canonical and within the limits."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from tiling_tui.chips.table import Chip, Hardware
 from tiling_tui.operators.fields import Field
@@ -13,6 +13,8 @@ Tiling = Mapping[str, int]
 
 Document = Mapping[str, Any]
 """With canonical names and values."""
+
+AnyProblem = TypeVar("AnyProblem", bound="Problem")
 
 SCHEDULES = ("static", "round_robin")
 DEFAULT_TIMEOUT_MS = 10000
@@ -25,6 +27,14 @@ class UbBuffer(NamedTuple):
     bytes: Expression
     copies: int = 1
     """`count` in a document."""
+
+
+class Sizes(NamedTuple):
+    """The values of the one shape field that varies."""
+
+    field: str
+    values: Sequence[int]
+    """Ascending, and at least two."""
 
 
 class Objection(NamedTuple):
@@ -58,6 +68,10 @@ class Problem:
     chip: Chip
     hardware: Hardware
     """The chip's figures, with the document's own laid over them."""
+    sizes: Sizes | None = None
+    """The shape field that it names holds the largest of them."""
+    tolerance: float = 0.1
+    cache: str = "warm"
     optimize: bool = True
     timeout_ms: int = DEFAULT_TIMEOUT_MS
     handles_tails: bool | None = None
@@ -70,6 +84,12 @@ class Problem:
     @property
     def shape(self) -> dict[str, int]:
         return {name: getattr(self, name) for name in self.shape_fields}
+
+    def at(self: AnyProblem, size: int) -> AnyProblem:
+        """One of its `sizes`, as a plain problem."""
+        assert self.sizes
+        changes: dict[str, Any] = {self.sizes.field: size}
+        return replace(self, sizes=None, **changes)
 
     @property
     def is_fused(self) -> bool:
