@@ -13,7 +13,8 @@ from tiling_tui.core.source import Source, decode, source_from
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, UnusableFile, open_file, read_file
 
-Kind = Literal["problem", "tiling", "dump", "calls", "code", "log", "batch", "platform", "profile", "project"]
+Kind = Literal["problem", "tiling", "dump", "calls", "code", "log", "batch", "platform", "profile", "project", "case"]
+"""A `case` is a JSON document that names a project."""
 
 HEAD_CHARACTERS = 1 << 20
 """No more than this is looked at. It holds the whole of any problem."""
@@ -51,8 +52,8 @@ _PROFILE_COLUMN = re.compile(
     r"(?:^|[,;\t])\W{0,3}(?:(?:Task )?Duration ?\(us\)|ai[cv]_total_cycles|call_count\W+cycles)", re.IGNORECASE
 )
 _COMMAND_OF_KIND: dict[Kind, str] = {
-    "problem": "solve", "batch": "batch", "platform": "probe", "log": "diagnose", "profile": "diagnose",
-    "tiling": "check", "dump": "check", "calls": "check", "code": "check", "project": "check",
+    "problem": "solve", "batch": "solve --batch", "platform": "probe", "log": "diagnose", "profile": "diagnose",
+    "tiling": "check", "dump": "check", "calls": "check", "code": "check", "project": "check", "case": "check",
 }  # fmt: skip
 _SHAPE_COLUMNS = {"m", "total_length", "rows"}
 
@@ -100,16 +101,20 @@ def identify_document(row: Source) -> Input:
     return Input(_kind_of_document(row.text), row)
 
 
+def command_for(given: Input) -> str:
+    return _COMMAND_OF_KIND[given.kind]
+
+
 def wrong_command(command: str, given: Input | Source | Path) -> Finding | None:
     """For an input that `command` could not read. None unless it is plainly another command's."""
     subject = identify(given)
-    right, (name, content) = _COMMAND_OF_KIND[subject.kind], subject.source
+    right, (name, content) = command_for(subject), subject.source
     is_only_text = subject.kind == "log" and content and not (_LOG_LINE.search(content) or name.endswith("log"))
     is_a_problem = subject.kind in ("problem", "tiling") or (subject.kind == "batch" and content.lstrip()[:1] in "{[")
     if right == command or is_only_text or (is_a_problem and command in ("solve", "validate")):
         return None
     facts = {"file": "-" if name == "stdin" else name, "kind": text(f"reading.kind.{subject.kind}"), "command": command}
-    return finding("wrong-command", facts | {"right": right}, variant="batch" if right == "batch" else "other")
+    return finding("wrong-command", facts | {"right": right}, variant="batch" if subject.kind == "batch" else "other")
 
 
 def is_profile(head: str) -> bool:
@@ -145,7 +150,10 @@ def _kind_of(name: str, head: str) -> Kind:
         return "platform"
     if _is_dump(head):
         return "dump"
-    if _has_key(head, "type", "calls", "M", "total_length", "rows", "glibc", "aic_core_num", "L1_SIZE"):
+    is_object = head.lstrip().startswith("{")
+    if _has_key(head, "type", "calls", "M", "total_length", "rows", "glibc", "aic_core_num", "L1_SIZE") or (
+        is_object and _has_key(head, "project")
+    ):
         return _kind_of_document(head)
     return "log"
 
@@ -157,6 +165,8 @@ def _is_dump(head: str) -> bool:
 
 
 def _kind_of_document(head: str) -> Kind:
+    if _has_key(head, "project") and not _has_key(head, "type", "calls", "tiling", "M", "total_length"):
+        return "case"
     if _has_key(head, "calls"):
         return "calls"
     if _is_dump(head):
@@ -190,6 +200,6 @@ def _is_batch(head: str) -> bool:
     if len(lines) < 2:
         return False
     if all(_OBJECT_LINE.fullmatch(line) for line in lines):
-        return _has_key(lines[0], "type", "calls", "M", "total_length", "rows")
+        return _has_key(lines[0], "type", "calls", "project", "M", "total_length", "rows")
     header = lines[0].strip()
     return bool(_CSV_HEADER.fullmatch(header)) and not _SHAPE_COLUMNS.isdisjoint(re.findall(r"\w+", header.lower()))

@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from tiling_tui.cli.arguments import UsageError, add_soc_option, add_solver_bin_option
@@ -27,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(t("cli.no_such_command_or_file", name=args.file))
     if not _has_terminal(reads_stdin=args.file == "-"):
         if args.file:
-            raise UsageError(t("cli.needs_terminal"))
+            raise UsageError(t("cli.needs_terminal", command=_command_for(args.file)))
         args.print_help()
         return 0
     return _open_app(args)
@@ -46,6 +48,16 @@ def _open_app(args: argparse.Namespace) -> int:
         # The keys must come from the terminal now that the pipe is used up.
         os.dup2(os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR), sys.stdin.fileno())
     return launch(workspace, first)
+
+
+def _command_for(file: str) -> str:
+    from tiling_tui.inputs.files import UnusableFile
+    from tiling_tui.inputs.kinds import command_for, identify
+
+    with suppress(UnusableFile):
+        if file != "-":
+            return f"tiling-tui {command_for(identify(Path(file)))} {shlex.quote(file)}"
+    return f"tiling-tui solve|check|diagnose {shlex.quote(file)}"
 
 
 def _has_terminal(*, reads_stdin: bool) -> bool:
