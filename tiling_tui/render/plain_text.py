@@ -56,7 +56,8 @@ def problem_summary(document: Mapping[str, Any]) -> str:
     if str(document.get("type")) not in TYPES:
         return ""
     kind = problem_class(document["type"])
-    shape = "×".join(str(document.get(name, "?"))[:20] for name in kind.shape_fields)
+    sides = [field for field in fields_of(kind.type) if field.name in kind.shape_fields]
+    shape = "×".join(str(document.get(f.name, "?"))[:20] for f in sides if f.required or f.name in document)
     dtype = next(field for field in fields_of(kind.type) if field.kind == "dtype")
     return f"{kind.type} {shape} {str(document.get(dtype.name, dtype.default))[:20]}"
 
