@@ -5,35 +5,35 @@ Only + * / and the square root are used, which round alike on every machine.
 """
 
 from collections.abc import Sequence
-from functools import cache
 from math import sqrt
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.chips.table import default_chip
-from tiling_tui.core import toml
+from tiling_tui.chips.table import Chip, default_chip
 from tiling_tui.core.text import Text, text
+from tiling_tui.operators.calibration import calibration_in
 from tiling_tui.operators.interface import Estimate
+from tiling_tui.operators.memory import cold_share, hbm_bytes, missed_share, quoted_hbm_rate
 from tiling_tui.operators.problems import Problem
 
-CALIBRATION_FILE = Path(__file__).parent / "data" / "vector_cost.toml"
-FITTED_ON = "Ascend910B"
+DATA_FOLDER = Path(__file__).parent / "data"
 
 
 class Constants(NamedTuple):
-    launch_cycles: float
-    core_start_cycles: float
-    read_wait_cycles: float
+    """Effective values for one vector core. A fit starts from the defaults: published figures and round guesses."""
+
+    launch_cycles: float = 2000.0
+    core_start_cycles: float = 100.0
+    read_wait_cycles: float = 280.0
     """The fixed cost of one copy into UB, when no other is in flight."""
-    write_wait_cycles: float
-    share_of_l2: float
+    write_wait_cycles: float = 150.0
+    share_of_l2: float = 1.0
     """The part of L2_BW that one core's copies reach."""
-    share_of_hbm: float
-
-
-class Calibration(NamedTuple):
-    constants: Constants
-    typical_error: float
+    share_of_hbm: float = 1.0
+    elementwise_scale: float = 1.0
+    """A real kernel's vector cycles against the cycle model's. Ascend 950 keeps a chain of them in registers."""
+    row_scale: float = 1.0
+    """The same for a kernel that works row by row, and waits for each row's sum."""
 
 
 class Traffic(NamedTuple):
@@ -45,34 +45,51 @@ class Traffic(NamedTuple):
 
 
 class Work(NamedTuple):
+    """The members that end in `_bytes` are over all cores, whatever L2 holds."""
+
     cores: int
     in_flight: int
     """Tiles under way at once: 2 when there are two buffers and at least two tiles."""
     busiest_core: Traffic
     first_tile: Traffic
-    hbm_bytes: int
-    """Over all cores; 0 when L2 holds the tensors."""
+    read_bytes: int = 0
+    """Each input once."""
+    written_bytes: int = 0
+    reread_bytes: int = 0
+    """Read again soon after, and so from L2."""
+    swept_bytes: int = 0
+    """Read again after the whole input went by, and so from L2 only while the input fits."""
     charge: float = 1.0
+    hbm_bytes: int = 0
 
 
-@cache
-def calibration() -> Calibration:
-    table = toml.loads(CALIBRATION_FILE.read_text(encoding="utf-8"))
-    return Calibration(Constants(**table["constants"]), table["typical_error"])
+def constants_for(chip: Chip) -> Constants:
+    return Constants(**calibration_in(DATA_FOLDER, chip.traits.calibration).constants)
+
+
+def hbm_bytes_per_us(chip: Chip) -> float:
+    """What a kernel that only streams can get."""
+    quoted = quoted_hbm_rate(chip, chip.hardware, chip.hardware.aic_core_num)
+    return quoted * constants_for(chip).share_of_hbm * chip.running_clock_mhz
 
 
 class StreamCost:
     def __init__(self, problem: Problem, constants: Constants | None = None) -> None:
-        fitted, hardware, self._chip = constants or calibration().constants, problem.hardware, problem.chip
+        chip, hardware = problem.chip, problem.hardware
+        fitted, self._problem, self._clock = constants or constants_for(chip), problem, chip.running_clock_mhz
         slow_start = hardware.MIN_TRANSFER_FOR_PEAK_BW / default_chip().hardware.MIN_TRANSFER_FOR_PEAK_BW
         self._launch, self._core_start = fitted.launch_cycles, fitted.core_start_cycles
         self._read_wait = fitted.read_wait_cycles * slow_start
         self._write_wait = fitted.write_wait_cycles * slow_start
         self._copy_rate = hardware.L2_BW * fitted.share_of_l2
-        # HBM_BW is quoted for each cube core, and the memory is no slower for a user who asks for fewer cores.
-        self._hbm_rate = hardware.HBM_BW * self._chip.hardware.aic_core_num * fitted.share_of_hbm
+        self._kind = "rows" if "rows" in problem.shape_fields else "elementwise"
+        self._vector_scale = fitted.row_scale if self._kind == "rows" else fitted.elementwise_scale
+        # Both rates are quoted for each cube core, and the memory is no slower for a user who asks for fewer cores.
+        self._hbm_rate = quoted_hbm_rate(chip, hardware, chip.hardware.aic_core_num) * fitted.share_of_hbm
+        self._l2_rate = hardware.L2_BW * chip.hardware.aic_core_num
 
     def time_us(self, work: Work) -> float:
+        """The cores and the memory work side by side, and take a little longer than the slower: the 4-norm."""
         load, compute, store = self._stages(work)
         first_load, first_compute, first_store = self._unhidden(work.first_tile)
         if work.in_flight > 1:
@@ -81,26 +98,43 @@ class StreamCost:
         else:
             # Inputs and outputs have separate queues, so one tile's store still overlaps the next one's load.
             core = max(load, store) + compute + min(first_load, first_store)
-        hbm = work.hbm_bytes / self._hbm_rate
-        return (self._start(work) + sqrt(core * core + hbm * hbm)) * work.charge / self._chip.clock_mhz
+        memory = max(self._memory(work))
+        core, memory = core * core, memory * memory
+        return (self._start(work) + sqrt(sqrt(core * core + memory * memory))) * work.charge / self._clock
+
+    def class_of(self, work: Work) -> str:
+        """Tensors that overflow L2 are cold whatever `cache` says."""
+        problem = self._problem
+        cold = cold_share(problem.cache, work.read_bytes + work.written_bytes, problem.hardware.L2_SIZE)
+        return f"{self._kind}_{'cold' if cold >= 0.5 else 'warm'}"
 
     def estimate(self, work: Work, caveats: Sequence[Text] = (), *, measured: bool = True) -> Estimate:
-        load, compute, store = self._stages(work)
-        hbm = work.hbm_bytes / self._hbm_rate
-        cycles = {"mte2": load, "vector": compute, "mte3": store, "hbm": hbm, "launch": self._start(work)}
+        (load, compute, store), (hbm, l2), chip = self._stages(work), self._memory(work), self._problem.chip
+        cycles = {"mte2": load, "vector": compute, "mte3": store, "l2": l2, "hbm": hbm, "launch": self._start(work)}
+        errors, kind = calibration_in(DATA_FOLDER, chip.traits.calibration).typical_errors, self.class_of(work)
         notes = list(caveats)
-        is_fitted = self._chip.traits.calibration == FITTED_ON
-        if not is_fitted:
-            notes.append(text("vector.caveat.chip", soc=self._chip.soc))
-        if not work.hbm_bytes:
-            notes.append(text("vector.caveat.warm_l2"))
+        if not errors:
+            notes.append(text("vector.caveat.chip", soc=chip.soc))
+        elif measured and kind not in errors:
+            notes.append(text("estimate.only_cold", soc=chip.soc))
+        if kind.endswith("warm"):
+            notes.append(text("estimate.warm"))
         return Estimate(
             time_us=self.time_us(work),
             bound=max(cycles, key=cycles.__getitem__),
-            pipes_us={pipe: spent / self._chip.clock_mhz for pipe, spent in cycles.items()},
-            typical_error=calibration().typical_error if measured and is_fitted else None,
+            pipes_us={pipe: spent / self._clock for pipe, spent in cycles.items()},
+            typical_error=errors.get(kind) if measured else None,
             caveats=tuple(notes),
+            cache=self._problem.cache,
         )
+
+    def _memory(self, work: Work) -> tuple[float, float]:
+        """The cycles of HBM and of L2, through which everything passes."""
+        read, written, l2_bytes = work.read_bytes + work.hbm_bytes, work.written_bytes, self._problem.hardware.L2_SIZE
+        from_hbm = hbm_bytes(self._problem.cache, read, written, l2_bytes)
+        if work.swept_bytes:
+            from_hbm += work.swept_bytes * missed_share(read, l2_bytes)
+        return from_hbm / self._hbm_rate, (read + written + work.reread_bytes + work.swept_bytes) / self._l2_rate
 
     def _start(self, work: Work) -> float:
         return self._launch + self._core_start * work.cores
@@ -119,4 +153,4 @@ class StreamCost:
     def _unhidden(self, traffic: Traffic) -> tuple[float, float, float]:
         reads, read_bytes, vector_cycles, writes, write_bytes = traffic
         load = reads * self._read_wait + read_bytes / self._copy_rate
-        return load, vector_cycles, writes * self._write_wait + write_bytes / self._copy_rate
+        return load, vector_cycles * self._vector_scale, writes * self._write_wait + write_bytes / self._copy_rate

@@ -1,14 +1,12 @@
 """The cost model's fitted constants. scripts/fit_matmul.py writes one file of them for each measured chip family."""
 
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.core import toml
+from tiling_tui.chips.table import Chip
+from tiling_tui.operators.calibration import Calibration, calibration_in
 
 DATA_FOLDER = Path(__file__).parent / "data"
-A2_A3 = "Ascend910B"
-"""Atlas A3 has the same core as A2, and families with no measurements borrow these constants too."""
 
 
 class Constants(NamedTuple):
@@ -30,30 +28,17 @@ class Constants(NamedTuple):
     write_bytes_per_cycle: float = 110.0
     first_touch_bytes_per_cycle: float = 50.0
     """The rate at which the matrices reach the cores at all, when they fit L2."""
-    spill_bytes_per_cycle: float = 32.0
-    """The rate for the part of the matrices that L2 cannot hold."""
     repack_bytes_per_cycle: float = 16.0
     """Rewriting an input whose rows are unaligned."""
+    cold_stall: float = 1.0
+    """How much of reading from HBM and multiplying take turns, at a deep K."""
+    narrow_cube_share: float = 1.0
+    """The part of the cube's rate that inputs of 8 bits or fewer reach, with their dequantisation."""
 
 
-class Largest(NamedTuple):
-    """How far the measured shapes reach."""
-
-    side: int
-    footprint: int
+def calibration_for(chip: Chip) -> Calibration:
+    return calibration_in(DATA_FOLDER, chip.traits.calibration)
 
 
-class Calibration(NamedTuple):
-    constants: Constants
-    largest: Largest
-    median_error: float | None = None
-    """On shapes that were left out of the fit. None when the constants were measured on another family."""
-
-
-@cache
-def calibration_for(family: str) -> Calibration:
-    path = DATA_FOLDER / f"{family}.toml"
-    if family != A2_A3 and not path.exists():
-        return calibration_for(A2_A3)._replace(median_error=None)
-    table = toml.loads(path.read_text(encoding="utf-8"))
-    return Calibration(Constants(**table["constants"]), Largest(**table["largest"]), table["held_out"]["median_error"])
+def constants_for(chip: Chip) -> Constants:
+    return Constants(**calibration_for(chip).constants)

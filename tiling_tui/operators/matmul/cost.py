@@ -1,19 +1,22 @@
 """How long a MatMul takes, and the least that it can take while part of its tiling is still open.
 
-docs/model.md has the formulas. Time never falls when a member of `Work` grows, which is what makes the bounds sound.
+docs/model.md has the formulas. Time never falls when a member of `Work` grows, which is what makes the bounds sound;
+`blocks` is the exception, and `bound_us` allows for it.
 Only + - * / and sqrt are used: IEEE 754 rounds them alike everywhere, so every machine picks the same tiling.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import sqrt
 from typing import NamedTuple
 
 from tiling_tui.chips.table import Hardware
 from tiling_tui.core.text import Text, text
+from tiling_tui.operators import stream_cost
 from tiling_tui.operators.interface import Estimate
-from tiling_tui.operators.matmul.calibration import Constants, calibration_for
+from tiling_tui.operators.matmul.calibration import Constants, calibration_for, constants_for
 from tiling_tui.operators.matmul.layout import Layout, pieces
 from tiling_tui.operators.matmul.workload import Cut, Matrix, Work, Workloads, is_power_of_two
+from tiling_tui.operators.memory import cold_share, hbm_bytes, quoted_hbm_rate
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.terms.arithmetic import ceil_div
 
@@ -21,12 +24,14 @@ from tiling_tui.terms.arithmetic import ceil_div
 LAUNCH_US_PER_BLOCK = 0.045
 MIX_LAUNCH_US = 2.0
 WRITE_START_CYCLES = 300.0
-USABLE_L2 = 0.85
-CUBE_RATE_BY_ELEMENT_BYTES = {1: 2.0, 2: 1.0, 4: 0.25}
+DEEP_K = 16384
+CUBE_RATE_BY_ELEMENT_BYTES = {0.5: 4.0, 1: 2.0, 2: 1.0, 4: 0.25}
 
 # Caution about what was never measured.
 CAUTION = 0.03
 """Added for each feature of a tiling that few or none of the measured ones have."""
+IDLE_CORES_SLOW_MEMORY = 0.1
+"""Fewer cores keep fewer requests in flight. With nearly all of them idle, memory takes this much longer."""
 ATOMIC_WRITE_FACTOR = 2.0
 ZEROING_LAUNCH_US = 2.0
 
@@ -41,6 +46,8 @@ class Compute(NamedTuple):
     """The eighth powers of what runs side by side, added up."""
     exposed: float
     """The last tile's write, which nothing hides."""
+    is_unusual: bool
+    """L0 is single buffered. That looks free while memory sets the time, but leaves no slack when it does not."""
 
 
 class Load(NamedTuple):
@@ -79,16 +86,22 @@ def _eighth_power(x: float) -> float:
     return x * x
 
 
-def _memory_cycles(layout: Layout, a: Matrix, b: Matrix, constants: Constants) -> tuple[float, float]:
-    """On one normal core, the memory traffic that runs beside the other pipes, and the traffic that stalls them.
+def _memory_cycles(layout: Layout, a: Matrix, b: Matrix, constants: Constants, cube: float) -> tuple[float, float]:
+    """The chip's memory traffic that runs beside the other pipes, and that which stalls them.
 
-    What L2 cannot hold streams past the smaller input. The more of L2 that input takes, the more often it is evicted.
+    A few buffers ahead hide L2's delay, but not HBM's once a panel's rows lie far apart. Reading and multiplying then
+    take turns, and the shorter of the two is lost.
     """
-    room = max(USABLE_L2 * layout.problem.hardware.L2_SIZE, 1)
-    spill = max(layout.footprint - room, 0) / constants.spill_bytes_per_cycle
-    evicting = spill * min(a.bytes, b.bytes, room) / room
+    problem, l2_bytes, inputs = layout.problem, layout.problem.hardware.L2_SIZE, a.bytes + b.bytes
+    quoted = quoted_hbm_rate(problem.chip, problem.hardware, problem.hardware.aic_core_num)
+    hbm_rate = quoted * stream_cost.constants_for(problem.chip).share_of_hbm
+    cores = max(problem.hardware.aic_core_num, 1)
+    hbm = hbm_bytes(problem.cache, inputs, layout.footprint - inputs, l2_bytes) / hbm_rate
+    first_touch = layout.footprint / constants.first_touch_bytes_per_cycle / cores
+    reading = cold_share(problem.cache, layout.footprint, l2_bytes) * inputs / hbm_rate
+    waiting = constants.cold_stall * min(reading, cube) * min(problem.K / DEEP_K, 1)
     repacking = sum(matrix.bytes for matrix in (a, b) if matrix.is_repacked) / constants.repack_bytes_per_cycle
-    return layout.footprint / constants.first_touch_bytes_per_cycle + spill - evicting, evicting + repacking
+    return max(first_touch, hbm), waiting + repacking / cores
 
 
 class CostModel:
@@ -96,7 +109,7 @@ class CostModel:
         problem, hardware = layout.problem, layout.problem.hardware
         self.workloads = Workloads(layout)
         self._a, self._b = self.workloads.a, self.workloads.b
-        self._constants, self._clock = constants, problem.chip.clock_mhz
+        self._constants, self._clock = constants, problem.chip.running_clock_mhz
         self._has_bias, self._groups_tiles = problem.has_bias, problem.extended
 
         def relative(field: str) -> float:
@@ -104,18 +117,21 @@ class CostModel:
             return float(max(getattr(hardware, field), 1) / Hardware._field_defaults[field])
 
         # Each of these is in cycles for one element, request or copy.
-        self._mac = 1 / (max(hardware.CUBE_OPS_PER_CYCLE, 1) * CUBE_RATE_BY_ELEMENT_BYTES.get(layout.a_bytes, 0.25))
+        rate = CUBE_RATE_BY_ELEMENT_BYTES.get(layout.a_bytes, 0.25)
+        rate *= constants.narrow_cube_share if layout.a_bytes <= 1 else 1
+        self._mac = 1 / (max(hardware.CUBE_OPS_PER_CYCLE, 1) * rate)
         self._to_l0a = layout.a_bytes / (constants.l0a_bytes_per_cycle * relative("L1_TO_L0_BW"))
         self._to_l0b = layout.b_bytes / (constants.l0b_bytes_per_cycle * relative("L1_TO_L0_BW"))
         self._write = layout.c_bytes / (constants.write_bytes_per_cycle * relative("FIXPIPE_BW"))
         self._request = constants.request_cycles * relative("GM_TRANSFER_GRANULARITY") / relative("L2_BW")
         self._copy = constants.copy_cycles * relative("MIN_TRANSFER_FOR_PEAK_BW")
 
-        memory_rate = max(hardware.aic_core_num, 1) * relative("HBM_BW")
-        streaming, stalled = _memory_cycles(layout, self._a, self._b, constants)
-        self._streaming = streaming / memory_rate
-        self._streaming_power = _eighth_power(self._streaming)
-        self._stall_us = stalled / memory_rate / self._clock
+        self._cores = max(hardware.aic_core_num, 1)
+        cube_cycles = 1 * problem.M * problem.N * problem.K * self._mac / self._cores
+        self._streaming, stalled = _memory_cycles(layout, self._a, self._b, constants, cube_cycles)
+        self._stall_us = stalled / self._clock
+        # A bound's blocks may be half a block short, where two vector cores make one.
+        self._blocks_slack = (layout.cores_per_block - 1) / 2
         self._launch_us = constants.launch_us + (MIX_LAUNCH_US if problem.kernel == "mix" else 0)
         c_share = problem.M * problem.N * layout.c_bytes / layout.footprint
         self._zeroing_us = ZEROING_LAUNCH_US + self._streaming * c_share / self._clock
@@ -136,15 +152,20 @@ class CostModel:
             exposed += load.exposed if depth >= 2 * step * k_step else load.total
         cycles = {"cube": compute.cube, "mte1": compute.mte1, "mte2": total, "fixpipe": compute.fixpipe}
         pipes = {pipe: count / self._clock for pipe, count in cycles.items()}
-        pipes["hbm"] = self._streaming / self._clock + self._stall_us
-        pipes["launch"] = self._fixed_us(work, work.blocks) - self._stall_us
+        pipes["hbm"] = self._streaming_on(work.blocks - work.idle_blocks) / self._clock + self._stall_us
+        pipes["launch"] = self._launch_us_of(work, work.blocks)
         return self.time_us(work, compute, total, exposed, unusual_staging(base_k, k_blocks, step_m, step_n)), pipes
 
     def time_us(self, work: Work, compute: Compute, loading: float, exposed: float, unusual: int = 0) -> float:
         """Pipes that run side by side take a little longer than the slowest: the 8-norm of their times."""
-        powers = compute.overlapped + self._streaming_power + _eighth_power(loading - exposed)
+        streaming = self._streaming_on(work.blocks - work.idle_blocks)
+        powers = compute.overlapped + _eighth_power(streaming) + _eighth_power(loading - exposed)
         cycles = sqrt(sqrt(sqrt(powers))) + compute.exposed + exposed
-        return self._fixed_us(work, work.blocks) + cycles * self._us_per_cycle(work, unusual)
+        return (
+            self._launch_us_of(work, work.blocks)
+            + self._stall_us
+            + cycles * self._us_per_cycle(work, unusual + compute.is_unusual)
+        )
 
     def compute(self, work: Work, k_blocks: int, doubles_l0: bool, doubles_l0c: bool) -> Compute:
         constants, multiplies = self._constants, work.tiles * k_blocks
@@ -161,7 +182,7 @@ class CostModel:
             overlapped = _eighth_power(in_turn) + _eighth_power(other_writes) + _eighth_power(mte1)
         else:
             overlapped = _eighth_power(in_turn + other_writes) + _eighth_power(mte1)
-        return Compute(cube, mte1, fixpipe, overlapped, last_write)
+        return Compute(cube, mte1, fixpipe, overlapped, last_write, not doubles_l0)
 
     def load(self, work: Work, side: int, panel_k: int, step: int, resident_passes: int) -> Load:
         """With two buffers. `side` is 0 for A and 1 for B; one copy brings `step` tiles' `panel_k` of K."""
@@ -191,14 +212,20 @@ class CostModel:
         compute = self._least_compute(work, reach)
         _, _, load = self.least_loads(work, reach, least_k)
         shared = compute.overlapped + _eighth_power(load.total - load.exposed)
-        us_per_cycle = self._us_per_cycle(work, 0)
-        busy_us, blocks = sqrt(sqrt(sqrt(shared + self._streaming_power))) * us_per_cycle, work.blocks
+        us_per_cycle = self._us_per_cycle(work, not reach.double_base_k)
+        streaming = _eighth_power(self._streaming_on(work.blocks + self._blocks_slack))
+        busy_us, blocks = sqrt(sqrt(sqrt(shared + streaming))) * us_per_cycle, work.blocks
         if fewest_blocks < blocks:
             # Fewer blocks launch sooner, but each has more to do.
             one_block_us = sqrt(sqrt(sqrt(shared))) * us_per_cycle * blocks
             blocks = max(min(one_block_us / busy_us, sqrt(one_block_us / LAUNCH_US_PER_BLOCK)), fewest_blocks)
             busy_us = max(busy_us, one_block_us / blocks)
-        return self._fixed_us(work, blocks) + busy_us + (compute.exposed + load.exposed) * us_per_cycle
+        return (
+            self._launch_us_of(work, blocks)
+            + self._stall_us
+            + busy_us
+            + (compute.exposed + load.exposed) * us_per_cycle
+        )
 
     def _least_compute(self, work: Work, reach: Reach) -> Compute:
         if not reach.double_base_k:
@@ -226,65 +253,94 @@ class CostModel:
         total = max(unshared / other.tiles, first) if least_k <= reach.panels[side] else unshared
         return Load(total, first if reach.doubles_l1[side] else total), unshared - total
 
+    def _streaming_on(self, blocks: float) -> float:
+        idle = 1 - blocks / self._cores
+        return self._streaming * (1 + IDLE_CORES_SLOW_MEMORY * idle) if idle > 0 else self._streaming
+
     def _side(self, work: Work, side: int) -> tuple[Matrix, Cut, Cut, float]:
         return (self._b, work.n, work.m, work.b_rows) if side else (self._a, work.m, work.n, work.a_rows)
 
     def _us_per_cycle(self, work: Work, unusual: int) -> float:
         return (1 + CAUTION * (unusual + work.m.is_unusual + work.n.is_unusual + work.splits_k)) / self._clock
 
-    def _fixed_us(self, work: Work, blocks: float) -> float:
-        fixed = self._launch_us + self._stall_us + LAUNCH_US_PER_BLOCK * blocks
-        return fixed + self._zeroing_us if work.splits_k else fixed
+    def _launch_us_of(self, work: Work, blocks: float) -> float:
+        launch_us = self._launch_us + LAUNCH_US_PER_BLOCK * blocks
+        return launch_us + self._zeroing_us if work.splits_k else launch_us
 
 
+MEASURED_DTYPES = ("float16", "bfloat16", "float32", "int8")
+DECODE_ROWS = 64
 RATE_FIELDS = (
     "L2_BW", "HBM_BW", "L1_TO_L0_BW", "FIXPIPE_BW", "CUBE_OPS_PER_CYCLE", "GM_TRANSFER_GRANULARITY",
     "MIN_TRANSFER_FOR_PEAK_BW",
 )  # fmt: skip
 
 
+def class_of(layout: Layout) -> str:
+    """Problems whose measured times share one typical error."""
+    problem = layout.problem
+    if layout.b_bytes <= 1:
+        return f"int8_{problem.cache}"
+    return "decode_cold" if problem.cache == "cold" and problem.M <= DECODE_ROWS else f"float_{problem.cache}"
+
+
 class Estimator:
+    """An estimate, with how far it can be trusted."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._calibration = calibration_for(layout.problem.chip.traits.calibration)
-        self.model = CostModel(layout, self._calibration.constants)
+        self._calibration = calibration_for(layout.problem.chip)
+        self.model = CostModel(layout, constants_for(layout.problem.chip))
 
     def estimate(self, tiling: Tiling) -> Estimate:
         time_us, pipes = self.model.times_us(tiling)
-        unmeasured = tuple(self._unmeasured(tiling))
+        cache, unmeasured, untimed = self._layout.problem.cache, tuple(self._unmeasured()), tuple(self._untimed(tiling))
+        # The cold errors are those of the solver's best against a library, whatever that best was made of.
+        is_measured = not unmeasured and (cache == "cold" or not untimed)
         return Estimate(
             time_us=time_us,
             bound=max(pipes, key=pipes.__getitem__),
             pipes_us=pipes,
-            typical_error=None if unmeasured else self._calibration.median_error,
-            caveats=(*unmeasured, *self._doubts(tiling, pipes["launch"] / time_us)),
+            typical_error=self._calibration.typical_errors[class_of(self._layout)] if is_measured else None,
+            caveats=(*unmeasured, *untimed, *self._doubts(tiling, pipes, time_us)),
+            cache=cache,
         )
 
-    def _unmeasured(self, tiling: Tiling) -> Iterator[Text]:
-        problem, largest = self._layout.problem, self._calibration.largest
-        if self._calibration.median_error is None:
+    def _unmeasured(self) -> Iterator[Text]:
+        layout, problem, (_, errors, largest) = self._layout, self._layout.problem, self._calibration
+        if not errors:
             yield text("matmul.unmeasured.chip", soc=problem.chip.soc)
-        elif max(problem.shape.values()) > largest.side or self._layout.footprint > largest.footprint:
-            yield text("matmul.unmeasured.size", longest_side=largest.side, mib=ceil_div(largest.footprint, 2**20))
-        if self._layout.b_bytes == 1 or self._layout.is_quantised:
-            yield text("matmul.unmeasured.int8")
+        elif problem.b_dtype not in MEASURED_DTYPES or (layout.is_quantised and layout.b_bytes > 1):
+            yield text("estimate.dtype", dtype=problem.b_dtype, c_dtype=problem.c_dtype)
+        elif (kind := class_of(layout)) not in errors:
+            is_timed_cold = kind.replace("warm", "cold") in errors
+            yield text("estimate.only_cold" if is_timed_cold else "estimate.other_kinds", soc=problem.chip.soc)
+        elif max(problem.shape.values()) > largest["side"] or layout.footprint > largest["footprint"]:
+            yield text(
+                "matmul.unmeasured.size", longest_side=largest["side"], mib=ceil_div(largest["footprint"], 2**20)
+            )
         if problem.has_bias:
             yield text("matmul.unmeasured.bias")
         if problem.kernel == "mix":
             yield text("matmul.unmeasured.mix")
-        if tiling["single_core_k"] < problem.K:
-            yield text("matmul.unmeasured.split_k")
-        if tiling["step_m"] > 1 or tiling["step_n"] > 1:
-            yield text("matmul.unmeasured.steps")
         if changed := [f for f in RATE_FIELDS if getattr(problem.hardware, f) != getattr(problem.chip.hardware, f)]:
             yield text("matmul.unmeasured.rates", fields=changed)
 
-    def _doubts(self, tiling: Tiling, launch_share: float) -> Iterator[Text]:
+    def _untimed(self, tiling: Tiling) -> Iterator[Text]:
+        if tiling["single_core_k"] < self._layout.problem.K:
+            yield text("matmul.unmeasured.split_k")
+        if tiling["step_m"] > 1 or tiling["step_n"] > 1:
+            yield text("matmul.unmeasured.steps")
+
+    def _doubts(self, tiling: Tiling, pipes: Mapping[str, float], time_us: float) -> Iterator[Text]:
         workloads = self.model.workloads
         if repacked := [name for name, matrix in (("A", workloads.a), ("B", workloads.b)) if matrix.is_repacked]:
             yield text("matmul.doubt.repacked", operands=repacked)
         work = workloads.of_tiling(tiling)
         if work.m.is_unusual or work.n.is_unusual:
             yield text("matmul.doubt.block", base_m=tiling["base_m"], base_n=tiling["base_n"])
-        if launch_share > 0.5:
+        inputs_us = (workloads.a.bytes + workloads.b.bytes) / stream_cost.hbm_bytes_per_us(self._layout.problem.chip)
+        if pipes["launch"] > time_us / 2:
             yield text("matmul.doubt.launch")
+        elif self._layout.problem.cache == "warm" and inputs_us > time_us:
+            yield text("estimate.warm")

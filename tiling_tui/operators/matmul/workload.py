@@ -43,6 +43,8 @@ class Work(NamedTuple):
     blocks: float
     """The cube cores launched."""
     splits_k: bool = False
+    idle_blocks: int = 0
+    """Those of `blocks` that have no share."""
 
 
 def is_power_of_two(number: int) -> bool:
