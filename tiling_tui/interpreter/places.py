@@ -10,8 +10,9 @@ from tiling_tui.core.source import EVIDENCE_WIDTH, Source
 
 
 class CodeFile:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, is_prelude: bool = False) -> None:
         self.name, self.text = source
+        self.is_prelude = is_prelude
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from tiling_tui.interpreter.places import Place
 
 Language = Literal["cpp", "pyasc"]
-ExitKind = Literal["return", "break", "continue", "throw"]
+ExitKind = Literal["return", "break", "continue", "throw", "goto"]
 
 MAX_DEPTH = 64
 """Code that is nested deeper than this counts as not understood."""
@@ -27,6 +27,8 @@ class Node:
 @dataclass(eq=False)
 class Constant(Node):
     value: int | float | str | None
+    written: Place | None = None
+    """Where a literal is spelled, which may be in a #define."""
 
 
 @dataclass(eq=False)
@@ -40,6 +42,26 @@ class Member(Node):
 
     owner: Node
     name: str
+    is_arrow: bool = False
+
+
+@dataclass(eq=False)
+class Scoped(Node):
+    """`a::b`, or `::b` when it has no owner."""
+
+    owner: Node | None
+    name: str
+
+
+@dataclass(eq=False)
+class PointerTo(Node):
+    target: Node
+
+
+@dataclass(eq=False)
+class ArrayOf(Node):
+    element: Node
+    length: Node | None
 
 
 @dataclass(eq=False)
@@ -51,6 +73,7 @@ class Index(Node):
 @dataclass(eq=False)
 class Unary(Node):
     operator: str
+    """A sign, or one of `sizeof`, `sizeof...`, `alignof`, `decltype` and `new`."""
     operand: Node
 
 
@@ -90,6 +113,9 @@ class Entry(Node):
 class Invoke(Node):
     callee: Node
     arguments: tuple[Entry, ...]
+    launch: tuple[Entry, ...] = ()
+    """What stands in `<<< >>>`."""
+    is_braced: bool = False
 
 
 @dataclass(eq=False)
@@ -110,6 +136,7 @@ class Instantiate(Node):
 class Cast(Node):
     type: Node
     value: Node
+    to_reference: bool = False
 
 
 @dataclass(eq=False)
@@ -134,6 +161,11 @@ class Declare(Node):
     array_depth: int = 0
     constructs: bool = False
     """`value` is a Listing of arguments for the type's constructor."""
+    bits: Node | None = None
+    is_pack: bool = False
+    is_alias: bool = False
+    """`value` is a type: a `using`, a `typedef` or a template's type parameter."""
+    template: "Template | None" = None
 
 
 @dataclass(eq=False)
@@ -155,6 +187,7 @@ class If(Node):
     condition: Node
     if_true: Node
     if_false: Node | None = None
+    is_constexpr: bool = False
 
 
 @dataclass(eq=False)
@@ -181,6 +214,29 @@ class Unpack(Node):
 
     names: tuple[str, ...]
     value: Node | None = None
+    is_reference: bool = False
+
+
+@dataclass(eq=False)
+class Cases(Node):
+    """A `switch`. Each label, None for `default`, comes with the position in `body` at which it enters."""
+
+    subject: Node
+    labels: tuple[tuple[Node | None, int], ...]
+    body: tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class Label(Node):
+    name: str
+
+
+@dataclass(eq=False)
+class Enum(Node):
+    name: str
+    base: Node | None
+    members: tuple[Declare, ...]
+    is_scoped: bool
 
 
 @dataclass(eq=False)
@@ -218,6 +274,10 @@ class Function(Node):
     decorators: frozenset[str] = frozenset()
     gathers: tuple[str | None, str | None] = (None, None)
     """The names of `*args` and `**kwargs`."""
+    starts: tuple[StartMember, ...] = ()
+    has_body: bool = True
+    copies: frozenset[str] = frozenset()
+    """What a lambda captures by value. `=` stands for all but those listed as `&name`."""
 
     @cached_property
     def body(self) -> Node:
@@ -230,6 +290,7 @@ class Class(Node):
     bases: tuple[Node, ...]
     body: tuple[Node, ...]
     template: Template | None = None
+    is_union: bool = False
 
 
 @dataclass(eq=False)
@@ -240,9 +301,10 @@ class Namespace(Node):
 
 @dataclass(eq=False)
 class Use(Node):
-    """`using namespace`."""
+    """`using namespace a`, or `using a::b` for one name."""
 
     namespace: Node
+    is_one_name: bool = False
 
 
 @dataclass(eq=False)
@@ -276,7 +338,7 @@ def last_name(node: Node | None) -> str:
     """`c` for `a::b::c<T>`, and nothing for an expression that is not a name."""
     while isinstance(node, Instantiate):
         node = node.template
-    return node.name if isinstance(node, Name | Member) else ""
+    return node.name if isinstance(node, Name | Member | Scoped) else ""
 
 
 def first_name(node: Node) -> str:

@@ -23,12 +23,16 @@ class Gap(NamedTuple):
     place: Place
     reason: Reason
     name: str = ""
+    cause: Unknown | None = None
+    """The value that was needed and not known."""
 
 
 class Halt(Exception):
     """Ends a run. A model raises a subclass of its own."""
 
     place: Place
+    stack: tuple[Place, ...] = ()
+    """The calls that led there, outermost first."""
 
 
 class DivisionByZero(Halt):
@@ -51,9 +55,9 @@ class Aborted(Halt):
 
 
 class LimitReached(Halt):
-    """The rest of the run was not followed."""
+    """The rest of the run was not followed. The limit `form` is code that makes no sense as it was understood."""
 
-    def __init__(self, place: Place, limit: Literal["steps", "depth", "size", "time", "goto"]) -> None:
+    def __init__(self, place: Place, limit: Literal["steps", "endless", "depth", "size", "time", "form"]) -> None:
         self.place, self.limit = place, limit
 
 
@@ -67,10 +71,12 @@ class Undecided(Exception):
 class Unknown:
     """A value that is not known. Arithmetic on it gives it again; any question about it raises Undecided."""
 
-    __slots__ = ("name", "place", "reason", "roots", "type")
+    __slots__ = ("bytes", "name", "place", "reason", "roots", "type")
 
     def __init__(self, place: Place, reason: Reason, name: str = "", type: CType | None = None) -> None:
         self.place, self.reason, self.name, self.type = place, reason, name, type
+        self.bytes: tuple[int | None, ...] = ()
+        """Those of its bytes that are known, while it is copied piece by piece."""
         self.roots: tuple[Unknown, ...] = ()
         """The unknowns that it was computed from, or none if it is one of those itself."""
 
@@ -140,7 +146,7 @@ class Memory:
 
 class Pointer(NamedTuple):
     memory: Any
-    """A Memory, or the Cell of the variable that it points into."""
+    """A Memory, or the Cell, Array or Record that it points into."""
     offset: Any
     """In bytes. Elements whose size is not known count as one byte each."""
     target: CType

@@ -17,7 +17,7 @@ class Macro(NamedTuple):
     body: tuple[str, ...]
     is_variadic: bool = False
     places: tuple[Place, ...] = ()
-    """Of the words of the body, for a macro that takes parentheses."""
+    """Of the words of the body."""
 
 
 class Macros:
@@ -36,7 +36,7 @@ class Macros:
             places = tuple(token.place for token in words[len(words) - len(body) :])
             self.defined[name.text] = Macro(tuple(parameters), tuple(body), "..." in listed, places)
         else:
-            self.defined[name.text] = Macro(None, tuple(texts))
+            self.defined[name.text] = Macro(None, tuple(texts), False, tuple(token.place for token in words[1:]))
 
     def expand(self, tokens: Sequence[Token], active: tuple[str, ...] = (), depth: int = 0) -> list[Token]:
         """`active` holds the macros being expanded, which do not expand again within themselves."""
@@ -91,19 +91,23 @@ class Macros:
             if text in ("#", "##"):
                 continue
             if text not in arguments:
-                part = [use.reading(text)]
+                part = [use.reading(text)._replace(written=place) if text[0].isdigit() else use.reading(text)]
             elif before == "#":
-                part = [use.reading('"?"')]
+                part = [use.reading(_quoted(arguments[text]))]
             else:
                 is_pasted = "##" in (before, after)
                 part = arguments[text] if is_pasted else self.expand(arguments[text], active, depth + 1)
-            if place and not use.in_macro:
+            if place and macro.parameters is not None and not use.in_macro:
                 part = [token._replace(in_macro=place) for token in part]
             if before == "##" and result:
                 _paste(result, part, use)
             else:
                 result += part
         return result
+
+
+def _quoted(words: list[Token]) -> str:
+    return f'"{words[0].text}"' if len(words) == 1 and words[0].is_word else '"?"'
 
 
 def _paste(result: list[Token], part: list[Token], use: Token) -> None:

@@ -33,6 +33,8 @@ class Token(NamedTuple):
     end: int
     from_macro: bool = False
     in_macro: Place | None = None
+    written: Place | None = None
+    """Where a number that a macro brought is spelled."""
 
     @property
     def place(self) -> Place:

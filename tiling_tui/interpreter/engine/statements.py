@@ -1,0 +1,409 @@
+"""Statements as closures. One that gives a Signal has left early; any other result means nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tiling_tui.interpreter import syntax
+from tiling_tui.interpreter.ctype import AUTO, ArrayType, UnknownType, type_of
+from tiling_tui.interpreter.engine import branches, calls, expressions, functions, loops, memory, names, objects, scopes
+from tiling_tui.interpreter.engine.branches import BREAK, CONTINUE, GOTO_REACH, RETURN, Signal
+from tiling_tui.interpreter.syntax import Declare, Node
+from tiling_tui.interpreter.values import Aborted, Array, Braces, Cell, Record, Unknown
+
+if TYPE_CHECKING:
+    from tiling_tui.interpreter.engine.expressions import Closure
+    from tiling_tui.interpreter.engine.names import Env, Frame
+    from tiling_tui.interpreter.machine import Machine
+
+_EARLIEST = -(1 << 60)
+
+
+def statement(env: Env, node: Node) -> Closure:
+    m, prepare = env.m, _PREPARERS.get(type(node))
+    m.steps_left -= 1
+    run = prepare(env, node) if prepare else expressions.item(env, node)
+    if not m.traced or (place := names.place_of(node)) is None:
+        return run
+    return lambda f: (m.executed.add(place), run(f))[1]  # type: ignore[func-returns-value]
+
+
+def _nothing(f: Frame) -> None:
+    return None
+
+
+def _lazily(env: Env, node: Node | None) -> Closure:
+    """Prepared only if it ever runs."""
+    if node is None:
+        return _nothing
+    inner, prepared = env.inner(), None
+
+    def run(f: Frame) -> Any:
+        nonlocal prepared
+        prepared = prepared or statement(inner, node)
+        return prepared(f)
+
+    return run
+
+
+def _block(env: Env, node: syntax.Block) -> Closure:
+    m, inner = env.m, env.inner() if node.has_scope else env
+    steps = tuple([statement(inner, part) for part in node.body])
+    labels = {part.name: i for i, part in enumerate(node.body) if isinstance(part, syntax.Label)}
+    if labels or (m.has_destructors and any(isinstance(part, Declare) for part in node.body)):
+        return _careful_block(m, steps, labels)
+    if len(steps) == 1:
+        return steps[0]
+    weight = len(steps) >> 3
+
+    def run(f: Frame) -> Any:
+        m.steps_left -= weight
+        for step in steps:
+            if type(signal := step(f)) is Signal:
+                return signal
+        return None
+
+    return run
+
+
+def _careful_block(m: Machine, steps: Sequence[Closure], labels: dict[str, int]) -> Closure:
+    """One with labels, or whose variables may have destructors."""
+    names_at = {i: name for name, i in labels.items()}
+
+    def run(f: Frame) -> Any:
+        made = f.setdefault(names.CLEANUP, [])
+        earlier, waiting, at, signal = len(made), len(m.pending), 0, None
+        while at < len(steps):
+            if at in names_at:
+                arriving = Signal(GOTO_REACH, names_at[at])
+                signal = branches.join(m, waiting, arriving, signal, f)
+                signal = None if signal == arriving else signal
+            if signal is None and type(signal := steps[at](f)) is not Signal:
+                signal = None
+            at += 1
+            if signal and labels.get(signal.label, at) < at:
+                m.spend(1)
+                at = labels[signal.label]
+        while len(made) > earlier:
+            record = made.pop()
+            for kind in record.type.lineage():
+                found = kind.scope.names.get("~" + kind.name) if isinstance(kind, scopes.RecordType) else None
+                if found and (destructor := functions.choose(m, found, ())):
+                    destructor.call(record, ())
+        return signal
+
+    return run
+
+
+def variable(env: Env, node: Declare) -> Callable[[Frame], Cell]:
+    """Gives the Cell of a variable that has just been declared."""
+    m, place, name, inner = env.m, names.place_of(node), node.name, env.inner()
+    wanted = lambda f: names.type_from(inner, node.type, f)  # noqa: E731
+    is_variable_length = isinstance(node.type, syntax.ArrayOf) and any(
+        isinstance(part, syntax.Name) and part.name in env.locals for part in syntax.walk(node.type)
+    )
+    declared = wanted if is_variable_length else expressions.once(wanted)
+    given: Any = None
+    if name in m.overrides and node.value and not isinstance(node.value, syntax.Listing):
+        given = lambda f: objects.from_python(m.overrides[name])  # noqa: E731
+    elif node.constructs and isinstance(node.value, syntax.Listing):
+        given = expressions.items(env, node.value.entries)
+    elif isinstance(node.value, syntax.Listing):
+        parts, keys = expressions.items(env, node.value.entries), expressions.keys_of(node.value.entries)
+        given = lambda f: Braces(tuple(parts(f)), keys)  # noqa: E731
+    elif node.value:
+        given = expressions.item(env, node.value)
+
+    def make(f: Frame) -> Cell:
+        m.place = place or m.place
+        kind = declared(f)
+        if given is None:
+            return Cell(kind, objects.default(m, kind, node.is_static, name), m.clock)
+        item = given(f)
+        m.place = place or m.place
+        if node.constructs and len(item) == 1 and (kind is AUTO or kind.size and not hasattr(kind, "scope")):
+            item = item[0]
+        elif node.constructs:
+            return Cell(kind, objects.constructed(m, kind, item), m.clock)
+        if node.is_reference and isinstance(item, Cell) and functions.binds(kind, item):
+            return item
+        if kind is AUTO and type(item) is Braces and len(item.items) == 1:
+            item = item.items[0]
+        elif type(item) is Braces and not isinstance(kind, scopes.RecordType):
+            item = item._replace(items=tuple([objects.initial(m, None, part) for part in item.items]))
+        value = objects.stored(m, kind, item, name)
+        is_open = kind is AUTO or type(kind) is UnknownType or type(kind) is ArrayType
+        return Cell(type_of(value) if is_open else kind, value, m.clock)
+
+    return make
+
+
+def lasting_variable(env: Env, node: Declare, f: Frame) -> Cell:
+    """A global or static one, which counts as older than any loop or branch that first uses it."""
+    m, place = env.m, env.m.place
+    with m.as_of(_EARLIEST):
+        if node.value is None:
+            kind = names.type_from(env, node.type, f)
+            cell = Cell(kind, objects.default(m, kind, True, node.name), m.clock)
+        else:
+            cell = variable(env, node)(f)
+    m.place = place
+    return cell
+
+
+def _declare(env: Env, node: Declare) -> Closure:
+    m = env.m
+    if node.is_alias:
+        return _alias(env, node)
+    make, inner = variable(env, node), env.inner()
+    env.locals[node.name] = node
+
+    def run(f: Frame) -> None:
+        f[node] = make(f)
+
+    def run_static(f: Frame) -> None:
+        if inner not in m.variables:
+            m.variables[inner] = lasting_variable(inner, node, f)
+        f[node] = m.variables[inner]
+
+    def run_with_destructor(f: Frame) -> None:
+        cell = f[node] = make(f)
+        if type(cell) is Cell and type(cell.value) is Record and not node.is_reference:
+            f.setdefault(names.CLEANUP, []).append(cell.value)
+
+    return run_static if node.is_static else run_with_destructor if m.has_destructors else run
+
+
+def _alias(env: Env, node: Declare) -> Closure:
+    """It may depend on the frame, so it is worked out where it stands."""
+    inner = env.inner()
+    scope = env.scope = env.scope.within({node.name: AUTO})
+    env.locals.pop(node.name, None)
+
+    def work_out(f: Frame) -> None:
+        found = names.meaning(inner, node.value, f) if node.value else None
+        scope.names[node.name] = found if type(found) is scopes.Scope else names.type_from(inner, node.value, f)
+
+    return expressions.once(work_out)
+
+
+def _local_definition(env: Env, node: Node) -> Closure:
+    if isinstance(node, syntax.Function) and not node.name:
+        return _nothing
+    constants = {name: key for name, key in env.locals.items() if key.is_const and key.value}
+    env.scope = env.scope.within({name: scopes.Declared(key, env.scope) for name, key in constants.items()})
+    for declared in env.scope.names.values():
+        declared.scope = env.scope
+    scopes.declare(env.m, env.scope, (node,))
+    return _nothing
+
+
+def _parts(m: Machine, value: Any, count: int) -> Sequence[Any]:
+    if type(value) is Record:
+        return list(value.fields.values())
+    if type(value) is Array:
+        return [memory.element(m, value, i) for i in range(count)]
+    return value.items if type(value) is Braces else [value if type(value) is Unknown else m.unknown("operation")] * count
+
+
+def _binder(env: Env, node: Node) -> Callable[[Frame, Any], None]:
+    """For the variable of a range `for`, and for `auto [a, b]`."""
+    m, inner = env.m, env.inner()
+    if isinstance(node, Declare):
+        env.locals[node.name] = node
+        declared = expressions.once(lambda f: names.type_from(inner, node.type, f))
+
+        def bind(f: Frame, item: Any) -> None:
+            if node.is_reference and isinstance(item, Cell) and functions.binds(declared(f), item):
+                f[node] = item
+            else:
+                value = objects.stored(m, declared(f), item, node.name)
+                f[node] = Cell(type_of(value), value, m.clock)
+
+        return bind
+    assert isinstance(node, syntax.Unpack)
+    binders = [_binder(env, Declare(node.place, name, is_reference=node.is_reference)) for name in node.names]
+
+    def unpack(f: Frame, item: Any) -> None:
+        parts = _parts(m, objects.value_of(item), len(binders))
+        for i, bind in enumerate(binders):
+            bind(f, parts[i] if i < len(parts) else m.unknown("operation"))
+
+    return unpack
+
+
+def _unpack(env: Env, node: syntax.Unpack) -> Closure:
+    given = expressions.item(env, node.value) if node.value else _nothing
+    bind = _binder(env, node)
+    return lambda f: bind(f, given(f))
+
+
+def _if(env: Env, node: syntax.If) -> Closure:
+    m, place, condition = env.m, names.place_of(node), expressions.value(env, node.condition)
+    if_true, if_false = _lazily(env, node.if_true), _lazily(env, node.if_false)
+    if node.is_constexpr:
+        condition = expressions.once(condition)
+
+    def run(f: Frame) -> Any:
+        test = condition(f)
+        if test is True:
+            return if_true(f)
+        if test is False:
+            return if_false(f)
+        m.place = place or m.place
+        holds = objects.truth(m, test)
+        if type(holds) is Unknown:
+            return branches.fork(m, holds, if_true, if_false, f)
+        if not m.traced:
+            return if_true(f) if holds else if_false(f)
+        m.guards.append(getattr(objects.noted(m, test, "if"), "origin", None) or objects.noted(m, holds, "if").origin)
+        signal = if_true(f) if holds else if_false(f)
+        m.guards.pop()
+        return signal
+
+    return run
+
+
+def _loop(env: Env, node: syntax.Loop) -> Closure:
+    m, test, body = env.m, expressions.value(env, node.condition), _lazily(env, node.body)
+    loop = loops.Loop(m, names.place_of(node), test, body, statement(env, node.step) if node.step else None)
+    if node.tests_first:
+        return loop.run
+
+    def run(f: Frame) -> Any:
+        waiting, signal = len(m.pending), body(f)
+        signal = branches.join(m, waiting, CONTINUE, signal if type(signal) is Signal else None, f)
+        signal = branches.join(m, waiting, BREAK, loop.run(f) if signal in (None, CONTINUE) else signal, f)
+        return None if signal is BREAK else signal
+
+    return run
+
+
+def _for_each(env: Env, node: syntax.ForEach) -> Closure:
+    m, place, given, inner = env.m, names.place_of(node), expressions.value(env, node.items), env.inner()
+    bind = _binder(inner, node.target)
+    body = statement(inner, node.body)
+
+    def test(f: Frame) -> Any:
+        whole, position = f[node]
+        length = whole.length.value if type(whole) is Array else whole if type(whole) is Unknown else len(whole)
+        return expressions.operate(m, "<", position.value, length)
+
+    def turn(f: Frame) -> Any:
+        whole, position = f[node]
+        at = position.value
+        m.store(position, at + 1)
+        if type(whole) is Array:
+            bind(f, memory.indexed(m, whole, at))
+        else:
+            bind(f, whole.as_type(None) if type(whole) is Unknown else at if type(at) is Unknown else whole[at])
+        return body(f)
+
+    loop = loops.Loop(m, place, test, turn, None)
+
+    def run(f: Frame) -> Any:
+        whole = given(f)
+        m.place = place or m.place
+        if type(whole) not in (Array, Unknown):
+            whole = whole.items if type(whole) is Braces else calls.call_method(m, whole, "operator for", ())
+        f[node] = whole, m.cell(0)
+        return loop.run(f)
+
+    return run
+
+
+def _cases(env: Env, node: syntax.Cases) -> Closure:
+    m, place, subject, inner = env.m, names.place_of(node), expressions.value(env, node.subject), env.inner()
+    labels = [(expressions.value(env, label), at) for label, at in node.labels if label]
+    otherwise = next((at for label, at in node.labels if label is None), len(node.body))
+    steps = [statement(inner, part) for part in node.body]
+    declarations = [(at, part) for at, part in enumerate(node.body) if isinstance(part, Declare)]
+
+    def enter(at: int, f: Frame) -> Any:
+        for position, skipped in declarations:
+            if position < at:
+                kind = names.type_from(inner, skipped.type, f)
+                f[skipped] = Cell(kind, m.unknown("unset", skipped.name, kind), m.clock)
+        return next((signal for step in steps[at:] if type(signal := step(f)) is Signal), BREAK)
+
+    def select(value: Any, start: int, f: Frame) -> Any:
+        for i, (label, at) in enumerate(labels[start:], start):
+            m.place = place or m.place
+            holds = objects.truth(m, expressions.operate(m, "==", value, label(f)))
+            if type(holds) is Unknown:
+                return branches.fork(m, holds, lambda f: enter(at, f), lambda f: select(value, i + 1, f), f)  # noqa: B023
+            if holds:
+                return enter(at, f)
+        return enter(otherwise, f)
+
+    def run(f: Frame) -> Any:
+        waiting = len(m.pending)
+        signal = select(subject(f), 0, f)
+        if len(m.pending) > waiting:
+            signal = branches.join(m, waiting, BREAK, signal, f)
+        return None if signal is BREAK else signal
+
+    return run
+
+
+def _exit(env: Env, node: syntax.Exit) -> Closure:
+    m, place, (kind, is_reference), function = env.m, names.place_of(node), env.returns, env.function
+    if node.kind == "throw":
+
+        def throw(f: Frame) -> None:
+            raise Aborted(place or m.place)
+
+        return throw
+    if node.kind != "return" or node.value is None:
+        signals = {"break": BREAK, "continue": CONTINUE, "return": RETURN}
+        signal = signals.get(node.kind) or Signal(GOTO_REACH, syntax.last_name(node.value))
+        return lambda f: signal
+    given = expressions.item(env, node.value)
+
+    def run(f: Frame) -> Signal:
+        item = given(f)
+        m.place = place or m.place
+        is_kept = is_reference and isinstance(item, Cell) and functions.binds(kind, item)
+        f[names.RESULT] = item if is_kept else objects.stored(m, kind, item, function)
+        return RETURN
+
+    return run
+
+
+def not_understood(env: Env, node: Node) -> Closure:
+    """Every variable that it mentions may have been written."""
+    m, place = env.m, names.place_of(node)
+    mentioned = sorted(getattr(node, "mentioned", ()))
+    touched = [
+        expressions.item(env, syntax.Name(node.place, name))
+        for name in mentioned
+        if (not env.locals[name].is_const if name in env.locals else _is_writable(env.scope.find(name)))
+    ]
+
+    def run(f: Frame) -> Any:
+        items = [part(f) for part in touched]
+        m.place = place or m.place
+        unknown = m.unknown("syntax")
+        calls.unfollowed(m, "", items, None, unknown)
+        return unknown
+
+    return run
+
+
+def _is_writable(entry: Any) -> bool:
+    return type(entry) is scopes.DataMember or (names.is_variable(entry) and not entry.node.is_const)
+
+
+_PREPARERS: dict[type, Callable[[Any, Any], Closure]] = {
+    syntax.Block: _block,
+    Declare: _declare,
+    syntax.Unpack: _unpack,
+    syntax.If: _if,
+    syntax.Loop: _loop,
+    syntax.ForEach: _for_each,
+    syntax.Cases: _cases,
+    syntax.Exit: _exit,
+    syntax.Label: lambda env, node: _nothing,
+    **dict.fromkeys((syntax.Class, syntax.Enum, syntax.Use, syntax.Function, syntax.Namespace), _local_definition),
+}
