@@ -46,6 +46,7 @@ def estimate_fields(estimate: Estimate) -> dict[str, Any]:
         "bound": estimate.bound,
         "pipes_us": {pipe: round(time_us, 3) for pipe, time_us in estimate.pipes_us.items()},
         "typical_error": estimate.typical_error,
+        "cache": estimate.cache,
         "caveats": list(estimate.caveats),
     }
 
