@@ -198,6 +198,9 @@ class Machine:
     def deref(self, pointer: Pointer) -> Cell:
         return memory.deref(self, pointer)
 
+    def load(self, pointer: Pointer) -> Any:
+        return memory.deref(self, pointer).value
+
     def copy_bytes(self, target: Any, source: Any, count: Any) -> bool:
         """`memcpy`, where at least one side is the program's own memory. False if it was not followed."""
         target, source = memory.as_pointer(target), memory.as_pointer(source)

@@ -1,7 +1,7 @@
 """Macro definitions and their expansion."""
 
 from collections.abc import Sequence
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from typing import NamedTuple
 
 from tiling_tui.interpreter.cpp.tokens import Allowance, Token
@@ -24,6 +24,7 @@ class Macros:
     def __init__(self, allowance: Allowance) -> None:
         self.defined: dict[str, Macro] = {}
         self._allowance = allowance
+        self.counter = count()
 
     def define(self, words: Sequence[Token]) -> None:
         """`words` follow `#define`."""
@@ -49,7 +50,7 @@ class Macros:
             macro = self.defined.get(token.text)
             takes_arguments = macro is not None and macro.parameters is not None
             if macro is None or token.text in active or (takes_arguments and (not pending or pending[-1].text != "(")):
-                expanded.append(token)
+                expanded.append(token.reading(str(next(self.counter))) if token.text == "__COUNTER__" else token)
                 continue
             arguments, end = self._take_arguments(pending, macro) if takes_arguments else ({}, token)
             use = Token("", *token.place.through(end.place)._replace(from_macro=True))

@@ -46,8 +46,9 @@ def is_name(text: str) -> bool:
 def qualifiers(p: Cursor) -> frozenset[str]:
     start = p.at
     while p.text in _QUALIFIERS or (p.text[0] == "_" and _COMPILERS_QUALIFIER.fullmatch(p.text)):
-        if p.take() == "extern" and p.text[0] == '"':
-            p.take()
+        word = p.take()
+        if (word == "extern" and p.text[0] == '"') or (word[0] == "_" and p.text == "(" and p.peek().isdigit()):
+            p.skip_brackets()
     return frozenset(p.texts[start : p.at])
 
 

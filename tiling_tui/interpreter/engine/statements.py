@@ -242,7 +242,7 @@ def _unpack(env: Env, node: syntax.Unpack) -> Closure:
 def _if(env: Env, node: syntax.If) -> Closure:
     m, place, condition = env.m, names.place_of(node), expressions.value(env, node.condition)
     if_true, if_false = _lazily(env, node.if_true), _lazily(env, node.if_false)
-    if node.is_constexpr:
+    if node.is_constexpr and not any(type(part) is syntax.Invoke for part in syntax.walk(node.condition)):
         condition = expressions.once(condition)
 
     def run(f: Frame) -> Any:
