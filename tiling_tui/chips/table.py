@@ -100,8 +100,11 @@ def usual_member(name: str) -> Chip | None:
 
 def named_chip(name: str) -> Chip | None:
     """What a person means by a name. The first-generation chip called `Ascend910B` is not it."""
+    chip = find_chip(name)
+    if chip and all(other.family != chip.soc for other in all_chips()):
+        return chip
     member = usual_member(name)
-    return member._replace(stands_for=name.strip()) if member else find_chip(name)
+    return member._replace(stands_for=name.strip()) if member else chip
 
 
 def default_chip() -> Chip:
@@ -116,7 +119,7 @@ def chips_with(figures: Mapping[str, int]) -> list[Chip]:
 def chip_fields(chip: Chip) -> dict[str, int | str]:
     """What a document must hold to mean this chip. A probed one may differ from the table, or be missing from it."""
     figures = chip.hardware._asdict()
-    if usual_member(chip.soc):
+    if (named := named_chip(chip.soc)) and named.stands_for:
         return {"soc": chip.soc, **figures}  # Its name alone would mean a family.
     if listed := find_chip(chip.soc):
         return {"soc": chip.soc, **{f: value for f, value in figures.items() if value != getattr(listed.hardware, f)}}

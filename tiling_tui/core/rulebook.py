@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +27,18 @@ class RuleBook:
     def __init__(self, team_folders: Sequence[Path] = ()) -> None:
         self.broken: list[BrokenRule] = []
         self._parsed: dict[str, Rule] = {}
-        self._built_in = {
-            entry.name: entry
-            for path in rule_files(built_in_folder())
-            for entry in entries_of(path, check_format=False)
-        }
-        self._entries = dict(self._built_in)
         for folder in team_folders:
             self._add_team_folder(folder)
+
+    @cached_property
+    def _built_in(self) -> dict[str, Entry]:
+        """Read when first needed, since a clean solve has no finding."""
+        paths = rule_files(built_in_folder())
+        return {entry.name: entry for path in paths for entry in entries_of(path, is_built_in=True)}
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        return dict(self._built_in)
 
     def causes(self) -> list[str]:
         return [name for name in self._entries if "/" not in name]

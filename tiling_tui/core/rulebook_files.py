@@ -328,14 +328,14 @@ def rule_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*.[tT][oO][mM][lL]") if not path.name.startswith("."))
 
 
-def entries_of(path: Path, *, check_format: bool = True) -> Iterator[Entry]:
+def entries_of(path: Path, *, is_built_in: bool = False) -> Iterator[Entry]:
     try:
-        content = "\n" + source_from(str(path), path.read_bytes()).text
+        content = "\n" + (path.read_text("utf-8") if is_built_in else source_from(str(path), path.read_bytes()).text)
     except OSError as error:
         raise BrokenRule(str(path), 1, "unreadable", detail=error.strerror or "") from None
     headers = list(_HEADER.finditer(content))
     starts = [header.start() for header in headers]
-    if check_format:
+    if not is_built_in:
         _check_format(content[1 : starts[0] if starts else None], str(path))
     line, counted_to = 1, 0
     for header, start, end in zip(headers, starts, [*starts[1:], len(content)], strict=False):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, all_chips, default_chip, find_chip, named_chip, usual_member
+from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, all_chips, default_chip, find_chip, named_chip
 from tiling_tui.core.text import text
 from tiling_tui.inputs.checker import Checker
 from tiling_tui.inputs.faults import Fault, as_guess, offer, offer_value
@@ -32,11 +32,9 @@ def chip_of_name(checker: Checker) -> Chip | None:
     if "soc" not in checker.canonical:
         return None
     written = str(checker.member("soc").raw)
-    exact = find_chip(written)
-    is_exact = (
-        exact and usual_member(written) and chip_of_figures(given_figures(checker.canonical)).family == exact.family
-    )
-    chip = (exact if is_exact else named_chip(written)) or find_chip(checker.canonical["soc"])
+    chip, exact = named_chip(written) or find_chip(checker.canonical["soc"]), find_chip(written)
+    if exact and exact != chip and chip_of_figures(given_figures(checker.canonical)).family == exact.family:
+        chip = exact
     if chip:
         checker.canonical["soc"] = chip.soc
     return chip
