@@ -24,7 +24,8 @@ CONDITIONS = (
 )  # fmt: skip
 
 
-def small_problem(rng, extended):
+def small_problem(rng, extended, newer):
+    """`newer` brings batches and NZ."""
     dtype = rng.choice(["float16", "float16", "float32", "int8"])
     block = 1024 if dtype == "float32" else 512
     hardware = {
@@ -40,6 +41,10 @@ def small_problem(rng, extended):
         trans_a=rng.random() < 0.4, trans_b=rng.random() < 0.4, has_bias=rng.random() < 0.2, extended=extended,
         kernel=rng.choice(["cube", "cube", "mix"]), dequant="tensor" if dtype == "int8" else None,
     )  # fmt: skip
+    if newer:
+        problem = replace(problem, batch=rng.choice([1, 2, 3, 5]))
+        if rng.random() < 0.5:
+            problem = replace(problem, b_format="NZ", N=32 * rng.randint(1, 2), K=32 * rng.randint(1, 4))
     # On a slow clock the launch no longer hides the differences between tilings.
     return replace(problem, chip=problem.chip._replace(clock_mhz=rng.choice([20, 200, 1800])))
 
@@ -58,7 +63,7 @@ def variations(rng, problem, table):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_search_finds_what_enumeration_finds(seed):
     rng = random.Random(seed)
-    plain = small_problem(rng, extended=seed % 2 == 1)
+    plain = small_problem(rng, extended=seed % 2 == 1, newer=seed % 4 >= 2 and seed != WRITE_BOUND_SEED)
     table = every_tiling(plain)
     for problem in variations(rng, plain, table):
         expected = fastest(table, problem)

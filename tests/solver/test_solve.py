@@ -38,7 +38,7 @@ def test_a_tiling_in_the_document_does_not_bind_the_solver():
 
 
 def test_a_chip_with_unknown_rules_gets_a_note():
-    assert find(solve(MATMUL | {"soc": "Ascend950PR_9599"}), "chip-rules-unverified").severity == "note"
+    assert find(solve(MATMUL | {"soc": "Ascend910A"}), "chip-rules-unverified").severity == "note"
     assert find(solve(MATMUL | {"soc": "Ascend310P3"}), "chip-rules-unverified") is None
 
 

@@ -5,16 +5,17 @@ import operator
 import unicodedata
 import warnings
 from collections.abc import Callable, Collection, Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
-from tiling_tui.terms.arithmetic import Number, all_of, any_of, choose, negate
+from tiling_tui.terms.arithmetic import Number, all_of, any_of, choose, larger, negate, smaller
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 32
 MAX_LITERAL = 2**63
 
 Tree = tuple[Any, ...]
-"""`("int", 5)`, `("name", "base_m")`, or an operator's symbol followed by its operands' trees."""
+"""`("int", 5)`, `("name", "base_m")`, or an operator's symbol or a function's name followed by its operands' trees."""
 
 _SYMBOLS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "//", ast.Mod: "%",
@@ -29,11 +30,29 @@ def _guarded(divide: Callable[[Number, Number], Number]) -> Callable[[Number, Nu
     return lambda a, b: choose(b == 0, 0, divide(a, choose(b == 0, 1, b)))
 
 
+def _ceil_div(a: Number, b: Number) -> Number:
+    """Z3 is much quicker without negative numbers, so the usual case avoids them."""
+    divide = _guarded(operator.floordiv)
+    return divide(a + b - 1, b) if (b >= 0) is True else 0 - divide(0 - a, b)
+
+
+def _round_up(a: Number, unit: Number) -> Number:
+    return _ceil_div(a, unit) * unit
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "min": lambda *numbers: reduce(smaller, numbers),
+    "max": lambda *numbers: reduce(larger, numbers),
+    "ceil_div": _ceil_div,
+    "round_up": _round_up,
+}
+_FUNCTION_NAMES = {name.replace("_", ""): name for name in FUNCTIONS}
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul,
     "//": _guarded(operator.floordiv), "%": _guarded(operator.mod),
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
     "and": lambda *truths: all_of(truths), "or": lambda *truths: any_of(truths), "not": negate,
+    **FUNCTIONS,
 }  # fmt: skip
 
 
@@ -122,6 +141,10 @@ class _Parser:
                 raise ExpressionError("true-division", self._quote(node))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _SYMBOLS:
                 return (_SYMBOLS[type(op)], self._typed(left, False, depth), self._typed(right, False, depth))
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if _plain(name) in _FUNCTION_NAMES:
+                function = _FUNCTION_NAMES[_plain(name)]
+                if len(arguments) == 2 or (len(arguments) > 2 and function in ("min", "max")):
+                    return (function, *(self._typed(argument, False, depth) for argument in arguments))
             case ast.BoolOp(op=joiner, values=operands):
                 return (_SYMBOLS[type(joiner)], *(self._typed(operand, True, depth) for operand in operands))
             case ast.Compare(left=left, ops=ops, comparators=rest) if all(type(op) in _SYMBOLS for op in ops):

@@ -4,13 +4,14 @@ Each rule is small and named, so that a conflict names only what takes part in i
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from math import lcm
 from typing import Any, NamedTuple
 
 from tiling_tui.operators.common_rules import ub_constraint
 from tiling_tui.operators.interface import Allocation, Constraint, Values
-from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES, ROUND_ROBIN, Layout, pieces
+from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES, API_BLOCK_UNIT, MX_K_UNIT, ROUND_ROBIN, Layout, pieces
 from tiling_tui.operators.matmul.problem import MatmulProblem
-from tiling_tui.terms.arithmetic import Number, Truth, any_of, choose, implies, larger
+from tiling_tui.terms.arithmetic import Number, Truth, implies, larger
 
 Figures = Mapping[str, int]
 
@@ -59,12 +60,13 @@ def hardware_rules(layout: Layout) -> list[Constraint]:
         *(_step_needs_whole_k(operand) for operand in OPERANDS),
         _k_loads(),
         *_core_rules(layout),
+        *_format_rules(layout),
     ]
 
 
 def kernel_rules(layout: Layout) -> list[Constraint]:
     """The rules that the user's kernel adds: its UB buffers, and exact division if it handles no tails."""
-    uses_ub = layout.problem.ub_buffers or layout.writes_through_ub
+    uses_ub = layout.problem.ub_buffers or _ub_fields(layout)
     return [_ub(layout), *tail_rules(layout)] if uses_ub else tail_rules(layout)
 
 
@@ -94,12 +96,12 @@ def rule(
     return Constraint(name, fields, holds, facts, hardware_fields)
 
 
-def aligned(field: str, unit: int) -> Constraint:
+def aligned(field: str, unit: int, name: str = "block-unaligned", **facts: Any) -> Constraint:
     return rule(
-        "block-unaligned",
+        name,
         (field,),
         lambda v: v[field] % unit == 0,
-        lambda v: {"field": field, "value": v[field], "unit": unit, "remainder": v[field] % unit},
+        lambda v: {"field": field, "value": v[field], "unit": unit, "remainder": v[field] % unit, **facts},
     )
 
 
@@ -165,28 +167,36 @@ def l1_allocations(layout: Layout, v: Values) -> tuple[Allocation, Allocation, A
 
 
 def api_ub_buffers(layout: Layout, v: Values) -> tuple[Allocation, ...]:
-    """What the Matmul API itself keeps in UB: on a 310P, the C tile and room to pad rows that end off a 32 B block."""
-    if not layout.writes_through_ub:
+    """What the MatMul itself keeps in UB: the API's workspace, or the tile of C that a fused kernel receives."""
+    if layout.converts_in_ub:
+        return (Allocation("transLength", layout.trans_length(v), 2),)
+    if layout.pads_rows_in_ub:
+        padding = Allocation("padding", layout.ub_padding(v))
+        return (Allocation("C", layout.ub_c_tile(v)), padding) if layout.writes_through_ub else (padding,)
+    if not _ub_fields(layout):
         return ()
-    block = layout.problem.hardware.DATABLOCK_SIZE
-    is_ragged = any_of(v[field] * element_bytes % block != 0 for field, element_bytes in _stored_rows(layout))
-    padding = choose(is_ragged, block * (larger(v["base_m"], v["base_n"]) + 1), 0)
-    return Allocation("C", v["base_m"] * v["base_n"] * layout.c_bytes), Allocation("padding", padding)
+    tile = Allocation("C", v["base_m"] * v["base_n"] * layout.c_bytes)
+    if not layout.dequantises_in_ub:
+        return (tile,)
+    scales = [Allocation("scales", v["base_n"] * 4)] if layout.problem.dequant == "tensor" else []
+    return tile, Allocation("bfloat16", v["base_m"] * v["base_n"] * 2), *scales
 
 
-def _stored_rows(layout: Layout) -> tuple[tuple[str, int], ...]:
-    """For A, B and C, the field that gives the length of a core's stored rows, and the element size."""
-    return (
-        ("single_core_m" if layout.problem.trans_a else "single_core_k", layout.a_bytes),
-        ("single_core_k" if layout.problem.trans_b else "single_core_n", layout.b_bytes),
-        ("single_core_n", layout.c_bytes),
+def _ub_fields(layout: Layout) -> tuple[str, ...]:
+    """Those that `api_ub_buffers` reads. A fused kernel that lists no buffers still holds one tile of C."""
+    problem, block = layout.problem, ("base_m", "base_n")
+    if layout.converts_in_ub:
+        return *block, "base_k", "step_m", "step_n", "step_ka", "step_kb"
+    if layout.pads_rows_in_ub:
+        return *block, "base_k", "single_core_k", "single_core_n", *(["single_core_m"] if problem.trans_a else [])
+    tile_may_not_fit = (
+        problem.is_fused and not problem.ub_buffers and problem.hardware.L0C_SIZE > problem.hardware.UB_SIZE
     )
+    return block if layout.dequantises_in_ub or tile_may_not_fit else ()
 
 
 def _ub(layout: Layout) -> Constraint:
-    rows = dict.fromkeys(field for field, _ in _stored_rows(layout))
-    fields = ("base_m", "base_n", *rows) if layout.writes_through_ub else ()
-    return ub_constraint(layout.problem, lambda v: api_ub_buffers(layout, v), fields)
+    return ub_constraint(layout.problem, lambda v: api_ub_buffers(layout, v), _ub_fields(layout))
 
 
 def _capacity(
@@ -283,6 +293,31 @@ def _core_rules(layout: Layout) -> Iterator[Constraint]:
     )
     if layout.problem.has_bias:
         yield k_not_split("split-k-with-bias")
+    elif not layout.adds_atomically:
+        yield k_not_split("split-k-no-atomic-add", c_dtype=layout.cube_c_dtype, soc=layout.problem.chip.soc)
+
+
+def _format_rules(layout: Layout) -> Iterator[Constraint]:
+    """GetTiling checks none of these."""
+    problem = layout.problem
+    if layout.is_nz:
+        n_unit, k_unit = (API_BLOCK_UNIT, layout.b_c0) if problem.trans_b else (layout.b_c0, API_BLOCK_UNIT)
+        yield aligned("N", n_unit, "nz-unaligned", variant="indivisible")
+        yield aligned("K", lcm(k_unit, layout.b_c0), "nz-unaligned", variant="indivisible")
+        yield aligned("single_core_n", API_BLOCK_UNIT, "nz-unaligned")
+        yield _split_k_aligned(layout.b_c0, "nz-unaligned")
+    if layout.a_bits < 8:
+        for field in dict.fromkeys(("M" if problem.trans_a else "K", "K" if problem.trans_b else "N")):
+            yield aligned(field, 2, "fp4-row-odd", variant="indivisible")
+    if problem.mx:
+        yield aligned("base_k", MX_K_UNIT, "mx-k-unaligned")
+        yield _split_k_aligned(MX_K_UNIT, "mx-k-unaligned")
+
+
+def _split_k_aligned(unit: int, name: str) -> Constraint:
+    return aligned("single_core_k", unit, name)._replace(
+        fields=("K", "single_core_k"), holds=lambda v: (v["single_core_k"] >= v["K"]) | (v["single_core_k"] % unit == 0)
+    )
 
 
 def k_not_split(name: str, **facts: Any) -> Constraint:

@@ -1,135 +1,153 @@
-"""A MatMul tiling as host code, with what it asks of the kernel.
+"""A MatMul tiling as host code, with a kernel for it in the closing comment.
 
 CANN's setters can pin only the cores, the shares, baseM, baseN and the order. So the code lets GetTiling fill in the
 struct and then overwrites the rest, as the vendor's own high-performance samples do.
 """
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
-from tiling_tui.cann.gettiling.calls import SETTERS, Call, call_text, make_call
 from tiling_tui.core.catalogue import t, word
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.listing import COMMENT_WIDTH
-from tiling_tui.operators.matmul.constraints import share_facts
-from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, Layout
+from tiling_tui.operators.matmul.batches import batch_fields
+from tiling_tui.operators.matmul.constraints import l1_allocations, share_count
+from tiling_tui.operators.matmul.kernel import iterates_whole_batches, kernel_lines, pyasc_can_express, struct_member
+from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, Layout
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import SCHEDULES, Tiling
 from tiling_tui.terms.arithmetic import round_up
 
-
-def kernel_notes(problem: MatmulProblem, tiling: Tiling) -> Iterator[str]:
-    yield t("matmul.code.kernel")
-    if tiling["launch_blocks"] != tiling["used_core_num"]:
-        yield "- " + t("matmul.code.mix", cores=tiling["used_core_num"], blocks=tiling["launch_blocks"])
-    for finding in operator_for(problem).advice(tiling):
-        yield f"- {word(finding.message)}"
-    yield "- " + t("matmul.code.sketch")
-
-
-def kernel_sketch(problem: MatmulProblem, tiling: Tiling, language: str) -> list[str]:
-    is_cpp = language == "cpp"
-    counts = share_facts({**problem.shape, **tiling})
-    statements = list(_one_share(problem, tiling, is_cpp))
-    body = [f"    {statement};" if is_cpp else f"    {statement}" for statement in statements]
-    shares, cores = counts["shares"], tiling["used_core_num"]
-    if is_cpp:
-        loop = f"for (int64_t share = AscendC::GetBlockIdx(); share < {shares}; share += {cores}) {{"
-        once = f"if (const int64_t share = AscendC::GetBlockIdx(); share < {shares}) {{"
-        return [loop if tiling["schedule"] == ROUND_ROBIN else once, *body, "}", "mm.End();"]
-    if tiling["schedule"] == ROUND_ROBIN:
-        return [f"for share in range(asc.get_block_idx(), {shares}, {cores}):", *body, "mm.end()"]
-    return ["share = asc.get_block_idx()", f"if share < {shares}:", *body, "mm.end()"]
-
-
-def _one_share(problem: MatmulProblem, tiling: Tiling, is_cpp: bool) -> Iterator[str]:
-    m, n, k = problem.M, problem.N, problem.K
-    share_m, share_n, share_k = (tiling[f"single_core_{axis}"] for axis in "mnk")
-    counts = share_facts({**problem.shape, **tiling})
-    rows, columns = counts["shares_m"], counts["shares_n"]
-    declare, over, least = ("const int64_t ", "/", "Min") if is_cpp else ("", "//", "min")
-
-    def call(name: str, arguments: str) -> str:
-        return f"mm.{name.title().replace('_', '') if is_cpp else name}({arguments})"
-
-    yield f"{declare}m = share % {rows} * {share_m}"
-    yield f"{declare}n = share {over} {rows} % {columns} * {share_n}"
-    yield f"{declare}k = share {over} {rows * columns} * {share_k}"
-    a_offset = f"k * {m} + m" if problem.trans_a else f"m * {k} + k"
-    b_offset = f"n * {k} + k" if problem.trans_b else f"k * {n} + n"
-    for name, offset, is_transposed in (("a", a_offset, problem.trans_a), ("b", b_offset, problem.trans_b)):
-        flag = str(is_transposed).lower() if is_cpp else is_transposed
-        yield call(f"set_tensor_{name}", f"{_from(name, offset, is_cpp)}, {flag}")
-    if problem.has_bias:
-        yield call("set_bias", _from("bias", "n", is_cpp))
-    if m % share_m or n % share_n or k % share_k:
-        sides = (("m", share_m, m), ("n", share_n, n), ("k", share_k, k))
-        yield call("set_tail", ", ".join(f"{least}({share}, {whole} - {start})" for start, share, whole in sides))
-    yield call("iterate_all", _from("c", f"m * {n} + n", is_cpp) + (", 1" if share_k < k else ""))
-
-
-def _from(tensor: str, offset: str, is_cpp: bool) -> str:
-    return f"{tensor}[{offset}]" if is_cpp else f"{tensor}[{offset}:]"
-
-
 LONGEST_FIXED_SIDE = 512
 LONGEST_FIXED_SIDE_WITH_BIAS = 256
 """GetTiling refuses some longer sides that are legal. Those are written into the struct afterwards."""
+NEUTRAL_MX_FACTORS = 0x01010101
+"""mxTypePara with each of its four factors at 1, which is what the L1 budget allows for."""
+NORM_TEMPLATE = 0
 
-_STRUCT_FIELDS = {
-    "base_m": "baseM", "base_n": "baseN", "base_k": "baseK", "step_m": "stepM", "step_n": "stepN",
-    "step_ka": "stepKa", "step_kb": "stepKb", "depth_a1": "depthA1", "depth_b1": "depthB1",
-    "db_l0a": "dbL0A", "db_l0b": "dbL0B", "db_l0c": "dbL0C", "iterate_order": "iterateOrder",
-    "share_l1_size": "shareL1Size", "share_l0c_size": "shareL0CSize",
-}  # fmt: skip
-_PYASC_NAMES = {"step_ka": "step_k_a", "step_kb": "step_k_b"}
+_OVERWRITTEN = (
+    "base_m", "base_n", "base_k", "step_m", "step_n", "step_ka", "step_kb", "depth_a1", "depth_b1",
+    "db_l0a", "db_l0b", "db_l0c", "iterate_order",
+)  # fmt: skip
+_PYASC_HOST_DTYPES = ("float16", "bfloat16", "float32", "int4", "int8", "int32")
+
+
+class EnumMember(NamedTuple):
+    enum: str
+    name: str
+
+
+class SetterCall(NamedTuple):
+    name: str
+    """As in pyasc."""
+    arguments: tuple[EnumMember | int | str, ...]
+    """A string is an expression."""
+
+    @property
+    def returns_code(self) -> bool:
+        return self.name not in ("enable_multi_core_split_k", "set_matmul_config_params")
+
+    def spelt(self, language: str) -> str:
+        is_cpp = language == "cpp"
+
+        def argument(value: EnumMember | int | str) -> str:
+            if isinstance(value, EnumMember):
+                return f"{value.enum}::{value.name}" if is_cpp else f"host.{value.enum}.{value.name}"
+            return str(value).lower() if is_cpp and isinstance(value, bool) else str(value)
+
+        name = self.name.title().replace("_", "") if is_cpp else self.name
+        return f"mm.{name}({', '.join(map(argument, self.arguments))})"
 
 
 def code(problem: MatmulProblem, tiling: Tiling, language: str) -> str:
-    mark, body = ("//", _cpp) if language == "cpp" else ("#", _pyasc)
-    lines = [
-        *_comment(mark, _heading(problem, tiling)),
-        *body(problem, tiling),
-        "",
-        *_comment(mark, kernel_notes(problem, tiling)),
-        mark,
-        *(f"{mark}   {line}" for line in kernel_sketch(problem, tiling, language)),
-    ]
+    layout, v = Layout(problem), {**problem.shape, **tiling}
+    mark, host = ("//", _cpp) if language == "cpp" else ("#", _pyasc)
+    lines = list(comment(mark, _heading(problem, tiling)))
+    if language == "pyasc" and not {problem.a_dtype, problem.c_dtype} <= set(_PYASC_HOST_DTYPES):
+        lines += comment(mark, [t("matmul.code.no_pyasc_host")])
+    elif language == "pyasc" and not pyasc_can_express(layout):
+        lines += [*host(layout, v), "", *comment(mark, [t("matmul.code.no_pyasc_kernel")])]
+    else:
+        lines += [*host(layout, v), "", *comment(mark, _kernel_notes(layout, v, language)), mark]
+        lines += (f"{mark}   {line}".rstrip() for line in kernel_lines(layout, [v], language))
     return "\n".join(lines) + "\n"
 
 
-def setter_calls(problem: MatmulProblem, tiling: Tiling) -> Iterator[Call]:
-    """Calls on a fresh MultiCoreMatmulTiling after which GetTiling returns 0."""
-    shape = problem.M, problem.N, problem.K
-    shares = tiling["single_core_m"], tiling["single_core_n"], tiling["single_core_k"]
-    c_position = "VECIN" if Layout(problem).cores_per_block > 1 else "GM"
-    yield make_call("set_a_type", ("GM", "ND", problem.a_dtype, problem.trans_a))
-    yield make_call("set_b_type", ("GM", "ND", problem.b_dtype, problem.trans_b))
-    yield make_call("set_c_type", (c_position, "ND", problem.c_dtype))
+def type_calls(layout: Layout) -> Iterator[SetterCall]:
+    """The setters that depend on neither the shape nor the tiling."""
+    problem = layout.problem
+
+    def place(position: str = "GM", form: str = "ND") -> tuple[EnumMember, EnumMember]:
+        return EnumMember("TPosition", position), EnumMember("CubeFormat", form)
+
+    def dtype(name: str) -> EnumMember:
+        return EnumMember("DataType", {"float32": "DT_FLOAT", "bfloat16": "DT_BF16"}.get(name, f"DT_{name.upper()}"))
+
+    c_place = place("VECIN", "ND_ALIGN") if layout.cores_per_block > 1 else place()
+    yield SetterCall("set_a_type", (*place(), dtype(problem.a_dtype), problem.trans_a))
+    yield SetterCall("set_b_type", (*place(form=problem.b_format), dtype(problem.b_dtype), problem.trans_b))
+    yield SetterCall("set_c_type", (*c_place, dtype(layout.cube_c_dtype)))
     if problem.has_bias:
-        yield make_call("set_bias_type", ("GM", "ND", problem.bias_dtype))
-    yield make_call("enable_bias", (problem.has_bias,))
-    if problem.dequant:
-        yield make_call("set_dequant_type", (problem.dequant.upper(),))
-    yield make_call("set_org_shape", shape)
-    yield make_call("set_shape", shape)
-    if tiling["single_core_k"] < problem.K:
-        yield make_call("enable_multi_core_split_k", (True,))
-    yield make_call("set_dim", (tiling["used_core_num"],))
-    yield make_call("set_single_shape", shares)
-    longest = LONGEST_FIXED_SIDE_WITH_BIAS if problem.has_bias else LONGEST_FIXED_SIDE
+        yield SetterCall("set_bias_type", (*place(), dtype(problem.bias_dtype)))
+    yield SetterCall("enable_bias", (problem.has_bias,))
+    if problem.dequant and layout.is_quantised:
+        yield SetterCall("set_dequant_type", (EnumMember("DequantType", problem.dequant.upper()),))
+    if problem.mx:
+        yield SetterCall("set_mad_type", (EnumMember("MatrixMadType", "MXMODE"),))
+        yield SetterCall("set_scale_a_type", (*place(), problem.trans_a))
+        yield SetterCall("set_scale_b_type", (*place(), problem.trans_b))
+
+
+def longest_fixed_side(problem: MatmulProblem) -> int:
+    return LONGEST_FIXED_SIDE_WITH_BIAS if problem.has_bias else LONGEST_FIXED_SIDE
+
+
+def setter_calls(layout: Layout, v: Tiling) -> Iterator[SetterCall]:
+    """After these GetTiling returns 0. `v` holds the shape too."""
+    shape, shares = tuple(v[axis] for axis in "MNK"), tuple(v[f"single_core_{axis}"] for axis in "mnk")
+    yield from type_calls(layout)
+    yield SetterCall("set_org_shape", shape)
+    yield SetterCall("set_shape", shape)
+    if iterates_whole_batches(layout, [v]):
+        matrices = batch_fields(layout, v)["batches_per_core"]
+        yield SetterCall("set_matmul_config_params", (NORM_TEMPLATE,))
+        yield SetterCall("set_batch_info_for_normal", (matrices, matrices, *shape))
+        yield SetterCall("set_batch_num", (matrices,))
+    else:
+        if v["single_core_k"] < v["K"]:
+            yield SetterCall("enable_multi_core_split_k", (True,))
+        yield SetterCall("set_dim", (min(v["used_core_num"], share_count(v)),))
+        yield SetterCall("set_single_shape", shares)
     sides = (
-        min(tiling[base], round_up(min(share, length), API_BLOCK_UNIT), longest)
+        min(v[base], round_up(min(share, length), API_BLOCK_UNIT), longest_fixed_side(layout.problem))
         for base, share, length in zip(("base_m", "base_n"), shares, shape, strict=False)
     )
-    yield make_call("set_fix_split", (*sides, -1))
-    yield make_call("set_traverse", ("FIRSTN" if tiling["iterate_order"] else "FIRSTM",))
+    yield SetterCall("set_fix_split", (*sides, -1))
+    yield SetterCall("set_traverse", (EnumMember("MatrixTraverse", "FIRSTN" if v["iterate_order"] else "FIRSTM"),))
 
 
-def _overwrites(problem: MatmulProblem, tiling: Tiling) -> dict[str, int]:
-    used = {use.memory: use.used for use in operator_for(problem).memory_use(tiling)}
-    values = {**tiling, "share_l1_size": used["L1"], "share_l0c_size": used["L0C"]}
-    return {field: values[field] for field in _STRUCT_FIELDS}
+def overwrites(layout: Layout, v: Tiling) -> dict[str, int]:
+    """Every member that depends on the blocks, so that none keeps a value made for GetTiling's own."""
+    values = {field: v[field] for field in _OVERWRITTEN}
+    values["share_l1_size"] = sum(part.bytes * part.copies for part in l1_allocations(layout, v))
+    values["share_l0c_size"] = layout.l0c_block(v["base_m"], v["base_n"]) * v["db_l0c"]
+    if layout.pads_rows_in_ub:
+        values["trans_length"] = layout.trans_length(v)
+        values["share_ub_size"] = layout.ub_c_tile(v) + layout.ub_padding(v)
+    return values | ({"mx_type_para": NEUTRAL_MX_FACTORS} if layout.problem.mx else {})
+
+
+def cpp_calls(calls: Iterable[SetterCall], on_failure: str) -> Iterator[str]:
+    for call in calls:
+        yield f"if ({call.spelt('cpp')} != 0) {on_failure};" if call.returns_code else f"{call.spelt('cpp')};"
+
+
+def comment(mark: str, paragraphs: Iterable[str]) -> Iterator[str]:
+    for paragraph in paragraphs:
+        hanging = "  " if paragraph.startswith("- ") else ""
+        for line in textwrap.wrap(paragraph, COMMENT_WIDTH, subsequent_indent=hanging, break_on_hyphens=False):
+            yield f"{mark} {line}"
 
 
 def _heading(problem: MatmulProblem, tiling: Tiling) -> Iterator[str]:
@@ -139,62 +157,72 @@ def _heading(problem: MatmulProblem, tiling: Tiling) -> Iterator[str]:
     yield t("matmul.code.untested")
 
 
-def _overwrite_notes(problem: MatmulProblem) -> Iterator[str]:
-    yield t("matmul.code.overwrite")
-    if not problem.chip.has_split_cores:
-        yield t("matmul.code.stale")
+def _constants(layout: Layout, v: Tiling) -> Mapping[str, int]:
+    """The launch's block count, and the kernel's arguments besides the struct."""
+    constants = {"LAUNCH_BLOCKS": v["launch_blocks"]}
+    if v["batch"] > 1 or v["schedule"]:
+        constants["CORES"] = v["used_core_num"]
+    return constants | ({"BATCH": v["batch"]} if v["batch"] > 1 else {})
 
 
-def _cpp(problem: MatmulProblem, tiling: Tiling) -> Iterator[str]:
-    yield '#include "tiling/platform/platform_ascendc.h"'
-    yield '#include "tiling/tiling_api.h"'
-    yield ""
-    yield f"constexpr uint32_t LAUNCH_BLOCKS = {tiling['launch_blocks']};"
+def _tiling_class(layout: Layout, v: Tiling) -> str:
+    return "BatchMatmulTiling" if iterates_whole_batches(layout, [v]) else "MultiCoreMatmulTiling"
+
+
+def _cpp(layout: Layout, v: Tiling) -> Iterator[str]:
+    yield from ('#include "tiling/platform/platform_ascendc.h"', '#include "tiling/tiling_api.h"', "")
+    yield from (f"constexpr uint32_t {name} = {value};" for name, value in _constants(layout, v).items())
     yield ""
     yield "bool MakeTiling(const platform_ascendc::PlatformAscendC& platform, optiling::TCubeTiling& tiling)"
     yield "{"
     yield "    using namespace matmul_tiling;"
-    yield "    MultiCoreMatmulTiling mm(platform);"
-    for call in setter_calls(problem, tiling):
-        statement = f"mm.{call_text(call, 'cpp')}"
-        yield f"    if ({statement} != 0) return false;" if SETTERS[call.name].returns_code else f"    {statement};"
-    yield "    if (mm.GetTiling(tiling) != 0) return false;"
-    yield ""
-    yield from _comment("    //", _overwrite_notes(problem))
-    for field, value in _overwrites(problem, tiling).items():
-        yield f"    tiling.set_{_STRUCT_FIELDS[field]}({value});"
-    yield "    return true;"
-    yield "}"
+    yield f"    {_tiling_class(layout, v)} mm(platform);"
+    yield from (f"    {line}" for line in cpp_calls(setter_calls(layout, v), "return false"))
+    yield from ("    if (mm.GetTiling(tiling) != 0) return false;", "")
+    yield from comment("    //", [t("matmul.code.overwrite")])
+    yield from (f"    tiling.set_{struct_member(f, 'cpp')}({value});" for f, value in overwrites(layout, v).items())
+    yield from ("    return true;", "}")
 
 
-def _pyasc(problem: MatmulProblem, tiling: Tiling) -> Iterator[str]:
-    yield "import asc"
-    yield "from asc.lib import host"
-    yield ""
-    yield f"LAUNCH_BLOCKS = {tiling['launch_blocks']}"
+def _pyasc(layout: Layout, v: Tiling) -> Iterator[str]:
+    yield from ("import asc", "from asc.lib import host", "")
+    yield from (f"{name} = {value}" for name, value in _constants(layout, v).items())
     yield "\n"
     yield "def make_tiling():"
-    yield "    mm = host.MultiCoreMatmulTiling(host.get_ascendc_platform())"
-    for call in setter_calls(problem, tiling):
-        statement = f"mm.{call_text(call, 'pyasc')}"
-        yield _checked_in_python(statement, call.name) if SETTERS[call.name].returns_code else f"    {statement}"
+    yield f"    mm = host.{_tiling_class(layout, v)}(host.get_ascendc_platform())"
+    for call in setter_calls(layout, v):
+        yield _checked_in_python(call) if call.returns_code else f"    {call.spelt('pyasc')}"
     yield "    tiling = asc.adv.TCubeTiling()"
-    yield _checked_in_python("mm.get_tiling(tiling)", "get_tiling")
-    yield ""
-    yield from _comment("    #", _overwrite_notes(problem))
-    for field, value in _overwrites(problem, tiling).items():
-        yield f"    tiling.{_PYASC_NAMES.get(field, field)} = {value}"
-    yield "    return tiling"
-    yield ""
+    yield from (_checked_in_python(SetterCall("get_tiling", ("tiling",))), "")
+    yield from comment("    #", [t("matmul.code.overwrite")])
+    yield from (f"    tiling.{struct_member(f, 'pyasc')} = {value}" for f, value in overwrites(layout, v).items())
+    yield from ("    return tiling", "")
 
 
-def _checked_in_python(statement: str, name: str) -> str:
+def _checked_in_python(call: SetterCall) -> str:
     """Not an assert, which `python -O` would drop together with the call."""
-    return f'    if {statement} != 0:\n        raise RuntimeError("{name}")'
+    return f'    if {call.spelt("pyasc")} != 0:\n        raise RuntimeError("{call.name}")'
 
 
-def _comment(mark: str, paragraphs: Iterable[str]) -> Iterator[str]:
-    for paragraph in paragraphs:
-        hanging = "  " if paragraph.startswith("- ") else ""
-        for line in textwrap.wrap(paragraph, COMMENT_WIDTH, subsequent_indent=hanging, break_on_hyphens=False):
-            yield f"{mark} {line}"
+def _kernel_notes(layout: Layout, v: Tiling, language: str) -> Iterator[str]:
+    yield t("matmul.code.kernel")
+    if layout.cores_per_block > 1:
+        yield "- " + t(f"matmul.code.mix_{language}", cores=v["used_core_num"], blocks=v["launch_blocks"])
+    for finding in operator_for(layout.problem).advice(v):
+        yield f"- {word(finding.message)}"
+    yield from (f"- {note}" for note in tensor_notes(layout))
+    yield "- " + t("matmul.code.sketch")
+
+
+def tensor_notes(layout: Layout) -> Iterator[str]:
+    """What the caller must put in the tensors besides A and B."""
+    problem = layout.problem
+    count = "N" if problem.dequant == "tensor" else "1"
+    if layout.is_quantised or layout.dequantises_in_ub:
+        yield t("matmul.code.packed_scales" if layout.is_quantised else "matmul.code.float_scales", count=count)
+    elif layout.a_bits != layout.b_bits:
+        yield t("matmul.code.anti_quant")
+    if problem.mx:
+        yield t("matmul.code.mx_scales")
+    if problem.has_bias and problem.batch > 1:
+        yield t("matmul.code.batch_bias")

@@ -9,6 +9,14 @@ from tiling_tui.core.rulebook import finding
 from tiling_tui.operators.common_rules import ub_use
 from tiling_tui.operators.interface import Allocation, Constraint, Estimate, MemoryUse, SearchOutcome
 from tiling_tui.operators.matmul import constraints, space
+from tiling_tui.operators.matmul.batches import (
+    batch_fields,
+    batch_mode,
+    group_count,
+    iterates_batches,
+    matrix_bytes,
+    obstacle,
+)
 from tiling_tui.operators.matmul.constraints import AXES, Figures, divide_either_way, share_facts
 from tiling_tui.operators.matmul.cost import Estimator
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout
@@ -18,18 +26,21 @@ from tiling_tui.operators.matmul.shares import core_loads
 from tiling_tui.operators.problems import SCHEDULES, Tiling
 from tiling_tui.terms.arithmetic import round_up
 
-LONGEST_ROW = 65535
-
 
 def advice(layout: Layout, v: Figures) -> list[Finding]:
     """`v` holds the shape and a complete tiling."""
-    return [*_about_shares(layout, v), *_about_staging(v), *_about_the_shape(layout)]
+    return [
+        *_about_shares(layout, v),
+        *_about_the_batch(layout, v),
+        *_about_staging(layout, v),
+        *_about_the_shape(layout),
+    ]
 
 
 def _about_shares(layout: Layout, v: Figures) -> Iterator[Finding]:
     problem = layout.problem
     counts, cores = share_facts(v), v["used_core_num"]
-    shares = counts["shares"]
+    shares = counts["shares"] * (problem.batch if v["schedule"] == ROUND_ROBIN else group_count(v))
     if counts["shares_k"] > 1:
         facts = {"shares_k": counts["shares_k"], "c_dtype": problem.c_dtype}
         yield finding("split-k-needs-atomic-add", facts, variant="rounded" if layout.c_bytes < 4 else None)
@@ -42,11 +53,19 @@ def _about_shares(layout: Layout, v: Figures) -> Iterator[Finding]:
         yield finding("matmul-needs-tails", last | {axis.share: v[axis.share] for axis in AXES})
 
 
-def _about_staging(v: Figures) -> Iterator[Finding]:
+def _about_the_batch(layout: Layout, v: Figures) -> Iterator[Finding]:
+    if layout.problem.batch > 1 and v["schedule"] == STATIC:
+        facts = {"batch": v["batch"], "groups": group_count(v), "shares": share_facts(v)["shares"]}
+        facts |= {"matrix_bytes": matrix_bytes(layout), "l1_bytes": layout.problem.hardware.L1_SIZE}
+        facts |= batch_fields(layout, v)
+        yield finding("batch-dealing", facts, variant=obstacle(layout, v) or batch_mode(layout, v))
+
+
+def _about_staging(layout: Layout, v: Figures) -> Iterator[Finding]:
     steps = {field: v[field] for field in ("step_ka", "step_kb", "step_m", "step_n")}
     if not divide_either_way(v["step_ka"], v["step_kb"]):
         yield finding("k-steps-not-nested", steps)
-    if max(steps.values()) > 1:
+    if max(steps.values()) > 1 and not iterates_batches(layout, v):
         yield finding("steps-need-mdl", steps, variant="groups" if v["step_m"] * v["step_n"] > 1 else None)
     if v["db_l0a"] != v["db_l0b"]:
         yield finding("l0-double-buffer-unpaired", {"db_l0a": v["db_l0a"], "db_l0b": v["db_l0b"]})
@@ -54,16 +73,18 @@ def _about_staging(v: Figures) -> Iterator[Finding]:
 
 def _about_the_shape(layout: Layout) -> Iterator[Finding]:
     problem, hardware = layout.problem, layout.problem.hardware
-    m, n, k = problem.M, problem.N, problem.K
-    a_row, b_row = m if problem.trans_a else k, k if problem.trans_b else n
-    if min(a_row, b_row) > LONGEST_ROW:
+    n = problem.N
+    a_row, b_row = layout.overlong_rows()
+    if a_row and b_row:
         yield finding("row-over-65535", {"a_length": a_row, "b_length": b_row}, variant="both")
-    elif max(a_row, b_row) > LONGEST_ROW:
+    elif a_row or b_row:
         yield finding("row-over-65535", {"operand": "A" if a_row > b_row else "B", "length": max(a_row, b_row)})
     if layout.writes_through_ub and n * layout.c_bytes % hardware.DATABLOCK_SIZE:
         padded_n = round_up(n, max(hardware.DATABLOCK_SIZE // layout.c_bytes, 1))
         facts = {"N": n, "element_bytes": layout.c_bytes, "row_bytes": n * layout.c_bytes, "padded_n": padded_n}
         yield finding("output-row-unaligned", facts)
+    if layout.dequantises_in_ub:
+        yield finding("dequant-on-vector-cores", {"soc": problem.chip.soc})
     if layout.footprint > hardware.HBM_SIZE > 0:
         facts = {"bytes_needed": layout.footprint, "bytes_available": hardware.HBM_SIZE}
         yield finding("matrices-exceed-memory", facts)
@@ -91,7 +112,10 @@ class MatmulOperator:
         if "used_core_num" not in tiling and {"single_core_m", "single_core_n"} <= tiling.keys():
             shares = constraints.share_count(self._with_shape(tiling))
             launched = tiling.get("launch_blocks", self._layout.core_limit) * self._layout.cores_per_block
-            tiling["used_core_num"] = max(min(shares, launched, self._layout.core_limit), 1)
+            cores = min(shares * self._problem.batch, launched, self._layout.core_limit)
+            tiling["used_core_num"] = max(
+                cores - cores % shares if tiling["schedule"] == STATIC and cores > shares else cores, 1
+            )
         if "used_core_num" in tiling:
             tiling.setdefault("launch_blocks", self._layout.launch_blocks(tiling["used_core_num"]))
         return {field: tiling[field] for field in self._problem.result_fields if field in tiling}
@@ -103,8 +127,9 @@ class MatmulOperator:
         return Estimator(self._layout).estimate(tiling)
 
     def result_fields(self, tiling: Tiling) -> dict[str, Any]:
-        fields = {field: tiling[field] for field in self._problem.result_fields}
-        return {**fields, "schedule": SCHEDULES[tiling["schedule"] == ROUND_ROBIN]}
+        fields: dict[str, Any] = {field: tiling[field] for field in self._problem.result_fields}
+        fields["schedule"] = SCHEDULES[tiling["schedule"] == ROUND_ROBIN]
+        return fields | batch_fields(self._layout, self._with_shape(tiling)) if self._problem.batch > 1 else fields
 
     def memory_use(self, tiling: Tiling) -> Sequence[MemoryUse]:
         layout, hardware = self._layout, self._problem.hardware

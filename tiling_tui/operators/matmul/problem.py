@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.chips.dtypes import BITS, BYTES
 from tiling_tui.chips.table import Chip
 from tiling_tui.operators.fields import Field, dtype_field
 from tiling_tui.operators.matmul import dtype_rules
@@ -19,18 +19,21 @@ class MatmulProblem(Problem):
     package = __package__
     own_fields = (
         *(Field(name, "count", "shape", required=True, original=True) for name in "MNK"),
-        dtype_field("a_dtype", original=True),
-        dtype_field("b_dtype", original=True, follows="a_dtype"),
-        dtype_field("c_dtype", original=True),
+        Field("batch", "count", "shape"),
+        Field("a_dtype", "dtype", "types", choices=tuple(BITS), original=True),
+        Field("b_dtype", "dtype", "types", choices=tuple(BITS), original=True, follows="a_dtype"),
+        Field("c_dtype", "dtype", "types", choices=tuple(BITS), original=True),
         Field("has_bias", "flag", "types", original=True),
         dtype_field("bias_dtype"),
         Field("trans_a", "flag", "types"),
         Field("trans_b", "flag", "types"),
+        Field("b_format", "choice", "types", choices=("ND", "NZ")),
+        Field("mx", "flag", "types"),
         Field("dequant", "choice", "types", choices=("scalar", "tensor")),
         Field("kernel", "choice", "kernel", choices=("cube", "mix")),
         Field("extended", "flag", "search"),
     )
-    shape_fields = ("M", "N", "K")
+    shape_fields = ("M", "N", "K", "batch")
     original_results = (
         "base_m", "base_n", "base_k", "single_core_m", "single_core_n", "step_ka", "step_kb", "depth_a1", "depth_b1",
         "db_l0a", "db_l0b", "db_l0c", "iterate_order",
@@ -43,6 +46,7 @@ class MatmulProblem(Problem):
     M: int
     N: int
     K: int
+    batch: int = 1
     a_dtype: str = "float16"
     b_dtype: str = "float16"
     c_dtype: str = "float32"
@@ -50,6 +54,8 @@ class MatmulProblem(Problem):
     bias_dtype: str = "float32"
     trans_a: bool = False
     trans_b: bool = False
+    b_format: str = "ND"
+    mx: bool = False
     dequant: str | None = None
     kernel: str = "cube"
     extended: bool = False
@@ -82,8 +88,8 @@ class MatmulProblem(Problem):
         bias = complete["bias_dtype"] if complete["has_bias"] else None
         a, b, c = (complete[f"{matrix}_dtype"] for matrix in "abc")
         types = dtype_rules.MatmulTypes(a, b, c, bias, complete["trans_a"])
-        if not dtype_rules.is_supported(chip, types):
-            yield _unsupported(chip, types)
+        if not dtype_rules.is_supported(chip, types, complete["mx"], complete["kernel"] == "mix"):
+            yield _unsupported(chip, types, complete["mx"])
             return
         if "bias_dtype" in given and "has_bias" not in given:
             yield _without_effect("bias_dtype", ("has_bias", True))
@@ -103,12 +109,30 @@ class MatmulProblem(Problem):
         return {"fused": {"kernel": "mix", "ub_buffers": [{"name": "c_block", "bytes": size, "count": 2}]}}
 
 
-def _unsupported(chip: Chip, types: dtype_rules.MatmulTypes) -> Objection:
-    options = [dtype_rules.changes(types, other) for other in dtype_rules.nearest_supported(chip, types)]
+def _unsupported(chip: Chip, types: dtype_rules.MatmulTypes, mx: bool) -> Objection:
+    options: list[Document] = [
+        dtype_rules.changes(types, other) for other in dtype_rules.nearest_supported(chip, types, mx)
+    ]
+    facts: dict[str, Any] = {"chip": chip.soc, **types._asdict()}
+    variant: str | None
+    if not options or dtype_rules.is_supported(chip, types, not mx):
+        variant = "needed" if not mx else "types" if chip.traits.has_mx else "chip"
+        offers: list[Document] = [{"mx": not mx}, *options][:_MAX_OFFERS]
+        return Objection("mx-mismatch", {"field": "mx", **facts}, variant, ("mx", "a_dtype", "b_dtype"), offers)
+    if dtype_rules.is_supported(chip, types, mx, is_fused=True):
+        offers = [*options[:1], {"kernel": "mix"}, *options[1:]][:_MAX_OFFERS]
+        return Objection(
+            "dtype-combination", {"field": "c_dtype", **facts}, None, ("c_dtype", "a_dtype", "b_dtype"), offers
+        )
     blamed = list(options[0])
-    facts = {"field": blamed[0], "chip": chip.soc, **types._asdict()}
     variant = "transposed" if blamed == ["trans_a"] else "bias" if types.bias_dtype else None
-    return Objection("dtype-combination", facts, variant, (*blamed, "a_dtype", "b_dtype"), options[:_MAX_OFFERS])
+    return Objection(
+        "dtype-combination",
+        {"field": blamed[0], **facts},
+        variant,
+        (*blamed, "a_dtype", "b_dtype"),
+        options[:_MAX_OFFERS],
+    )
 
 
 def _without_effect(name: str, *remedies: tuple[str, Any]) -> Objection:

@@ -2,6 +2,7 @@
 
 from math import gcd
 
+from tiling_tui.operators.matmul.batches import group_count
 from tiling_tui.operators.matmul.constraints import Figures
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN, pieces
 from tiling_tui.terms.arithmetic import ceil_div
@@ -18,12 +19,16 @@ def core_loads(v: Figures, chip_cores: int) -> list[int]:
     missing_m, missing_n = rows * full_m - v["M"], columns * full_n - v["N"]
     layer = rows * columns
     if v["schedule"] != ROUND_ROBIN:
+        groups = group_count(v)
         return [
-            (full_m - missing_m * (core % rows == rows - 1)) * (full_n - missing_n * (core % layer >= layer - rows))
-            if core < min(cores, layer * layers)
+            (full_m - missing_m * (core % rows == rows - 1))
+            * (full_n - missing_n * (core % layer >= layer - rows))
+            * ceil_div(v["batch"] - core // (layer * layers), groups)
+            if core < min(cores, groups * layer * layers)
             else 0
             for core in range(chip_cores)
         ]
+    layers *= v["batch"]
 
     def dealt(first: int, stride: int, count: int) -> list[int]:
         """How many of the shares first, first + stride, ... fall on each core."""

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from math import lcm
+from typing import Any
 
 from tiling_tui.operators.interface import Constraint, Values
 from tiling_tui.operators.matmul.constraints import (
+    AXES,
     CHOICES,
     M_AXIS,
     N_AXIS,
     SHARE_FIELDS,
     Axis,
+    Figures,
     aligned,
     divide_either_way,
     k_not_split,
@@ -18,7 +21,7 @@ from tiling_tui.operators.matmul.constraints import (
     share_count,
     share_facts,
 )
-from tiling_tui.operators.matmul.layout import ROUND_ROBIN, STATIC, Layout, pieces
+from tiling_tui.operators.matmul.layout import MX_K_UNIT, ROUND_ROBIN, STATIC, Layout, pieces
 from tiling_tui.terms.arithmetic import Number, ceil_div, implies, larger, round_up
 
 LARGEST = {
@@ -30,9 +33,12 @@ K_SHARE_BYTES = 256
 
 
 def space_rules(layout: Layout) -> list[Constraint]:
-    rules = [_k_steps_nest(), _cores_match_shares(), _share_within_matrix(M_AXIS), _share_within_matrix(N_AXIS)]
+    rules = [_k_steps_nest(), _cores_match_shares(layout), _share_within_matrix(M_AXIS), _share_within_matrix(N_AXIS)]
     rules.append(_k_share_within_k())
-    if layout.k_unit != layout.legal_k_unit:
+    rules += [_share_in_units(axis, unit) for axis, unit in zip(AXES, layout.share_units, strict=False) if unit > 1]
+    if layout.problem.batch > 1:
+        rules.append(_cores_in_whole_groups())
+    if layout.k_unit != lcm(layout.legal_k_unit, MX_K_UNIT if layout.problem.mx else 1):
         rules.append(_base_k_in_whole_units(layout))
     rules += _extended_rules(layout) if layout.problem.extended else _plain_rules()
     room = _room(layout)
@@ -42,7 +48,10 @@ def space_rules(layout: Layout) -> list[Constraint]:
 def field_ranges(layout: Layout) -> dict[str, tuple[int, int]]:
     problem = layout.problem
     largest = {field: min(room, LARGEST.get(field, room)) for field, room in _room(layout).items()}
-    largest |= {axis.share: problem.shape[axis.length] + largest[axis.base] - 1 for axis in (M_AXIS, N_AXIS)}
+    largest |= {
+        axis.share: problem.shape[axis.length] + max(largest[axis.base], unit) - 1
+        for axis, unit in zip(AXES, layout.share_units, strict=False)
+    }
     largest["single_core_k"] = problem.K
     largest |= {"used_core_num": layout.core_limit, "launch_blocks": layout.launch_blocks(layout.core_limit)}
     ranges = {field: (1, max(high, 1)) for field, high in largest.items()} | CHOICES
@@ -51,7 +60,8 @@ def field_ranges(layout: Layout) -> dict[str, tuple[int, int]]:
 
 def may_split_k(layout: Layout) -> bool:
     problem = layout.problem
-    return problem.extended and not (problem.has_bias or layout.is_quantised or problem.kernel == "mix")
+    needs_whole_sums = problem.has_bias or layout.is_quantised or problem.is_fused
+    return problem.extended and layout.adds_atomically and not needs_whole_sums
 
 
 def k_shares(layout: Layout, cores: int) -> list[int]:
@@ -62,7 +72,7 @@ def k_shares(layout: Layout, cores: int) -> list[int]:
 
 
 def _k_share_unit(layout: Layout) -> int:
-    return lcm(K_SHARE_BYTES // layout.a_bytes, layout.k_unit)
+    return lcm(K_SHARE_BYTES * 8 // layout.a_bits, layout.k_unit)
 
 
 def _even_k_share(layout: Layout, k: Number, count: Number) -> Number:
@@ -131,7 +141,7 @@ def _extended_rules(layout: Layout) -> Iterator[Constraint]:
             lambda v: implies(v["schedule"] == ROUND_ROBIN, v["single_core_k"] >= v["K"]),
             lambda v: {"variant": "round_robin_split_k"},
         )
-    elif not layout.problem.has_bias:
+    elif not layout.problem.has_bias and layout.adds_atomically:
         yield k_not_split("outside-search-space", variant="partial_sums")
 
 
@@ -149,14 +159,33 @@ def _k_steps_nest() -> Constraint:
     return rule("k-steps-mismatch", ("step_ka", "step_kb"), lambda v: divide_either_way(v["step_ka"], v["step_kb"]))
 
 
-def _cores_match_shares() -> Constraint:
-    """With `shares-outnumber-cores`, this gives a static schedule exactly one share for each core."""
+def _cores_match_shares(layout: Layout) -> Constraint:
+    """With `shares-outnumber-cores`, this gives a static schedule exactly one share of a matrix for each core."""
+    is_batch = layout.problem.batch > 1
+
+    def facts(v: Figures) -> dict[str, Any]:
+        variant = "batch" if is_batch else "round_robin" if v["schedule"] == ROUND_ROBIN else None
+        return share_facts(v) | ({"variant": variant} if variant else {})
+
+    return rule(
+        "cores-outnumber-shares",
+        (*SHARE_FIELDS, "used_core_num", "schedule", *(["batch"] if is_batch else [])),
+        lambda v: (share_count(v) * v["batch"] if is_batch else share_count(v)) >= v["used_core_num"] + v["schedule"],
+        facts,
+    )
+
+
+def _cores_in_whole_groups() -> Constraint:
     return rule(
         "cores-outnumber-shares",
         (*SHARE_FIELDS, "used_core_num", "schedule"),
-        lambda v: share_count(v) >= v["used_core_num"] + v["schedule"],
-        lambda v: share_facts(v) | ({"variant": "round_robin"} if v["schedule"] == ROUND_ROBIN else {}),
+        lambda v: (v["schedule"] == ROUND_ROBIN) | (v["used_core_num"] % larger(share_count(v), 1) == 0),
+        lambda v: share_facts(v) | {"variant": "groups"},
     )
+
+
+def _share_in_units(axis: Axis, unit: int) -> Constraint:
+    return aligned(axis.share, unit, "outside-search-space", variant="share_unit")
 
 
 def _share_within_matrix(axis: Axis) -> Constraint:

@@ -1,9 +1,12 @@
-"""A MatMul kernel's accesses. A tile is one base_m x base_n block of C, and is taken to fill its buffers."""
+"""A MatMul kernel's accesses. A tile is one base_m x base_n block of C, and is taken to fill its buffers.
+
+Every matrix of a batch is walked alike, so offsets count from the start of one matrix.
+"""
 
 from collections.abc import Iterator
 from math import prod
 
-from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.chips.dtypes import BITS
 from tiling_tui.operators.accesses import BadAccess, Matrix, Sweep, physical_end, slot_access, slots_past
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN
@@ -26,9 +29,9 @@ class MatmulWalk:
 
     def bad_accesses(self) -> Iterator[BadAccess]:
         if not self._clips:
-            yield from self._past_the_matrices()
-        if self._cores > self._shares:
-            yield self._b.idle_core(self._shares)._replace(variant="surplus")
+            yield from map(_in_whole_bytes, self._past_the_matrices())
+        if self._cores > (jobs := self._shares * self._problem.batch):
+            yield _in_whole_bytes(self._b.idle_core(jobs)._replace(variant="surplus"))
         yield from (access for _, access in sorted(self._past_the_buffers(), key=lambda timed: timed[0]))
 
     def facts(self) -> dict[str, int]:
@@ -47,7 +50,7 @@ class MatmulWalk:
         whole_columns, more_rows = divmod(finished, self._m.shares)
         done_width = min(whole_columns * self._n.stride, problem.N)
         next_width = min(self._n.stride, problem.N - done_width)
-        return problem.M * (problem.N - done_width) - more_rows * self._m.stride * next_width
+        return problem.batch * (problem.M * (problem.N - done_width) - more_rows * self._m.stride * next_width)
 
     def overlap(self) -> int:
         if self._clips or self._shares_run == 1:
@@ -102,7 +105,12 @@ class MatmulWalk:
 
 
 def _stored(name: str, rows: int, cols: int, transposed: bool, dtype: str) -> Matrix:
-    return Matrix(name, cols, rows, BYTES[dtype]) if transposed else Matrix(name, rows, cols, BYTES[dtype])
+    """In bits, since an element may take half a byte."""
+    return Matrix(name, cols, rows, BITS[dtype]) if transposed else Matrix(name, rows, cols, BITS[dtype])
+
+
+def _in_whole_bytes(bits: BadAccess) -> BadAccess:
+    return bits._replace(start=bits.start // 8, end=ceil_div(bits.end, 8), limit=ceil_div(bits.limit, 8))
 
 
 def _past(matrix: Matrix, along_rows: bool, place: tuple[int, int], first: int, count: int, width: int) -> BadAccess:

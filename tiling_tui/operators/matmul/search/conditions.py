@@ -148,6 +148,7 @@ def _term(choice: Choice) -> Number:
 
 def _ranges(layout: Layout) -> dict[str, range]:
     units = {"base_m": layout.block_unit, "base_n": layout.block_unit, "base_k": layout.k_unit}
+    units["single_core_m"], units["single_core_n"] = layout.share_units
     ranges = {}
     for field, (low, high) in field_ranges(layout).items():
         unit = units.get(field, 1)

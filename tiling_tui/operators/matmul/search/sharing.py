@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import lcm
 from typing import NamedTuple
 
 from tiling_tui.operators.matmul.constraints import OPERANDS, Axis
@@ -49,10 +50,10 @@ def block_bound(context: SearchContext, m: Side, n: Side, reach: Reach) -> float
     layout, allowed = context.layout, context.domain.allowed
     whole_k, cores = layout.problem.K, allowed["used_core_num"][-1]
     least_k = max(allowed["single_core_k"].start, ceil_div(whole_k, cores))
-    blocks = layout.launch_blocks(cores)
+    blocks, batch = layout.launch_blocks(cores), layout.problem.batch
     if m.fills_block and n.fills_block and least_k == whole_k:
-        blocks = min(blocks, m.uncut.tiles * n.uncut.tiles)
-    work = context.model.workloads.spread(m.uncut, n.uncut, whole_k, 1 / blocks, blocks)
+        blocks = min(blocks, batch * m.uncut.tiles * n.uncut.tiles)
+    work = context.model.workloads.spread(m.uncut, n.uncut, whole_k, batch / blocks, blocks)
     return context.model.bound_us(work, reach, least_k, 1)
 
 
@@ -62,6 +63,7 @@ class ShareSearch:
         self._workloads, self._best, self._layout = context.model.workloads, context.best, context.layout
         self._staging = StagingSearch(context, m.base, n.base, reach)
         self._cores = context.domain.allowed["used_core_num"]
+        self._batch = context.layout.problem.batch
         self._unstageable: set[int] = set()
         """The shares of K for which no staging meets the conditions, however M and N are shared."""
 
@@ -101,31 +103,43 @@ class ShareSearch:
         rows = self._cuts(self._m, self._cores[-1] // layers, conditions, bound_of_rows, leaves_a_column)
         for share_m, m, given_m in rows:
             for share_n, n, given_n in columns(m, given_m):
-                cores = layers * m.shares * n.shares
-                fields = self._fields(share_m, share_n, k, cores, STATIC)
-                work = self._workloads.spread(m, n, k, self._workloads.turns(cores, cores), fields["launch_blocks"])
-                self._stage(work, fields, given_n)
-                if k in self._unstageable:
-                    return
+                for cores, work in self._groupings(m, n, k, layers * m.shares * n.shares):
+                    self._stage(work, self._fields(share_m, share_n, k, cores, STATIC), given_n)
+                    if k in self._unstageable:
+                        return
+
+    def _core_counts(self, shares: int) -> list[int]:
+        """A core for each share of a matrix, and as many such groups as the batch can keep busy."""
+        counts = range(shares, min(shares * self._batch, self._cores[-1]) + 1, shares)
+        return [cores for cores in counts if cores in self._cores]
+
+    def _groupings(self, m: Cut, n: Cut, k: int, shares: int) -> Iterator[tuple[int, Work]]:
+        for cores in reversed(self._core_counts(shares)):
+            turns, blocks = self._workloads.turns(self._batch * shares, cores), self._layout.launch_blocks(cores)
+            work = self._workloads.spread(m, n, k, turns, blocks)
+            if self._batch == 1 or self._context.model.bound_us(work, self._reach, k, blocks) < self._best.cutoff_us:
+                yield cores, work
 
     def _open_bound(self, m: Cut | None, k: int, layers: int) -> float:
         """While N is not yet cut, nor M if it is None. `layers` counts the shares of K."""
         shares = layers * m.shares if m else layers
         ways: float = self._cores[-1] // shares / self._layout.cores_per_block
         if self._n.fills_block and (m or self._m.fills_block):
-            ways = min(ways, self._n.uncut.tiles * (1 if m else self._m.uncut.tiles))
+            ways = min(ways, self._batch * self._n.uncut.tiles * (1 if m else self._m.uncut.tiles))
         if shares == 1:
             ways = max(ways, 1)
-        work = self._workloads.spread(m or self._m.uncut, self._n.uncut, k, 1 / ways, shares * ways)
+        work = self._workloads.spread(m or self._m.uncut, self._n.uncut, k, self._batch / ways, shares * ways)
         return self._context.model.bound_us(work, self._reach, k, shares / self._layout.cores_per_block)
 
     def _whole_bound(self, m: Cut, n: Cut, k: int, layers: int) -> float:
-        cores = layers * m.shares * n.shares
-        if cores not in self._cores:
+        shares = layers * m.shares * n.shares
+        if not (counts := self._core_counts(shares)):
             return float("inf")
-        blocks = self._layout.launch_blocks(cores)
-        work = self._workloads.spread(m, n, k, self._workloads.turns(cores, cores), blocks)
-        return self._context.model.bound_us(work, self._reach, k, blocks)
+        fewest, most = self._layout.launch_blocks(counts[0]), self._layout.launch_blocks(counts[-1])
+        turns = (
+            self._workloads.turns(self._batch * shares, counts[0]) if len(counts) == 1 else self._batch * shares / most
+        )
+        return self._context.model.bound_us(self._workloads.spread(m, n, k, turns, most), self._reach, k, fewest)
 
     def _cuts(
         self, side: Side, most: int, conditions: Conditions, bound: CutBound, worth_splitting: RunTest | None = None
@@ -168,7 +182,7 @@ class ShareSearch:
         fewest_tiles: dict[int, int] = {}
         for share_m, share_n, conditions in self._whole_block_shares():
             m, n = self._m.matrix.cut(share_m, self._m.base), self._n.matrix.cut(share_n, self._n.base)
-            shares, ranked = m.shares * n.shares, []
+            shares, ranked = self._batch * m.shares * n.shares, []
             for cores in self._cores[: max(shares - self._cores.start, 0)]:
                 self._best.keep_going()
                 tiles = self._workloads.turns(shares, cores) * m.tiles * n.tiles
@@ -207,21 +221,23 @@ class ShareSearch:
 def _by_count(side: Side, most: int) -> Iterator[range]:
     """The values of a share, in runs that cut the length into the same number of pieces, `most` at most."""
     length = side.matrix.length
-    share = max(side.shares.start, ceil_div(length, most))
+    step = side.shares.step
+    share = max(side.shares.start, round_up(ceil_div(length, most), step))
     while share < side.shares.stop:
         count = ceil_div(length, share)
         stop = side.shares.stop if count == 1 else min(ceil_div(length, count - 1), side.shares.stop)
-        yield range(share, stop)
-        share = stop
+        yield range(share, stop, step)
+        share = round_up(stop, step)
 
 
 def _well_aligned(side: Side, run: range) -> list[int]:
     """Every other share of the run costs at least as much as one of these."""
     if run[0] >= side.matrix.length:
         return [run[0]]
-    first = round_up(run[0], API_BLOCK_UNIT)
-    widths = range(first, min(max(side.base, first), round_up(run[-1], API_BLOCK_UNIT)) + 1, API_BLOCK_UNIT)
-    aligned = round_up(run[0], side.matrix.alignment(side.base))
+    unit = lcm(API_BLOCK_UNIT, run.step)
+    first = round_up(run[0], unit)
+    widths = range(first, min(max(round_up(side.base, unit), first), round_up(run[-1], unit)) + 1, unit)
+    aligned = round_up(run[0], lcm(side.matrix.alignment(side.base), run.step))
     return [min(share, run[-1]) for share in widths] + ([aligned] if widths[-1] < aligned <= run[-1] else [])
 
 
@@ -231,9 +247,10 @@ def _is_dominated(cut: Cut, smaller: list[Cut]) -> bool:
 
 def _multiples(side: Side, conditions: Conditions) -> Iterator[tuple[int, Conditions]]:
     """Whole blocks for a round-robin share. One block balances best, so more are tried only for a condition."""
-    shares = range(round_up(side.shares.start, side.base), side.shares.stop, side.base)
+    unit = lcm(side.base, side.shares.step)
+    shares = range(round_up(side.shares.start, unit), side.shares.stop, unit)
     for run, narrowed in conditions.runs(side.axis.share, shares):
         for share in run:
             yield share, narrowed
-            if share == side.base and not narrowed.read(side.axis.share):
+            if share == unit == side.base and not narrowed.read(side.axis.share):
                 return
