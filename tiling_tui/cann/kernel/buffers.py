@@ -172,9 +172,11 @@ def _judge_allocation(core: Core, pipe: Pipe, latest: BufferLayout) -> None:
     if pipe.pool and latest.end > pipe.pool.start + pipe.pool.size:
         needed, pool = latest.end - pipe.pool.start, pipe.pool
         facts = {"pool": pool.name, "bytes_needed": needed, "bytes_available": pool.size}
-        core.report("ub-overflow", "overflow.pool", severity="warning", subject=pool.place, related=(pool.place,), **facts)
+        core.report(
+            "ub-overflow", "overflow.pool", severity="warning", subject=pool.place, related=(pool.place,), **facts
+        )
     if latest.end > (limit := memory_size(core.launch.chip, memory)):
-        report_overflow(core, pipe, "overflow.end", memory, limit)
+        _report_overflow(core, pipe, "overflow.end", memory, limit)
     queued = sum(entry.copies for entry in layout if entry.position == latest.position)
     if latest.position and queued > traits.queue_buffers:
         facts = {"position": latest.position, "count": queued, "limit": traits.queue_buffers}
@@ -184,17 +186,18 @@ def _judge_allocation(core: Core, pipe: Pipe, latest: BufferLayout) -> None:
         core.report("queue-buffer-limit", "limit.kernel", severity="warning", subject="all", **facts)
 
 
-def report_overflow(core: Core, pipe: Pipe, key: str, memory: str, limit: int, **facts: Any) -> None:
+def _report_overflow(core: Core, pipe: Pipe, key: str, memory: str, limit: int, **facts: Any) -> None:
     """At the InitBuffer that first passes the limit. A later one on the same core brings the total up to date."""
     taken = [entry for entry in pipe.taken.value if entry.layout.memory == memory]
     layout = [entry.layout for entry in taken]
     culprit = next((entry for entry in layout if entry.end > limit), layout[-1])
     terms = [f"{entry.copies} x {entry.size}" if entry.copies > 1 else str(entry.size) for entry in layout]
     cause = {"BT": "bias-table-overflow", "FP": "l1-overflow"}.get(memory, f"{memory.lower()}-overflow")
+    culprit_first = sorted(taken, key=lambda entry: entry.layout is not culprit)
     known = core.launch.faults.get((cause, "error", key))
     core.report(
         cause, key, place=culprit.place, subject=key, replaces=known is not None and known.core == core.number,
-        operands=[operand for entry in sorted(taken, key=lambda e: e.layout is not culprit) for operand in entry.operands],
+        operands=[operand for entry in culprit_first for operand in entry.operands],
         related=(core.m.place, *(entry.place for entry in layout)), buffer=culprit.name, end=culprit.end, memory=memory,
         arithmetic=" + ".join(terms[:_SHOWN_TERMS] + ["..."] * (len(terms) > _SHOWN_TERMS)),
         bytes_needed=layout[-1].end, bytes_available=limit, **facts,
@@ -203,18 +206,20 @@ def report_overflow(core: Core, pipe: Pipe, key: str, memory: str, limit: int, *
 
 def require_scratch(core: Core) -> None:
     """For a call that may use the fixed scratch space near the end of UB."""
-    traits, name = core.launch.traits, core.m.callee
-    if name in traits.scratch_calls and core.pipe and core.ub_bytes > (start := traits.scratch_start or 0) > 0:
-        if start < core.pipe.top("UB") <= core.launch.chip.ub_end:
-            report_overflow(core, core.pipe, "overflow.scratch", "UB", start, call=name)
+    traits = core.launch.traits
+    if core.m.callee in traits.scratch_calls and traits.scratch_start:
+        _keep_free(core, "overflow.scratch", traits.scratch_start)
 
 
 def require_stack(core: Core, size: int) -> None:
     """For a high-level call that was given no work buffer, and so takes what lies after the last buffer."""
-    end = core.launch.traits.stack_end
-    if size and end and core.pipe and end - size < core.ub_bytes and end - size < core.pipe.top("UB"):
-        if core.pipe.top("UB") <= core.launch.chip.ub_end:
-            report_overflow(core, core.pipe, "overflow.stack", "UB", end - size, call=core.m.callee, stack=size)
+    if size and (end := core.launch.traits.stack_end):
+        _keep_free(core, "overflow.stack", end - size, stack=size)
+
+
+def _keep_free(core: Core, key: str, start: int, **facts: Any) -> None:
+    if core.ub_bytes > start and core.pipe and start < core.pipe.top("UB") <= core.launch.chip.ub_end:
+        _report_overflow(core, core.pipe, key, "UB", start, call=core.m.callee, **facts)
 
 
 @model.function("PopStackBuffer", params=(OUT,), returns=BOOL)

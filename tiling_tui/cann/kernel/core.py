@@ -202,7 +202,8 @@ class Core:
             if race := self.order.access(buffer, access, start, end, self.m.place):
                 self.report(
                     "pipeline-race", "race", severity="warning", subject=buffer.place, related=(race.place,),
-                    call=self.m.callee, buffer=buffer.name, earlier=race.earlier, later=race.later, line=race.place.line,
+                    call=self.m.callee,
+                    buffer=buffer.name, earlier=race.earlier, later=race.later, line=race.place.line,
                 )  # fmt: skip
         return None
 
@@ -247,12 +248,13 @@ class Core:
             self._past_tensor(tensor, region, low, end, bool(write), operands)
         if write:
             kind = "atomic" if write == "copy" and self.is_atomic.value is not False else write
-            phase = self.barriers.value
+            passed = self.barriers.value
+            is_known = isinstance(passed, int) and not self.has_signals
+            phase = (self.launch.serial, self.is_cube, passed) if is_known else None
             region.writes.append(
                 Write(
                     start, int(length), tuple([(int(step), int(count)) for step, count in strides]), self.index,
-                    (self.launch.serial, self.is_cube, phase) if isinstance(phase, int) and not self.has_signals else None,
-                    kind, self.m.uncertain is None, self.m.place, tensor, operands,
+                    phase, kind, self.m.uncertain is None, self.m.place, tensor, operands,
                 )
             )  # fmt: skip
         return None

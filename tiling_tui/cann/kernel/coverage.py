@@ -107,7 +107,9 @@ def _shared_bytes(region: Region, writes: Sequence[Write]) -> KernelFault | None
     cores = sorted(_sampled_cores(writes), key=lambda core: min(piece.start for piece in core[1]))
     for (one, own, _), (other, others, write) in pairwise(cores):
         if shared := union_size(own) + union_size(others) - union_size(own + others):
-            return _fault("overlapping-cores", "warning", "overlap.pair", write, one=one, other=other, shared=shared, **facts)
+            return _fault(
+                "overlapping-cores", "warning", "overlap.pair", write, one=one, other=other, shared=shared, **facts
+            )
     return _fault("overlapping-cores", "warning", "overlap.total", writes[-1], **facts)
 
 

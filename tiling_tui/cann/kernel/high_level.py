@@ -12,8 +12,9 @@ from tiling_tui.cann.kernel.vector import touch_each
 from tiling_tui.interpreter.values import Braces
 
 ELEMENTWISE = {
-    "LL": "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Cos Cosh Digamma Erf Erfc FasterGelu FasterGeluV2 Floor Frac "
-    "Gelu IsFinite IsInf IsNan Lgamma Log Log10 Log2 LogicalNot Rint Round Sigmoid Sign Silu Sin Sinh Tan Tanh Trunc",
+    "LL": "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Cos Cosh Digamma Erf Erfc FasterGelu FasterGeluV2 "
+    "Floor Frac Gelu IsFinite IsInf IsNan Lgamma Log Log10 Log2 LogicalNot Rint Round Sigmoid Sign Silu Sin Sinh Tan "
+    "Tanh Trunc",
     "LLL": "BitwiseAnd BitwiseOr BitwiseXor Fmod GeGLU Hypot LogicalAnd LogicalOr LogicalXor Power ReGlu Xor",
     "LLn": "Power",
     "LnL": "Power",

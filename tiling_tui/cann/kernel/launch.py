@@ -163,7 +163,9 @@ class _Run:
             core.report("division-by-zero", "division", place=stop.place, operands=operands, dividend=shown)
         except BadAccess as stop:
             key = "null" if stop.index is None else "array"
-            core.not_followed(text(f"kernel.unknown.{key}", index=_shown(stop.index), length=_shown(stop.length)), stop.place)
+            core.not_followed(
+                text(f"kernel.unknown.{key}", index=_shown(stop.index), length=_shown(stop.length)), stop.place
+            )
         except Aborted as stop:
             core.not_followed(text("kernel.unknown.trap"), stop.place)
         except LimitReached as stop:
@@ -174,7 +176,9 @@ class _Run:
             pass
         self.saw_every_write &= len(self._ends) > finished
         for gap in m.gaps:
-            self.launch.not_followed.setdefault(gap.place, NotFollowed(gap.place, text(f"kernel.gap.{gap.reason}", name=gap.name)))
+            self.launch.not_followed.setdefault(
+                gap.place, NotFollowed(gap.place, text(f"kernel.gap.{gap.reason}", name=gap.name))
+            )
             self.saw_every_write &= gap.reason in _HIDES_NO_WRITE
 
 

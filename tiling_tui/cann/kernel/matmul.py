@@ -114,14 +114,20 @@ def _set_share(m: Machine, matmul: Matmul, *sizes: Any) -> None:
 
 
 @model.method(Matmul, "SetOrgShape")
-def _set_whole(m: Machine, matmul: Matmul, rows: Any, columns: Any, k_of_a: Any, k_of_b: Any = None, n_of_c: Any = 0) -> None:
+def _set_whole(
+    m: Machine, matmul: Matmul, rows: Any, columns: Any, k_of_a: Any, k_of_b: Any = None, n_of_c: Any = 0
+) -> None:
     rest = Shapes(*matmul.shapes.value)[5:]
-    m.store(matmul.shapes, Shapes(rows, columns, k_of_a, k_of_a if k_of_b is None else k_of_b, n_of_c or columns, *rest))
+    m.store(
+        matmul.shapes, Shapes(rows, columns, k_of_a, k_of_a if k_of_b is None else k_of_b, n_of_c or columns, *rest)
+    )
 
 
 def _matrix(core: Core, tensor: GlobalTensor, rows: Any, columns: Any, pitch: Any, writes: bool = False) -> None:
     strides = ((pitch * tensor.width, rows),)
-    core.access_global(tensor, columns * tensor.width, rows, columns, pitch, strides=strides, write="copy" if writes else None)
+    core.access_global(
+        tensor, columns * tensor.width, rows, columns, pitch, strides=strides, write="copy" if writes else None
+    )
 
 
 def _read_operands(core: Core, matmul: Matmul, shapes: Shapes) -> None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from tiling_tui.interpreter.ctype import CType, ModelType
+from tiling_tui.interpreter.ctype import U8, CType, ModelType
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.values import Cell, Memory, Pointer
-from tiling_tui.interpreter.ctype import U8
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
@@ -62,6 +62,20 @@ class Region(Memory):
 
     def store(self, m: Machine, offset: Any, kind: CType, value: Any) -> None:
         m.state.access_global(GlobalTensor.over(Pointer(self, offset, kind)), kind.size, write="scalar")
+
+
+class TensorList(Memory):
+    """What a kernel gets for a dynamic input or output: ListTensorDesc finds the tensors and their shapes in it."""
+
+    def __init__(self, tensors: Sequence[tuple[Region, Sequence[int]]]) -> None:
+        self.tensors = tensors
+
+    @property
+    def pointer(self) -> Pointer:
+        return Pointer(self, 0, U8)
+
+    def load(self, m: Machine, offset: Any, kind: CType) -> Any:
+        return m.unknown("memory", type=kind)
 
 
 class Buffer(Memory):

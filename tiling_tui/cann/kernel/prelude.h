@@ -120,3 +120,29 @@ struct TransDataTo5HDParams {
 struct SumParams { uint32_t outter = 1, inner = 0, n = 0; };
 struct MeanParams { uint32_t outter = 1, inner = 0, n = 0; };
 struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
+
+template <typename T> struct TensorDesc {
+    uint8_t* data = nullptr;
+    uint64_t* shape = nullptr;
+    uint64_t rank = 0, index = 0;
+    void SetShapeAddr(uint64_t* address) { shape = address; }
+    uint64_t GetDim() { return rank; }
+    uint64_t GetIndex() { return index; }
+    uint64_t GetShape(uint32_t axis) { return shape[axis]; }
+    T* GetDataPtr() { return (T*)data; }
+};
+struct ListTensorDesc {
+    void* list = nullptr;
+    uint32_t length = 0, shapeSize = 0;
+    void Init(void* address, uint32_t = 0, uint32_t = 0) { list = address; }
+    uint32_t GetSize() { return __listed(list, "size"); }
+    template <typename T> T* GetDataPtr(uint32_t index) { return (T*)__listed(list, "data", index); }
+    template <typename T> void GetDesc(TensorDesc<T>& desc, uint32_t index) {
+        desc.data = __listed(list, "data", index);
+        desc.rank = __listed(list, "rank", index);
+        desc.index = index;
+        for (uint32_t axis = 0; desc.shape != nullptr && axis < desc.rank; axis++) {
+            desc.shape[axis] = __listed(list, "axis", index, axis);
+        }
+    }
+};

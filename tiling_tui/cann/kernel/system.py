@@ -22,8 +22,9 @@ TASK_TYPES = {
 }  # fmt: skip
 CUBE_CALLS = ("LoadData", "LoadDataWithTranspose", "Mmad", "Fixpipe", "InitConstValue", "Conv2D", "Gemm")
 WITHOUT_FOOTPRINT = """
-    printf PRINTF DumpTensor DumpAccChkPoint PrintTimeStamp AscendCTimeStamp InitSocState SetSysWorkspace SetSysWorkSpacePtr
-    SetSysWorkspaceForce DataCacheCleanAndInvalid DataCachePreload ICachePreLoad DataSyncBarrier dcci dsb SetDeqScale
+    printf PRINTF DumpTensor DumpAccChkPoint PrintTimeStamp AscendCTimeStamp InitSocState SetSysWorkspace
+    SetSysWorkSpacePtr SetSysWorkspaceForce DataCacheCleanAndInvalid DataCachePreload ICachePreLoad DataSyncBarrier
+    dcci dsb SetDeqScale
     SetPadValue SetAtomicType SetHF32Mode SetHF32TransMode SetMMLayoutTransform SetOverflow SetSaturationFlag SetCtrlSpr
     SetNextTaskStart WaitPreTaskEnd MetricsProfStart MetricsProfStop TRACE_START TRACE_STOP Nop InitDump
     OOMCheckAddrRange SetFmatrix SetLoadDataPaddingValue SetLoadDataBoundary SetLoadDataRepeat clearWorkspace

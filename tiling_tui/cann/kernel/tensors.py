@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tiling_tui.cann.kernel.memory import Buffer, GlobalTensor, LocalTensor, Region
+from tiling_tui.cann.kernel.memory import Buffer, GlobalTensor, LocalTensor, Region, TensorList
 from tiling_tui.cann.kernel.positions import memory_of, memory_size
 from tiling_tui.interpreter.ctype import U32, U64, CType, ModelType, model_type
 from tiling_tui.interpreter.model import Model
-from tiling_tui.interpreter.values import Cell, Pointer, Undecided, Unknown
+from tiling_tui.interpreter.values import BadAccess, Cell, Pointer, Undecided, Unknown
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
@@ -167,3 +167,17 @@ def _global_address(m: Machine, tensor: GlobalTensor, index: Any = 0) -> Any:
 @model.method(GlobalTensor, "SetL2CacheHint", "SetShapeInfo")
 def _no_effect(m: Machine, *arguments: Any) -> None:
     pass
+
+
+@model.function("__listed")
+def _listed(m: Machine, pointer: Any, question: str, index: Any = 0, axis: Any = 0) -> Any:
+    """For the prelude's ListTensorDesc."""
+    if type(pointer) is not Pointer or type(pointer.memory) is not TensorList:
+        raise m.state.undecided()
+    tensors = pointer.memory.tensors
+    if question == "size":
+        return len(tensors)
+    if not 0 <= index < len(tensors):
+        raise BadAccess(m.place, index, len(tensors))
+    region, shape = tensors[index]
+    return region.pointer if question == "data" else len(shape) if question == "rank" else shape[axis]

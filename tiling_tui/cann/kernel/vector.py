@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.buffers import require_scratch
 from tiling_tui.cann.kernel.core import FULL_MASK, Core, Mask
-from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, LocalTensor
+from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, Buffer, LocalTensor
 from tiling_tui.cann.kernel.overloads import call, model, numbers, set_unknown, struct
 from tiling_tui.cann.kernel.pipes import VECTOR_READ, VECTOR_WRITE
+from tiling_tui.cann.kernel.tensors import view
 from tiling_tui.chips.dtypes import canonical_dtype
 from tiling_tui.core.text import text
 from tiling_tui.interpreter.affine import first
@@ -23,7 +24,16 @@ ELEMENTWISE = {
 }
 """By the operands that come before the count, or before the mask, the repeats and the strides."""
 
-ROUND_MODES = ("CAST_NONE", "CAST_RINT", "CAST_FLOOR", "CAST_CEIL", "CAST_ROUND", "CAST_TRUNC", "CAST_ODD", "CAST_HYBRID")
+ROUND_MODES = (
+    "CAST_NONE",
+    "CAST_RINT",
+    "CAST_FLOOR",
+    "CAST_CEIL",
+    "CAST_ROUND",
+    "CAST_TRUNC",
+    "CAST_ODD",
+    "CAST_HYBRID",
+)
 SELECT_MODES = ("VSEL_CMPMASK_SPR", "VSEL_TENSOR_SCALAR_MODE", "VSEL_TENSOR_TENSOR_MODE")
 COMPARE_MODES = ("LT", "GT", "EQ", "LE", "GE", "NE")
 REDUCE_ORDERS = ("ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE", "ORDER_ONLY_VALUE", "ORDER_ONLY_INDEX")
@@ -222,7 +232,11 @@ def _cast(core: Core, dst: LocalTensor, src: LocalTensor, mode: Any, *extent: An
 
 
 def _can_cast(core: Core, dst: LocalTensor, src: LocalTensor, mode: Any) -> bool:
-    casts, source, target = core.launch.traits.casts, canonical_dtype(src.element.name), canonical_dtype(dst.element.name)
+    casts, source, target = (
+        core.launch.traits.casts,
+        canonical_dtype(src.element.name),
+        canonical_dtype(dst.element.name),
+    )
     if casts is None or source is None or target is None or "bool" in (source, target):
         return True
     facts: dict[str, Any] = {"source": source, "target": target, "soc": core.launch.chip.soc}
@@ -243,8 +257,16 @@ def _compare_count(core: Core, bits: LocalTensor, left: Any, right: Any, mode: A
     core.require_exact(count, "count")
     size = count * sources[0].width
     if traits.rules_verified and not traits.compare_rounds_up and (rest := size % REPEAT):
-        facts = {"call": core.m.callee, "count": count, "width": sources[0].width, "size": size, "soc": core.launch.chip.soc}
-        core.report("call-unsupported", "unsupported.ragged", operands=(count,), left=first(rest) // sources[0].width, **facts)
+        facts = {
+            "call": core.m.callee,
+            "count": count,
+            "width": sources[0].width,
+            "size": size,
+            "soc": core.launch.chip.soc,
+        }
+        core.report(
+            "call-unsupported", "unsupported.ragged", operands=(count,), left=first(rest) // sources[0].width, **facts
+        )
     if count:
         for source in sources:
             core.access_local(source, size, VECTOR_READ, count)
@@ -288,7 +310,9 @@ def _compare_register(core: Core, bits: LocalTensor) -> None:
 
 @call("ReduceSum", "LLLn")
 @call("ReduceMax ReduceMin", "LLLn", "LLLnn")
-def _reduce_count(core: Core, dst: LocalTensor, src: LocalTensor, work: LocalTensor, count: Any, index: Any = 0) -> None:
+def _reduce_count(
+    core: Core, dst: LocalTensor, src: LocalTensor, work: LocalTensor, count: Any, index: Any = 0
+) -> None:
     core.require_exact(count, "count")
     if count:
         size = (count if count > 0 else count + 2**32) * src.width
@@ -310,7 +334,9 @@ def _reduce_repeats(core: Core, dst: LocalTensor, src: LocalTensor, work: LocalT
         _reduction_results(core, dst, work, repeats.times, index, times)
 
 
-def _reduction_results(core: Core, dst: LocalTensor, work: LocalTensor | None, rounds: Any, index: Any, count: Any) -> None:
+def _reduction_results(
+    core: Core, dst: LocalTensor, work: LocalTensor | None, rounds: Any, index: Any, count: Any
+) -> None:
     width = dst.width
     core.access_local(dst, width * (2 if index else 1), VECTOR_WRITE, boundary=width)
     if work is None or not core.launch.traits.reductions_use_work:
@@ -404,6 +430,21 @@ def _gather_mask(core: Core, dst: LocalTensor, src: LocalTensor, pattern: Any, *
 @call("Transpose", "LL")
 def _transpose(core: Core, dst: LocalTensor, src: LocalTensor) -> None:
     touch_each(core, [dst, src], 16 * 16)
+
+
+@call("TransDataTo5HD", "aas")
+def _transpose_blocks(core: Core, targets: Any, sources: Any, params: Any) -> None:
+    """Each list holds where 16 blocks start, as tensors or as their addresses."""
+    record = struct(core, params, "TransDataTo5HDParams")
+    times = record["repeatTimes"]
+    core.require_exact(times, "repeats")
+    for starts, side, access in ((sources, "src", VECTOR_READ), (targets, "dst", VECTOR_WRITE)) if times else ():
+        for start in numbers(core, starts, 16):
+            if type(start) is Pointer and type(start.memory) is Buffer:
+                start = view(core.m, start.memory, U8, start.offset)
+            if type(start) is not LocalTensor:
+                raise core.undecided()
+            core.access_local(start, ((times - 1) * record[f"{side}RepStride"] + 1) * BLOCK, access, times)
 
 
 @call("SetVectorMask SetMask set_vector_mask", "n", "nn")

@@ -1,0 +1,100 @@
+"""What all the cores write, with their loops skipped over."""
+
+import random
+
+import pytest
+
+from tests.kernel.following import BUFFERS, named
+from tests.rule_examples.kernel import follow
+
+TILED = """
+    pipe.InitBuffer(out, 2, {tile} * 4);
+    int64_t start = GetBlockIdx() * {share}LL, end = start + {length}LL < {total}LL ? start + {length}LL : {total}LL;
+    for ({index} at = start, left = end - start; left > 0; at += {tile}, left -= left < {tile} ? left : {tile}) {{
+        auto t = out.AllocTensor<float>(); out.EnQue(t); t = out.DeQue<float>();
+        DataCopy(y[at], t, left < {tile} ? left : {tile});
+        out.FreeTensor(t);
+    }}
+"""
+MATMUL = """
+    struct TCubeTiling { int M, N, Ka, Kb, singleCoreM, singleCoreN, singleCoreK, baseM, baseN; };
+    using Operand = MatmulType<TPosition::GM, CubeFormat::ND, float>;
+"""
+
+
+def tiled(total, blocks, share, length, tile, index="int64_t", **options):
+    body = TILED.format(total=total, share=share, length=length, tile=tile, index=index)
+    return follow(body, blocks=blocks, floats=total, **options)
+
+
+def test_coverage_and_overlap_agree_with_stepping_through():
+    rng = random.Random(3)
+    for _ in range(40):
+        blocks, share, tile = rng.randint(1, 12), rng.randint(40, 400), rng.choice([8, 16, 20, 64])
+        total, length = blocks * share - rng.randrange(30), share + rng.choice([0, 0, -9, 16])
+        cores = [
+            {
+                at + i
+                for at in range(start, min(start + length, total), tile)
+                for i in range(min(tile, min(start + length, total) - at) // 8 * 8)
+            }
+            for start in range(0, blocks * share, share)
+        ]
+        written = set().union(*cores)
+        facts = {fault.cause: fault.facts for fault in tiled(total, blocks, share, length, tile).coverage}
+        assert facts.get("dropped-tail", {}).get("missing", 0) == 4 * (total - len(written))
+        assert facts.get("overlapping-cores", {}).get("twice", 0) == 4 * (sum(map(len, cores)) - len(written))
+
+
+def test_2_to_the_40_elements_on_65535_blocks_are_cleared():
+    share = 2**24 + 4096
+    outcome, coverage = tiled(2**40, 65535, share, share, 4096)
+    assert (outcome.faults, outcome.not_followed, coverage) == ((), (), ())
+
+
+def test_an_offset_that_wraps_is_the_cause_and_the_gap_its_consequence():
+    outcome, coverage = tiled(2**33, 32, 2**28, 2**28, 4096, index="uint32_t")
+    assert named(outcome.faults) == ["value-truncated"]
+    assert (coverage[0].facts["missing"], coverage[0].facts["element"]) == (2**34, 2**32)
+
+
+def test_each_cores_share_and_the_busiest_cores_traffic():
+    outcome = tiled(10000, 3, 4000, 4000, 80, with_shares=True).outcome
+    assert [(s.core, s.start, s.written) for s in outcome.shares] == [
+        (0, 0, 16000),
+        (1, 16000, 16000),
+        (2, 32000, 8000),
+    ]
+    assert outcome.busiest.copies_out == (50, 16000)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("DataCopy(y, all, 1024);", ["overlapping-cores?"]),
+        ("SetAtomicAdd<float>(); DataCopy(y, all, 1024); SetAtomicNone();", []),
+        ("if (!GetBlockIdx()) DataCopy(y, all, 1024); SyncAll(); if (GetBlockIdx() == 1) DataCopy(y, all, 8);", []),
+        ("for (int i = 0; i < 256; i++) y.SetValue(GetBlockIdx() * 256 + i, 0);", []),
+        ("for (int i = 0; i < 256; i++) y(GetBlockIdx() * 256 + i) = 0;", []),
+        ("for (int i = GetBlockIdx(); i < 1024; i += 4) y.SetValue(i, 0);", ["overlapping-cores?"]),
+        ("for (int i = 0; i < 255; i++) ((__gm__ float*)output)[GetBlockIdx() * 256 + i] = 0;", ["dropped-tail"]),
+        ("DataCopy(y[GetBlockIdx() * 8], all, {32, 1, 0, 3});", []),
+        ("if (x.GetValue(0) > 0) DataCopy(y[GetBlockIdx() * 256], all, 256);", ["dropped-tail?"]),
+    ],
+)
+def test_four_cores(body, expected):
+    assert named(follow(BUFFERS + body, blocks=4).coverage) == expected
+
+
+@pytest.mark.parametrize("work", ["mm.IterateAll(c);", "while (mm.Iterate()) mm.GetTensorC(c);"])
+@pytest.mark.parametrize(("tail", "expected"), [(8, []), (7, ["dropped-tail"]), (12, ["access-past-tensor"])])
+def test_a_matmul_writes_its_share_of_c(work, tail, expected):
+    body = f"""
+        TCubeTiling tiling{{32, 32, 32, 32, 32, 24, 32, 16, 16}}; Matmul<Operand, Operand, Operand> mm;
+        REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
+        auto c = y[GetBlockIdx() * 24];
+        mm.SetTensorA(x); mm.SetTensorB(x); if (GetBlockIdx() == 1) mm.SetTail(-1, {tail}); {work} mm.End();
+    """
+    outcome, coverage = follow(body, before=MATMUL)
+    assert outcome.not_followed == ()
+    assert [cause for cause in named(outcome.faults + coverage) if "?" not in cause] == expected

@@ -1,0 +1,120 @@
+"""Each call fits a buffer of exactly its footprint, and overruns one that is a block shorter."""
+
+import pytest
+
+from tests.kernel.following import faults
+from tests.rule_examples.kernel import follow
+
+SETUP = """
+    TBuf<> large; pipe.InitBuffer(large, 65536); pipe.InitBuffer(buf, {size});
+    auto t = buf.Get<float>(); auto h = buf.Get<half>(); auto bits = buf.Get<uint8_t>();
+    auto a = large.Get<float>(); auto ah = large.Get<half>(); auto abits = large.Get<uint8_t>();
+"""
+BYTES_REACHED = {
+    "DataCopy(t, x, 23)": 64,
+    "DataCopy(t, x, DataCopyParams{3, 2, 9, 1})": 256,
+    "DataCopy(y, t, {3, 2, 1, 9})": 256,
+    "DataCopy(a, t, 16)": 64,
+    "DataCopyPad(t, x, DataCopyExtParams{5, 4, 0, 0, 0}, DataCopyPadExtParams<float>{false, 0, 0, 0})": 160,
+    "DataCopyPad(t, x, {2, 28, 0, 1, 0}, {true, 1, 1, 0})": 160,
+    "DataCopyPad(y, t, DataCopyParams(2, 36, 1, 0))": 160,
+    "DataCopyParams p; p.blockCount = 2; p.blockLen = 1; p.dstGap = 2; DataCopy(t, x, p)": 128,
+    "Add(a, a, t, 17)": 96,
+    "Muls(h, ah, (half)2, 17)": 64,
+    "Add(a, a, t, 64, 3, {1, 1, 1, 8, 8, 16})": 1280,
+    "Abs(t, a, 9, 2, UnaryRepeatParams(4, 1, 8, 8))": 416,
+    "uint64_t m[2] = {0x100, 0}; Exp(t, a, m, 1, {1, 1, 8, 8})": 64,
+    "Adds(a, t, 1.0f, 64, 200, {1, 0, 8, 0})": 32,
+    "SetMaskCount(); SetVectorMask<float>(0, 100); Abs<float, false>(t, a, MASK_PLACEHOLDER, 1, {1, 1, 8, 8})": 416,
+    "SetVectorMask<float>(16); Abs<float, false>(t, a, MASK_PLACEHOLDER, 2, {1, 1, 8, 8})": 320,
+    "Duplicate(t, 0.0f, 64, 2, 1, 9)": 544,
+    "Cast(t, ah, RoundMode::CAST_NONE, 24)": 96,
+    "Cast(h, a, RoundMode::CAST_NONE, 64, 2, {1, 1, 4, 8})": 256,
+    "Compare(bits, a, a, CMPMODE::LT, 512)": 64,
+    "CompareScalar(abits, t, 0.0f, CMPMODE::LT, 128)": 512,
+    "Select(a, bits, a, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 520)": 96,
+    "Select(a, bits, a, a, SELMODE::VSEL_CMPMASK_SPR, 4096)": 32,
+    "ReduceSum(a, t, a, 100)": 416,
+    "ReduceMax(a, a, t, 640)": 96,
+    "ReduceMax(a, a, t, 640, true)": 128,
+    "ReduceSum(a, a, t, 64, 20, 8)": 96,
+    "WholeReduceSum(t, a, 64, 9, 1, 1, 8)": 64,
+    "WholeReduceMax(t, a, 64, 9, 1, 1, 8)": 96,
+    "WholeReduceMax(t, a, 64, 8, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE)": 32,
+    "BlockReduceSum(t, a, 3, 64, 1, 1, 8)": 96,
+    "Brcb(t, a, 2, {1, 8})": 512,
+    "uint64_t kept; GatherMask(t, a, 1, false, 0, {1, 3, 8, 0}, kept)": 384,
+    "Copy(t, a, 64, 2, {1, 1, 10, 8})": 576,
+    "CreateVecIndex(t, 0.0f, 9)": 64,
+    "ArithProgression(t, 0.0f, 1.0f, 9)": 64,
+    "Sigmoid(t, a, 9)": 64,
+    "Tanh(ah, ah, bits, 9)": 1024,
+    "Power(a, 2.0f, t, 9)": 64,
+    "Sum(a, t, SumParams{3, 16, 9})": 192,
+    "uint32_t to[2] = {4, 16}, from[2] = {4, 1}; BroadCast<float, 2, 1>(t, a, to, from)": 256,
+    "uint32_t s[2] = {9, 16}; ReduceSum<float, Pattern::Reduce::AR>(t, a, abits, s, true)": 64,
+    "a.SetSize(24); a = a + t": 96,
+    "t.SetValue(16, 1.0f)": 96,
+    "t[8].GetValue(0)": 64,
+    "t(8) = 1.0f": 64,
+    "((__ubuf__ float*)t.GetPhyAddr())[8] = 1.0f": 64,
+}
+
+
+@pytest.mark.parametrize(("statement", "size"), BYTES_REACHED.items())
+def test_a_call_reaches_exactly_this_far(statement, size):
+    assert faults(SETUP.format(size=size) + statement + ";") == []
+    assert faults(SETUP.format(size=size - 32) + statement + ";") == ["local-tensor-overrun"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        ("Abs(t[3], a, 8)", ["ub-misaligned"]),
+        ("ReduceSum(t[3], a, a, 8)", []),
+        ("DataCopy(t, x[3], 8)", []),
+        ("int n = 256; Abs(t, a, 64, n, {1, 1, 8, 8})", ["value-truncated"]),
+        ("int s = 256; Abs(t, a, 64, 2, UnaryRepeatParams(1, 1, s, 8))", ["value-truncated"]),
+        ("int s = 256; Abs(t, a, 64, 1, UnaryRepeatParams(1, 1, s, 8))", []),
+        ("int n = 65536; DataCopyPad(y, a, DataCopyParams(1, n, 0, 0))", ["value-truncated"]),
+        ("uint32_t packed = 0x308; uint8_t low = packed; Abs(t, a, low * 2)", []),
+        ("DataCopyPad(t, x, {1, 4, 0, 0, 0}, {true, 0, 9, 0})", ["value-truncated"]),
+        ("auto b = buf.Get<bfloat16_t>(); Add(b, b, b, 16)", ["call-unsupported"]),
+        ("Cast(buf.Get<int8_t>(), a, RoundMode::CAST_RINT, 8)", ["call-unsupported"]),
+        ("Cast(buf.Get<int32_t>(), a, RoundMode::CAST_NONE, 8)", ["call-unsupported"]),
+        ("Cast(buf.Get<int32_t>(), a, RoundMode::CAST_RINT, 8)", []),
+        ("DataCopy(t, x[1020], 8)", ["access-past-tensor"]),
+        ("DataCopy(t, x[-8], 8)", ["access-past-tensor"]),
+    ],
+)
+def test_a_call_obeys_its_own_rules(statement, expected):
+    assert faults(SETUP.format(size=16384) + statement + ";") == expected
+
+
+def test_a_short_read_past_a_tensor_is_only_a_warning():
+    def copy(statement):
+        return faults(SETUP.format(size=1024) + statement, floats=9)
+
+    assert copy("DataCopy(t, x, 16);") == copy("DataCopy(y, t, 16);") == []
+    assert copy("DataCopy(t, x, 128);") == ["access-past-tensor?"]
+    assert copy("DataCopy(t, x, 136);") == copy("DataCopy(y, t, 24);") == ["access-past-tensor"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "lacking"),
+    [
+        ("Compare(bits, a, a, CMPMODE::LT, 8)", {"910B3", "310P3"}),
+        ("DataCopyPad(y, t, {1, 4, 0, 0, 0})", {"310P3"}),
+        ("Subs(t, a, 1.0f, 8)", {"910B3", "310P3", "310B1"}),
+    ],
+)
+def test_what_a_chip_lacks_comes_from_its_family(statement, lacking):
+    chips = ("910B3", "310P3", "310B1", "950PR_9579")
+    assert {soc for soc in chips if faults(SETUP.format(size=64) + statement + ";", soc=soc)} == lacking
+
+
+@pytest.mark.parametrize("statement", ["Frobnicate(y, t)", "Fixpipe(y, t, 1)", "DataCopy(y[(int)x.GetValue(0)], t, 8)"])
+def test_an_unfollowed_write_is_neither_cleared_nor_an_error(statement):
+    outcome, coverage = follow(SETUP.format(size=64) + statement + ";")
+    assert outcome.not_followed and not outcome.faults
+    assert [fault.severity for fault in coverage] == ["note"]
