@@ -15,6 +15,8 @@ from tiling_tui.cann.kernel.sync import SyncTotals, finish_core, judge_barriers
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.text import text
 from tiling_tui.interpreter.affine import first
+from tiling_tui.interpreter.places import Place
+from tiling_tui.interpreter.provenance import Loss
 from tiling_tui.interpreter.values import Aborted, BadAccess, DivisionByZero, LimitReached
 
 if TYPE_CHECKING:
@@ -92,6 +94,7 @@ class Device:
             tuple(fullest.layout) if fullest else (),
             tuple(sorted(shares)),
             max(map(_work_of, run.cores), key=_total_size, default=None) if with_shares else None,
+            tuple(run.losses.values()),
         )
 
     def coverage(self, outputs: Iterable[Region], sizes: Mapping[Region, int] | None = None) -> tuple[KernelFault, ...]:
@@ -135,6 +138,7 @@ class _Run:
         self.cores: list[Core] = []
         self._ends: list[SyncTotals] = []
         self.saw_every_write = True
+        self.losses: dict[Place, Loss] = {}
 
     def all_cores(self) -> None:
         launch = self.launch
@@ -175,6 +179,8 @@ class _Run:
         except CoreStopped:
             pass
         self.saw_every_write &= len(self._ends) > finished
+        for loss in m.losses:
+            self.losses.setdefault(loss.place, loss)
         for gap in m.gaps:
             self.launch.not_followed.setdefault(
                 gap.place, NotFollowed(gap.place, text(f"kernel.gap.{gap.reason}", name=gap.name))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from tiling_tui.base.findings import Severity
 from tiling_tui.base.text import Text
 from tiling_tui.interpreter.places import Place
+from tiling_tui.interpreter.provenance import Loss
 
 
 class KernelFault(NamedTuple):
@@ -82,3 +83,5 @@ class LaunchOutcome(NamedTuple):
     shares: tuple[CoreShare, ...]
     busiest: CoreWork | None
     """Like `shares`, filled only when asked for."""
+    losses: tuple[Loss, ...]
+    """Every number that did not fit its type, harmful or not, once for each place."""
