@@ -33,7 +33,9 @@ def follow(body: str, before: str = "", soc: str = "910B3", blocks: int = 1, flo
     program = Loader({source.name: source}.get).load([source.name], KERNEL_MODEL, kernel_defines(chip))
     device = Device(chip)
     x, y = device.allocate("x", 4 * floats, "input", 4), device.allocate("y", 4 * floats, "output", 4)
-    outcome = device.launch(Machine(program, KERNEL_MODEL), "example", [x.pointer, y.pointer], blocks, **options)
+    m = Machine(program)
+    m.strict = True
+    outcome = device.launch(m, "example", [x.pointer, y.pointer], blocks, **options)
     return Followed(outcome, device.coverage([y]))
 
 

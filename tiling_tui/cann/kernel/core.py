@@ -254,7 +254,7 @@ class Core:
             region.writes.append(
                 Write(
                     start, int(length), tuple([(int(step), int(count)) for step, count in strides]), self.index,
-                    phase, kind, self.m.uncertain is None, self.m.place, tensor, operands,
+                    phase, kind, frozenset([(b.serial, b.side) for b in self.m.branches]), self.m.place, tensor, operands,
                 )
             )  # fmt: skip
         return None

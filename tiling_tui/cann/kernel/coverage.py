@@ -50,22 +50,38 @@ def _fault(cause: str, severity: Severity, key: str, write: Write | None, **fact
     return KernelFault(cause, severity, message, write.place, None, operands, (tensor.place,) if tensor.place else ())
 
 
+def _settled(writes: Sequence[Write]) -> tuple[list[tuple[Extent, Write]], bool]:
+    """The writes that surely happen, and whether that is all. One made on both sides of a condition is sure."""
+    sure, unsure = [], defaultdict(set)
+    for write in writes:
+        piece, conditions = _extent(write), write.conditions
+        others = unsure[piece] if conditions else set()
+        while met := next((c for c in conditions if conditions ^ {c, (c[0], not c[1])} in others), None):
+            others.remove(conditions ^ {met, (met[0], not met[1])})
+            conditions -= {met}
+        if conditions:
+            others.add(conditions)
+        else:
+            sure.append((piece, write))
+    return sure, not any(unsure.values())
+
+
 def unwritten(region: Region, size: int, is_followed: bool) -> KernelFault | None:
     """An error only where every write to the region was followed."""
-    sure = [_extent(write) for write in region.writes if write.is_sure]
+    sure, is_all = _settled(region.writes)
     last = region.writes[-1] if region.writes else None
     try:
-        written, gap = union(sure, 0, size)
+        written, gap = union((piece for piece, _ in sure), 0, size)
     except TooIrregular:
         return _fault("dropped-tail", "note", "coverage.irregular", last, tensor=region.name)
     if gap is None:
         return None
     facts = {"tensor": region.name, "missing": size - written, "size": size, "start": gap}
-    if not is_followed or region.unshaped or region.unfollowed_write or len(sure) < len(region.writes):
+    if not is_followed or region.unshaped or region.unfollowed_write or not is_all:
         fault = _fault("dropped-tail", "note", "coverage.undecided", last, **facts)
         return fault._replace(place=region.unfollowed_write or fault.place)
-    before = [(piece.end, i) for i, piece in enumerate(sure) if piece.start < gap]
-    blamed = region.writes[min(before, key=lambda pair: (pair[0] != gap, -pair[1]))[1]] if before else last
+    before = [(piece.end != gap, write) for piece, write in reversed(sure) if piece.start < gap]
+    blamed = min(before, key=lambda pair: pair[0])[1] if before else last
     facts |= {"elements": -((written - size) // region.element_bytes), "element": gap // region.element_bytes}
     return _fault("dropped-tail", "error", "coverage.missing" if written else "coverage.nothing", blamed, **facts)
 
@@ -73,7 +89,7 @@ def unwritten(region: Region, size: int, is_followed: bool) -> KernelFault | Non
 def overlap(region: Region) -> KernelFault | None:
     phases = defaultdict(list)
     for write in region.writes:
-        if write.is_sure and write.kind != "atomic" and write.phase is not None:
+        if not write.conditions and write.kind != "atomic" and write.phase is not None:
             phases[write.phase].append(write)
     try:
         found = (_shared_bytes(region, writes) or _shared_line(region, writes) for writes in phases.values())

@@ -32,7 +32,8 @@ class Write(NamedTuple):
     phase: Any
     """Writes in different phases are ordered by a barrier. None when that is not known."""
     kind: WriteKind
-    is_sure: bool
+    conditions: frozenset[tuple[int, bool]]
+    """The unknown conditions that it stands under, each with the side taken."""
     place: Place
     tensor: GlobalTensor
     operands: tuple[Any, ...]

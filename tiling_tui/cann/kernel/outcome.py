@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tiling_tui.base.findings import Severity
-from tiling_tui.base.text import Text
+from tiling_tui.core.findings import Severity
+from tiling_tui.core.text import Text
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.provenance import Loss
 
