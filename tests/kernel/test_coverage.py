@@ -80,8 +80,11 @@ def test_each_cores_share_and_the_busiest_cores_traffic():
         ("for (int i = 0; i < 255; i++) ((__gm__ float*)output)[GetBlockIdx() * 256 + i] = 0;", ["dropped-tail"]),
         ("DataCopy(y[GetBlockIdx() * 8], all, {32, 1, 0, 3});", []),
         ("if (x.GetValue(0) > 0) DataCopy(y[GetBlockIdx() * 256], all, 256);", ["dropped-tail?"]),
-        ("for (int i = 0; i < 256; i++) { int at = GetBlockIdx() * 256 + i; float v = x.GetValue(at);"
-         "if (v > 0) y.SetValue(at, 1); else if (v < 0) y.SetValue(at, -1); else y.SetValue(at, 0); }", []),
+        (
+            "for (int i = 0; i < 256; i++) { int at = GetBlockIdx() * 256 + i; float v = x.GetValue(at);"
+            "if (v > 0) y.SetValue(at, 1); else if (v < 0) y.SetValue(at, -1); else y.SetValue(at, 0); }",
+            [],
+        ),
     ],
 )
 def test_four_cores(body, expected):

@@ -4,9 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tiling_tui.interpreter.loading import Loader
-from tiling_tui.interpreter.machine import Machine
-
 from tiling_tui.cann.kernel.launch import Device
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
 from tiling_tui.cann.kernel.outcome import KernelFault, LaunchOutcome
@@ -14,6 +11,8 @@ from tiling_tui.chips.table import find_chip
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
+from tiling_tui.interpreter.loading import Loader
+from tiling_tui.interpreter.machine import Machine
 
 KERNEL = """using namespace AscendC; {before}
 __global__ __aicore__ void example(GM_ADDR input, GM_ADDR output) {{

@@ -21,8 +21,13 @@ if TYPE_CHECKING:
 model = Model()
 
 _VECCALC = POSITIONS.index("VECCALC")
-_PIPES_OF_QUEUE = {("VECIN",): (MTE2, VECTOR), ("GM", "VECIN"): (MTE2, VECTOR), ("VECIN", "VECOUT"): (MTE2, MTE3)}
-_PIPES_OF_QUEUE |= {("VECOUT",): (VECTOR, MTE3), ("VECOUT", "GM"): (VECTOR, MTE3)}
+_PIPES_OF_QUEUE: dict[tuple[str, ...], tuple[int | None, int | None]] = {
+    ("VECIN",): (MTE2, VECTOR),
+    ("GM", "VECIN"): (MTE2, VECTOR),
+    ("VECOUT",): (VECTOR, MTE3),
+    ("VECOUT", "GM"): (VECTOR, MTE3),
+    ("VECIN", "VECOUT"): (MTE2, MTE3),
+}
 _FIRST_ARGUMENT = re.compile(r"\(\s*(?:this\s*->\s*)?([^,()]{1,60}?)\s*,")
 _SHOWN_TERMS = 12
 
@@ -167,6 +172,7 @@ def _take(m: Machine, pipe: Pipe, position: Any, copies: Any, asked: Any, is_que
 def _judge_allocation(core: Core, pipe: Pipe, latest: BufferLayout) -> None:
     layout = [taken.layout for taken in pipe.taken.value]
     memory, traits = latest.memory, core.launch.traits
+    facts: dict[str, Any]
     if not pipe.pool and (latest.end >= core.ub_bytes if memory == "UB" else not core.ub_bytes):
         core.layout, core.ub_bytes = layout, pipe.top("UB")
     if pipe.pool and latest.end > pipe.pool.start + pipe.pool.size:

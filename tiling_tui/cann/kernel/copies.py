@@ -122,7 +122,7 @@ def _start_atomic(core: Core) -> None:
     known = core.launch.traits.atomic_dtypes
     dtype = canonical_dtype(getattr(core.m.targs[0], "name", "")) if core.m.targs else None
     if known and dtype and dtype not in known:
-        facts = {"call": core.m.callee, "soc": core.launch.chip.soc, "dtype": dtype}
+        facts: dict[str, Any] = {"call": core.m.callee, "soc": core.launch.chip.soc, "dtype": dtype}
         core.report("call-unsupported", "unsupported.type", **facts)
     core.m.store(core.is_atomic, True)
 

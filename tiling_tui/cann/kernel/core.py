@@ -170,8 +170,9 @@ class Core:
         loss = loss_of(value)
         if loss is None or (loss.type.bits == 64 and what == "offset"):  # An address wraps back at 64 bits.
             return
-        facts = {"what": text(f"kernel.what.{what}"), "exact": loss.exact, "kept": loss.kept, "type": loss.type.name}
-        facts |= {"highest": loss.type.highest, "lowest": loss.type.lowest, "call": self.m.callee, "value": value}
+        facts: dict[str, Any] = {"call": self.m.callee, "value": value}
+        facts |= {"what": text(f"kernel.what.{what}"), "exact": loss.exact, "kept": loss.kept, "type": loss.type.name}
+        facts |= {"highest": loss.type.highest, "lowest": loss.type.lowest}
         is_direct = first(value) == loss.kept and getattr(value, "type", None) is loss.type
         if is_direct or loss.type.bits >= 32:
             operands, related = (value,), (self.m.place,)
@@ -251,10 +252,11 @@ class Core:
             passed = self.barriers.value
             is_known = isinstance(passed, int) and not self.has_signals
             phase = (self.launch.serial, self.is_cube, passed) if is_known else None
+            conditions = frozenset([(branch.serial, branch.side) for branch in self.m.branches])
             region.writes.append(
                 Write(
                     start, int(length), tuple([(int(step), int(count)) for step, count in strides]), self.index,
-                    phase, kind, frozenset([(b.serial, b.side) for b in self.m.branches]), self.m.place, tensor, operands,
+                    phase, kind, conditions, self.m.place, tensor, operands,
                 )
             )  # fmt: skip
         return None

@@ -52,7 +52,8 @@ def _fault(cause: str, severity: Severity, key: str, write: Write | None, **fact
 
 def _settled(writes: Sequence[Write]) -> tuple[list[tuple[Extent, Write]], bool]:
     """The writes that surely happen, and whether that is all. One made on both sides of a condition is sure."""
-    sure, unsure = [], defaultdict(set)
+    sure = []
+    unsure: dict[Extent, set[frozenset[tuple[int, bool]]]] = defaultdict(set)
     for write in writes:
         piece, conditions = _extent(write), write.conditions
         others = unsure[piece] if conditions else set()

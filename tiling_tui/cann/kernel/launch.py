@@ -164,7 +164,14 @@ class _Run:
         except DivisionByZero as stop:
             operands, dividend = (stop.divisor, stop.dividend), stop.dividend
             shown = dividend if isinstance(first(dividend), int) else "?"
-            core.report("division-by-zero", "division", place=stop.place, operands=operands, related=stop.stack[::-1], dividend=shown)
+            core.report(
+                "division-by-zero",
+                "division",
+                place=stop.place,
+                operands=operands,
+                related=stop.stack[::-1],
+                dividend=shown,
+            )
         except BadAccess as stop:
             key = "null" if stop.index is None else "array"
             core.not_followed(

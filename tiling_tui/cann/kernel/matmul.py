@@ -50,7 +50,9 @@ class Matmul:
 
     def is_row_major(self, operand: int) -> bool:
         """A, B or C, by its MatmulType. A layout other than plain ND is not followed."""
-        arguments = getattr(self.type.arguments[operand], "arguments", ()) if len(self.type.arguments) > 2 else ()
+        arguments: tuple[Any, ...] = (
+            getattr(self.type.arguments[operand], "arguments", ()) if len(self.type.arguments) > 2 else ()
+        )
         return len(arguments) > 2 and getattr(arguments[1], "name", "") == "ND" and not any(arguments[4:5])
 
 

@@ -26,7 +26,7 @@ model.alias("QuePosition", TPOSITION)
 def position_name(m: Machine, position: Any) -> str:
     if not 0 <= position < len(POSITIONS):
         raise m.state.undecided()
-    return POSITIONS[position]
+    return POSITIONS[int(position)]
 
 
 def memory_of(m: Machine, position: Any) -> str:

@@ -160,7 +160,12 @@ def _cast_scalar(core: Core, value: Any) -> Any:
     if len(targs) < 3:
         return core.m.convert(value, FLOAT if getattr(value, "type", None) is BFLOAT16 else BFLOAT16)
     if isinstance(value, float) and math.isfinite(value) and hasattr(targs[1], "bits"):
-        rounding = {"CAST_FLOOR": math.floor, "CAST_CEIL": math.ceil, "CAST_RINT": round, "CAST_TRUNC": math.trunc}
+        rounding: dict[str, Any] = {
+            "CAST_FLOOR": math.floor,
+            "CAST_CEIL": math.ceil,
+            "CAST_RINT": round,
+            "CAST_TRUNC": math.trunc,
+        }
         value = rounding.get(targs[2].name, lambda x: int(math.copysign(abs(x) + 0.5, x)))(value)
     return core.m.convert(value, targs[1])
 

@@ -117,11 +117,6 @@ def _set_local_value(m: Machine, tensor: LocalTensor, index: Any, value: Any) ->
         m.state.access_element(tensor.buffer, start, tensor.width, tensor.subscript, index)
 
 
-@model.method(LocalTensor, "()")
-def _local_reference(m: Machine, tensor: LocalTensor, index: Any) -> Cell:
-    return m.cell(_local_value(m, tensor, index))
-
-
 @model.method(GlobalTensor, "GetValue")
 def _global_value(m: Machine, tensor: GlobalTensor, index: Any) -> Any:
     element = _global_slice(m, tensor, index)
@@ -135,16 +130,6 @@ def _global_value(m: Machine, tensor: GlobalTensor, index: Any) -> Any:
 @model.method(GlobalTensor, "SetValue")
 def _set_global_value(m: Machine, tensor: GlobalTensor, index: Any, value: Any) -> None:
     m.state.access_global(_global_slice(m, tensor, index), tensor.width, tensor.subscript, write="scalar")
-
-
-@model.method(GlobalTensor, "()")
-def _global_reference(m: Machine, tensor: GlobalTensor, index: Any) -> Cell:
-    """Whether the reference is written is told from the text that follows it."""
-    following = m.place.file.text[m.place.end : m.place.end + 16].lstrip().lstrip("+-*/|&^")
-    if following.startswith("=") and not following.startswith("=="):
-        _set_global_value(m, tensor, index, None)
-        return m.cell(m.unknown("data", type=tensor.element))
-    return m.cell(_global_value(m, tensor, index))
 
 
 @model.method(LocalTensor, "GetPhyAddr")
@@ -161,6 +146,15 @@ def _global_address(m: Machine, tensor: GlobalTensor, index: Any = 0) -> Any:
     if type(tensor.pointer) is not Pointer:
         return None
     return Pointer(tensor.pointer.memory, tensor.offset + index * tensor.width, tensor.element)
+
+
+@model.method(LocalTensor, "()")
+@model.method(GlobalTensor, "()")
+def _reference(m: Machine, tensor: LocalTensor | GlobalTensor, index: Any) -> Cell:
+    address = _local_address(m, tensor, index) if isinstance(tensor, LocalTensor) else _global_address(m, tensor, index)
+    if address is None:
+        raise m.state.undecided()
+    return m.deref(address)
 
 
 @model.method(LocalTensor, "SetUserTag", "SetShapeInfo", "Print")
