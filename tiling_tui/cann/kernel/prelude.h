@@ -1,15 +1,5 @@
 // What a kernel gets from CANN's headers, as far as it bears on extents. Calls are modelled in Python, beside this file.
 
-#define __aicore__
-#define __host_aicore__
-#define __gm__
-#define __ubuf__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __local_mem__
-#define __forceinline__ inline
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
