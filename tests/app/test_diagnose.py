@@ -38,6 +38,7 @@ async def test_a_pasted_507035_log_reaches_a_repaired_and_exported_input():
         for figure in ("4", "4", "2", "32768"):
             await user.type(figure)
             await user.press("enter")
+        await user.press("ctrl+s")
         await user.sees("This is a tiling fault.")
         await user.sees("need 384 KiB")
         await user.press("a")
@@ -113,3 +114,26 @@ async def test_a_symptom_is_checked_against_the_open_problem():
         await user.press("enter")
         await user.sees("symptom-operator-not-found")
         assert "dropped-tail" not in user.screen_text
+
+
+@in_event_loop
+async def test_the_form_takes_the_add_samples_own_figures_with_a_chip_and_scratch():
+    async with running_app(Source("<paste>", CRASH)) as user:
+        await user.sees("ub-out-of-bounds")
+        await user.press("t")
+        await user.moves_to("Type the figures")
+        await user.press("enter")
+        await user.sees("total_length")
+        await user.type("1048576")
+        await user.moves_to("block_dim")
+        await user.type("4")
+        await user.press("ctrl+s")
+        await user.sees("One of these is needed: tile_num, tile_length")
+        await user.type("8")
+        await user.moves_to("ub_buffers")
+        await user.type("tile_length * 8")
+        await user.press("enter")
+        await user.type("310P3")
+        await user.press("enter")
+        await user.sees("This is a tiling fault.")
+        await user.sees("need 320 KiB and the chip has 256 KiB")

@@ -68,7 +68,7 @@ AICPU = "Aicpu kernel execute failed, device_id=0, stream_id=2, fault op_name=In
             ["errcode:(0, 0x800", "0, 0) errorStr: When the D-cache reads and writes data to the UB"],
             "scalar-gm-invalid",
         ),
-        (["error code is 507011", "EZ9999: there is a fftsplus sdma error, error code = 0x10, x"], "wrapper-only"),
+        (["error code is 507011", "EZ9999: there is a fftsplus sdma error, error code = 0x10, x"], "memcpy-failed"),
         (["EZ9999: open failed, error code = 5", "setup failed, error code = 0x80070005."], ""),
         (["the worker's core id is 3", "errcode:(0)", "errorStr: success"], ""),
     ],

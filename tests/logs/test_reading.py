@@ -124,7 +124,7 @@ def test_a_folder_is_read_without_its_binaries_and_source_code(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "said"), [(None, "does not exist"), (b"PK\x03\x04abc", "Unpack it"), (b"\x7fELF\x02", "is a program")]
+    ("content", "said"), [(None, "does not exist"), (b"7z\xbc\xafabc", "Unpack it"), (b"\x7fELF\x02", "is a program")]
 )
 def test_what_is_no_log_is_refused_by_name(tmp_path, content, said):
     path = tmp_path / "thing"

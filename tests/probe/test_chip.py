@@ -100,9 +100,12 @@ def test_a_chip_newer_than_the_table_is_known_only_from_its_file(host):
 @pytest.mark.parametrize(
     ("setting", "visible", "device", "is_cut_short"),
     [
-        ("", [0, 1, 2], 0, False),
+        ("", [], 0, True),
         ("1,2", [1, 2], 1, False),
-        ("2,1", [2], 2, True),
+        ("2,1", [], 0, True),
+        ("0,0", [], 0, True),
+        ("1;2", [1], 1, True),
+        ("1,5,0", [1], 1, True),
         ("1, 2", [1], 1, True),
         ("5", [], 0, True),
     ],

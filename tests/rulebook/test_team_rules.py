@@ -99,3 +99,51 @@ def test_a_rule_of_the_same_cause_replaces_ours(run):
     rules += 'must = [{ validate = { type = "vector", total_length = 64, x = 1 } }]\n'
     result = run(rules, "rules")[1]
     assert (result["replaced"], result["passed"]) == (["field-unknown"], 1)
+
+
+SIGNATURE = """
+unless = ['rehearsal']
+
+[record.ours]
+below = 2
+frames = true
+facts = ['has (?P<kib_available>\\d+) KiB']
+
+[[signature]]
+cause = "ub-overflow"
+name = "our-checker"
+message = "Needs {bytes_needed} B of {bytes_available} B."
+when.pattern = 'checker: needs (?P<kib_needed>\\d+) KiB'
+when.record = "ours"
+when.requires = 'in UB'
+must = [{ log = "checker: needs 2 KiB\\nin UB, which has 1 KiB" }]
+must_not = [{ log = "checker: needs 2 KiB\\nin L1" }, { log = "rehearsal checker: needs 2 KiB in UB" }]
+"""
+
+
+def test_a_signature_adds_a_record_of_several_lines_to_one_of_our_causes(run, log):
+    status, result, _ = run(SIGNATURE, "rules")
+    assert (status, result["rules"], result["passed"]) == (0, ["ub-overflow/our-checker"], 3)
+    log.write_text("checker: needs 200 KiB\n  in UB, which has 192 KiB\n  at add.cpp:7\n")
+    found = run(SIGNATURE, "diagnose", log)[1]["findings"][0]
+    assert (found["cause"], found["message"]) == ("ub-overflow", "Needs 204800 B of 196608 B. Where: add.cpp:7.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ('"ub-overflow"', '"no-such"', "cause"),
+        ('= "ours"', '= "x"', "record"),
+        ("below", "under", "under"),
+        ("has (", "((", "facts"),
+    ],
+)
+def test_a_broken_signature_is_reported_by_its_key(run, old, new, key):
+    status, result, _ = run(SIGNATURE.replace(old, new), "rules")
+    assert (status, result["findings"][0]["facts"]["key"]) == (1, key)
+
+
+def test_a_rule_files_suffix_may_be_in_capitals(run, tmp_path):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules" / "MORE.TOML").write_text(f"format = 1\n{GOOD}")
+    assert run("", "rules")[1]["rules"] == ["scheduler-evicted"]

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from tiling_tui.core.files import config_folder
 from tiling_tui.core.findings import Evidence, Finding, Fix, Severity
 from tiling_tui.core.rulebook_files import (
     BrokenRule,
     Entry,
+    FixRule,
     Observation,
     Rule,
     Trigger,
@@ -56,8 +57,9 @@ class RuleBook:
         """One for each cause."""
         return [self[cause] for cause in self.causes()]
 
-    def signatures(self) -> list[Rule]:
-        return [self[name] for name in self._entries if "/" in name]
+    def signatures(self, cause: str = "") -> list[Rule]:
+        """Those of one cause, or all."""
+        return [self[name] for name, entry in self._entries.items() if "/" in name and cause in ("", entry.cause)]
 
     def triggers(self, *kinds: str) -> dict[str, Trigger]:
         """By the rule's name, the triggers that have any of these kinds, such as `pattern` or `code`."""
@@ -128,6 +130,16 @@ def by_priority(rules: Iterable[Rule]) -> list[Rule]:
 FixFunctions = Mapping[str, Callable[[Finding], Iterable[Fix]]]
 """The fix functions that a job can offer, by the names that rules use."""
 
+
+class ChipTraits(Protocol):
+    """What a fix may depend on."""
+
+    @property
+    def compiler_arch(self) -> str | None: ...
+
+    def has_call(self, name: str) -> bool: ...
+
+
 _COMMAND_PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 
@@ -139,6 +151,7 @@ def finding(
     evidence: Iterable[Evidence] = (),
     severity: Severity | None = None,
     functions: FixFunctions | None = None,
+    traits: ChipTraits | None = None,
 ) -> Finding:
     """`name` is a cause, or `cause/name` for one of its signatures."""
     rule, facts = rule_book()[name], dict(facts or {})
@@ -150,23 +163,30 @@ def finding(
         evidence=tuple(evidence),
         tiling_related=rule.tiling_related,
     )
-    return with_fixes(made, functions or {}, rule)
+    return with_fixes(made, functions or {}, rule, traits)
 
 
-def with_fixes(made: Finding, functions: FixFunctions, rule: Rule | None = None) -> Finding:
+def with_fixes(
+    made: Finding, functions: FixFunctions, rule: Rule | None = None, traits: ChipTraits | None = None
+) -> Finding:
     """The finding with its rule's fixes in order. A function that this job does not offer is left out."""
     rule = rule or rule_book()[made.cause]
     variants = variants_of(made, rule)
+    figures = {"npu_arch": traits and traits.compiler_arch, **made.facts}
     fixes: list[Fix] = []
     for fix in rule.fixes:
-        if fix.variants and set(variants).isdisjoint(fix.variants):
+        if (fix.variants and set(variants).isdisjoint(fix.variants)) or (traits and not _suits(fix, traits)):
             continue
         if fix.title:
-            commands = tuple(_fill_command(command, made.facts) for command in fix.commands)
+            commands = tuple(_fill_command(command, figures) for command in fix.commands)
             fixes.append(Fix(Template(fix.title, made.facts), commands=commands))
         elif fix.function and fix.function in functions:
             fixes.extend(functions[fix.function](made))
     return replace(made, fixes=tuple(fixes))
+
+
+def _suits(fix: FixRule, traits: ChipTraits) -> bool:
+    return (not fix.needs or traits.has_call(fix.needs)) and not (fix.without and traits.has_call(fix.without))
 
 
 def variants_of(made: Finding, rule: Rule | None = None) -> list[str]:

@@ -36,6 +36,18 @@ class Observation(NamedTuple):
     """What an outside program printed."""
 
 
+class Record(NamedTuple):
+    """The lines of a log that belong with a matched one."""
+
+    above: int = 0
+    below: int = 0
+    until: tuple[str, ...] = ()
+    """A line that matches is no longer part of it."""
+    facts: tuple[str, ...] = ()
+    frames: bool = False
+    """Its lines hold a stack."""
+
+
 class Trigger(NamedTuple):
     status: tuple[str, ...] = ()
     constraint: tuple[str, ...] = ()
@@ -46,6 +58,9 @@ class Trigger(NamedTuple):
     pattern: tuple[str, ...] = ()
     output: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
+    record: Record | None = None
+    requires: tuple[str, ...] = ()
+    """One of these must match some line of the record."""
 
     def match(self, seen: Observation) -> dict[str, Any] | None:
         """The facts that a pattern's named groups captured, or None when nothing triggers."""
@@ -83,6 +98,10 @@ class FixRule(NamedTuple):
     function: str | None = None
     variants: tuple[str, ...] = ()
     """Offer it only with these variants of the message; with all when empty."""
+    needs: str | None = None
+    """A call or a tool. The fix is not offered for a chip that lacks it."""
+    without: str | None = None
+    """The fix is not offered for a chip that has this."""
 
 
 class Example(NamedTuple):
@@ -104,6 +123,8 @@ class Rule(NamedTuple):
     explanation: Languages
     trigger: Trigger
     tiling: TilingLink | None
+    after_effect_of: tuple[str, ...]
+    """It is not reported beside any of these causes."""
     fixes: tuple[FixRule, ...]
     source: str
     examples: tuple[Example, ...]
@@ -128,7 +149,7 @@ ERROR_WORDS = "ABC"
 
 _RULE_KEYS = (
     "cause", "severity", "tiling_related", "priority", "title", "message", "variant", "explanation", "when", "fix",
-    "source", "must", "must_not", "tiling",
+    "source", "must", "must_not", "tiling", "after_effect_of",
 )  # fmt: skip
 
 T = TypeVar("T")
@@ -164,8 +185,9 @@ def build_rule(table: Mapping[str, Any], entry: "Entry") -> Rule:
         message=message,
         variants={name: _languages(variants, name) for name in variants},
         explanation=_languages(table, "explanation") if "explanation" in table else {"en": ""},
-        trigger=_trigger(_optional(table, "when", dict, {})),
+        trigger=_trigger(_optional(table, "when", dict, {}), _shared(entry.preamble, entry.file)),
         tiling=_link(_required(table, "tiling", dict)) if "tiling" in table else None,
+        after_effect_of=_list(table, "after_effect_of", str),
         fixes=tuple(_fix(fix) for fix in _list(table, "fix", dict)),
         source=_optional(table, "source", str, ""),
         examples=_examples(table, "must") + _examples(table, "must_not"),
@@ -174,8 +196,17 @@ def build_rule(table: Mapping[str, Any], entry: "Entry") -> Rule:
     )
 
 
-def _trigger(when: Mapping[str, Any]) -> Trigger:
+class _Shared(NamedTuple):
+    """What a file says before its first entry, for all of them."""
+
+    unless: tuple[str, ...]
+    records: Mapping[str, Record]
+
+
+def _trigger(when: Mapping[str, Any], shared: _Shared) -> Trigger:
     _only(when, Trigger._fields)
+    if "record" in when and _required(when, "record", str) not in shared.records:
+        raise RuleError("value", "record", " | ".join(shared.records) or "[record.NAME]")
     return Trigger(
         status=_list(when, "status", str),
         constraint=_list(when, "constraint", str),
@@ -184,7 +215,9 @@ def _trigger(when: Mapping[str, Any]) -> Trigger:
         indexes=_list(when, "indexes", int),
         pattern=_list(when, "pattern", str),
         output=_list(when, "output", str),
-        unless=_list(when, "unless", str),
+        unless=_list(when, "unless", str) + shared.unless,
+        record=shared.records.get(when.get("record", "")),
+        requires=_list(when, "requires", str),
     )
 
 
@@ -195,12 +228,21 @@ def _bits(spelling: str) -> tuple[int, int]:
 
 
 def _check_patterns(trigger: Trigger) -> None:
-    for key in ("pattern", "output", "unless"):
+    keys = ("pattern", "output", "unless", "requires", "until", "facts")
+    lists = trigger._asdict() | (trigger.record or Record())._asdict()
+    for key in keys:
         try:
-            for pattern in getattr(trigger, key):
+            for pattern in lists[key]:
                 compiled(pattern)
         except (re.error, OverflowError, RecursionError) as error:
             raise RuleError("pattern", key, str(error)) from None
+
+
+def _record(table: Mapping[str, Any]) -> Record:
+    _only(table, Record._fields)
+    above, below = (max(_optional(table, key, int, 0), 0) for key in ("above", "below"))
+    until, facts = _list(table, "until", str), _list(table, "facts", str)
+    return Record(above, below, until, facts, _optional(table, "frames", bool, False))
 
 
 def _link(table: Mapping[str, Any]) -> TilingLink:
@@ -212,9 +254,10 @@ def _link(table: Mapping[str, Any]) -> TilingLink:
 def _fix(table: Mapping[str, Any]) -> FixRule:
     _only(table, FixRule._fields)
     variants = _list(table, "variants", str)
+    needs, without = (_optional(table, key, str, "") or None for key in ("needs", "without"))
     if "function" in table:
-        return FixRule(function=_required(table, "function", str), variants=variants)
-    return FixRule(title=_languages(table, "title"), commands=_list(table, "commands", str), variants=variants)
+        return FixRule(None, (), _required(table, "function", str), variants, needs, without)
+    return FixRule(_languages(table, "title"), _list(table, "commands", str), None, variants, needs, without)
 
 
 def _examples(table: Mapping[str, Any], key: str) -> tuple[Example, ...]:
@@ -280,6 +323,7 @@ class Entry(NamedTuple):
     text: str
     file: str
     line: int
+    preamble: str
 
     @property
     def cause(self) -> str:
@@ -304,7 +348,9 @@ class Entry(NamedTuple):
 
     def trigger(self) -> Trigger:
         """From the `when.` lines alone, as built-in rules write it. A scan needs little else of most rules."""
-        return _trigger(toml.loads("".join(_WHEN.findall(self.text))).get("when", {}))
+        return _trigger(
+            toml.loads("".join(_WHEN.findall(self.text))).get("when", {}), _shared(self.preamble, self.file)
+        )
 
     def _table(self) -> dict[str, Any]:
         kind = "rule" if self.name == self.cause else "signature"
@@ -335,22 +381,28 @@ def entries_of(path: Path, *, is_built_in: bool = False) -> Iterator[Entry]:
         raise BrokenRule(str(path), 1, "unreadable", detail=error.strerror or "") from None
     headers = list(_HEADER.finditer(content))
     starts = [header.start() for header in headers]
+    preamble = content[1 : starts[0] if starts else None]
     if not is_built_in:
-        _check_format(content[1 : starts[0] if starts else None], str(path))
+        _shared(preamble, str(path))
     line, counted_to = 1, 0
     for header, start, end in zip(headers, starts, [*starts[1:], len(content)], strict=False):
         line, counted_to = line + content.count("\n", counted_to, start), start
         keys = (_CAUSE,) if header[1] == "rule" else (_CAUSE, _NAME)
         name = "/".join(found[1] if (found := key.search(content, start, end)) else "" for key in keys)
-        yield Entry(name, content[start + 1 : end], str(path), line)
+        yield Entry(name, content[start + 1 : end], str(path), line, preamble)
 
 
-def _check_format(preamble: str, file: str) -> None:
+@cache
+def _shared(preamble: str, file: str) -> _Shared:
     table = _parse_toml(preamble, file, 1)
     if table.get("format") != FORMAT:
         raise BrokenRule(file, 1, "format", "format", str(FORMAT))
-    if stray := [key for key in table if key != "format"]:
-        raise BrokenRule(file, 1, "unknown", stray[0], "format, [[rule]]")
+    try:
+        _only(table, ("format", "unless", "record"))
+        records = _optional(table, "record", dict, {})
+        return _Shared(_list(table, "unless", str), {name: _record(_required(records, name, dict)) for name in records})
+    except RuleError as error:
+        raise Entry("", preamble, file, 1, "").broken(error.reason, error.key, error.detail) from None
 
 
 def _parse_toml(text: str, file: str, first_line: int) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from tiling_tui.core.findings import Finding, Report, by_severity, errors
 from tiling_tui.core.rulebook import FixFunctions, finding
 from tiling_tui.core.source import Source
 from tiling_tui.jobs.diagnosis import Diagnosis
-from tiling_tui.logs.files import Log, LogFile, log_files
-from tiling_tui.logs.log_findings import find_plog, join_input, log_findings, read_plog, shrink_block
+from tiling_tui.logs.files import Log, LogFile, log_files, unread_findings
+from tiling_tui.logs.log_findings import Setting, find_plog, join_input, log_findings, read_plog, shrink_block
 from tiling_tui.logs.plogs import Plog, newest_plogs, plog_folders, plogs_of
 from tiling_tui.logs.ranking import STATUS, Suspect, suspects
 from tiling_tui.logs.scan import Scanner, Sightings
@@ -30,14 +30,19 @@ def diagnose(
     given: Source | Mapping[str, Any] | None = None,
     chip: Chip | None = None,
     control: Control | None = None,
+    source_folders: Sequence[Path] = (),
 ) -> Report[Diagnosis]:
-    """`given` is a problem with its tiling."""
+    """`given` is a problem with its tiling. The files that a stack names are looked for in `source_folders` too."""
     control = control or Control()
-    report = _read_logs(logs, chip, control, has_input=given is not None) if logs else _no_log()
-    if given is None or report.status == "error":
-        return report
-    from tiling_tui.jobs.join_tiling import join_tiling  # The solver is loaded only when there is work for it.
+    if not logs:
+        return _no_log()
+    if given is None:
+        return _read_logs(logs, chip, control, source_folders, has_input=False)
+    from tiling_tui.jobs.join_tiling import chip_of, join_tiling  # The solver is loaded only when it has work.
 
+    report = _read_logs(logs, chip or chip_of(given), control, source_folders, has_input=True)
+    if report.status == "error":
+        return report
     return join_tiling(report, given, chip=chip, control=control)
 
 
@@ -48,24 +53,26 @@ def diagnose_process(pid: int, **options: Any) -> Report[Diagnosis]:
     return _unusable([finding("log-unreadable", {"pid": pid, "folders": _folder_names()}, variant="pid")])
 
 
-def _read_logs(logs: Sequence[Log], chip: Chip | None, control: Control, *, has_input: bool) -> Report[Diagnosis]:
+def _read_logs(
+    logs: Sequence[Log], chip: Chip | None, control: Control, source_folders: Sequence[Path], *, has_input: bool
+) -> Report[Diagnosis]:
     scanner, files = Scanner(chip), log_files(logs)
     seen = _scan(scanner, files, control)
-    notes = [file.trouble for file in files if file.trouble]
-    if not any(file.is_text for file in files):
+    notes = unread_findings(files)
+    if not any(file.has_text for file in files):
         return _unusable(notes or [finding("log-unreadable", {"file": str(logs[0])}, variant="folder")])
 
     found = suspects(seen, scanner.signatures)
     functions = _fix_functions(logs, has_input=has_input)
-    if found and found[0].rank <= STATUS and (plogs := _unread_plogs(seen, found[0], files)):
+    if found and 0 < found[0].rank <= STATUS and (plogs := _unread_plogs(seen, found[0], files)):
         found, plog_note = _with_plogs(scanner, seen, found, plogs, control)
         notes.append(plog_note)
         if plog_note.facts["was_read"]:
             functions = {name: function for name, function in functions.items() if name != "find_plog"}
-    findings = log_findings(found, seen, functions)
-    if not findings:
+    findings = log_findings(found, seen, Setting(functions, chip, source_folders))
+    if not errors(findings) and all(suspect.rank == 0 for suspect in found):
         is_empty = not any(file.bytes_read for file in files)
-        findings = [finding("no-known-fault", variant="empty" if is_empty else None)]
+        findings.append(finding("no-known-fault", variant="empty" if is_empty else None))
     status = "fault" if errors(findings) else "ok"
     return Report(status, by_severity([*findings, *notes]), {"codes": list(seen.codes)})
 

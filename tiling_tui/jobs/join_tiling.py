@@ -50,6 +50,12 @@ def examine(given: Source | Mapping[str, Any], chip: Chip | None, control: Contr
     return Examined(report, reading, reading.problem, best.tiling)
 
 
+def chip_of(given: Source | Mapping[str, Any]) -> Chip | None:
+    """The chip that the input names, so that the log's advice suits it too."""
+    reading = read_problem(given, with_fixes=False)
+    return reading.chip if "soc" in reading.canonical or "soc" in reading.document else None
+
+
 def bad_accesses(examined: Examined) -> list[Finding]:
     """The walk's findings. The solver's own answer has none, whatever tail handling it needs."""
     problem, tiling = examined.problem, examined.tiling
@@ -108,6 +114,8 @@ def _verdict(
         stood_in = any(found.cause == "no-tiling-to-walk" for found in about_tiling)
         return "legal" if main and not stood_in else None
     if main is None:
+        return "tiling"
+    if main.cause in mistakes:
         return "tiling"
     if link is None or mistakes.isdisjoint(link.mistakes):
         return "two_faults"

@@ -37,11 +37,11 @@ def follow_symptom(
     control: Control | None = None,
 ) -> Report[Diagnosis]:
     """What to check for a symptom in `all_symptoms`, after whatever the tiling in `given` shows of it."""
-    guide, checks = finding(all_symptoms()[name].cause), checks_for(name)
+    cause, checks = all_symptoms()[name].cause, checks_for(name)
     if given is None or not checks:
-        return Report("ok", (guide,))
+        return Report("ok", (finding(cause, traits=chip.traits if chip else None),))
     examined = examine(given, chip, control)
-    checked = examined.report
+    checked, guide = examined.report, finding(cause, traits=examined.reading.chip.traits)
     if examined.tiling is None:
         status = "error" if checked.status == "error" else "fault"
         return Report(status, (*checked.findings, guide), repair=checked.repair, detail=Diagnosis(examined.reading))

@@ -75,6 +75,8 @@ def _joined(rows: Sequence[bytes], glue: Glue) -> bytes:
 BLOCK_BYTES = 256 * 1024
 OVERLAP_BYTES = 2048
 """A line longer than a block is cut, and this much is read twice so that no record is lost in the cut."""
+RECORD_BYTES = 16 * 1024
+"""How far from its matched line a record is read."""
 _LARGEST_PASTE = 64 * 1024
 
 # Each way of writing a colour code, under a byte that is quick to rule out.
@@ -93,9 +95,19 @@ class Block(NamedTuple):
     data: bytes
     """Begins and ends with a line break. A carriage return parts lines that share one line number."""
     first_line: int
+    before: bytes = b""
+    """The end of the block before it, for a record that the cut runs through."""
+    after: bytes = b""
 
 
 def blocks_of(chunks: Iterable[bytes]) -> Iterator[Block]:
+    before = b""
+    for block, following in pairwise(chain(_bare_blocks(chunks), [Block(b"", 0)])):
+        yield block._replace(before=before, after=following.data[:RECORD_BYTES])
+        before = block.data[-RECORD_BYTES:]
+
+
+def _bare_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
     line, rest = 1, b""
     for chunk in _as_narrow_text(iter(chunks)):
         data, rest = _cut(rest + chunk)

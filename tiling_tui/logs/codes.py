@@ -1,7 +1,7 @@
 """CANN's error codes, and how one that was raised is told from the same digits in a PID, a time or an address.
 
-Runtime codes and retCodes are those of hicann/runtime (rt_error_codes.h, task_scheduler_error.h). The aclnn codes come
-from the table in ascend-ai-coding/awesome-ascend-skills.
+Runtime codes and retCodes are those of hicann/runtime (rt_error_codes.h, task_scheduler_error.h). The aclnn codes are
+those of hicann/opbase, and the record codes those of both repositories' error_code.json.
 """
 
 import csv
@@ -29,6 +29,8 @@ class Code(NamedTuple):
     """The task scheduler's own number, which a log may show instead."""
     same_as: int | None = None
     """The real code, when this one is a misprint that is in circulation."""
+    only_wraps: bool = False
+    """It passes on the failure of an inner call, whose own code decides."""
 
     @property
     def causes(self) -> list[str]:
@@ -53,8 +55,7 @@ def codes_by_ret_code() -> dict[int, int]:
 
 @cache
 def _table() -> dict[int, Code]:
-    with (Path(__file__).parent / "data" / "codes.csv").open(encoding="utf-8", newline="") as table:
-        return {int(row["code"]): _code(row) for row in csv.DictReader(table)}
+    return {int(row["code"]): _code(row) for row in _rows("codes.csv")}
 
 
 def _code(row: dict[str, str]) -> Code:
@@ -65,12 +66,49 @@ def _code(row: dict[str, str]) -> Code:
         symbol=row["symbol"] or None,
         ret_code=int(row["ret_code"], 16) if row["ret_code"] else None,
         same_as=int(row["same_as"]) if row["same_as"] else None,
+        only_wraps=bool(row["only_wraps"]),
     )
+
+
+class RecordCode(NamedTuple):
+    """The first word of one of CANN's error records, such as EZ9999."""
+
+    name: str
+    meaning: Text
+    causes: tuple[str, ...] = ()
+
+
+def describe_record(written: str) -> RecordCode | None:
+    """A code that is not in the table gets what its second character tells: the component."""
+    name = written.strip().upper()
+    if known := next((record for record in all_record_codes() if record.name == name), None):
+        return known
+    if not re.fullmatch(r"[EW][0-9A-Z][0-9]{4}", name):
+        return None
+    component = text(f"codes.component.{name[1] if name[1] in '1234EHIJKLPZ' else 'other'}")
+    return RecordCode(name, text(f"codes.record.{'inner' if name[2] == '9' else 'unlisted'}", component=component))
+
+
+@cache
+def all_record_codes() -> tuple[RecordCode, ...]:
+    return tuple(
+        RecordCode(name, text(f"codes.record.{row['meaning']}"), tuple(row["causes"].split()))
+        for row in _rows("record_codes.csv")
+        for name in row["codes"].split()
+    )
+
+
+def _rows(file: str) -> list[dict[str, str]]:
+    with (Path(__file__).parent / "data" / file).open(encoding="utf-8", newline="") as table:
+        return list(csv.DictReader(table))
 
 
 # A plog has its PID after "(" and its thread after "]" on every line, so those places are not even searched.
 _BEFORE_A_CODE = b" \t\r\n=:[{<>\"'`*,;|" + bytes(range(0x80, 0x100))
 _SIX_DIGITS = re.compile(rb"(?<!id=)(?<!size=)\d{6}(?!\d)")
+_ROUND_CODES = (100000, 500000, 500001, 500002)
+"""ACL's own. Sizes and counts have these values all the time, so they count only right after a cue."""
+_ROUND_CODE_CUES = ("ret ", "ret=", "ret = ", "ret is ", "ret: ", "failed: ", "result = ", "error: ", "code ")
 _ANNOUNCEMENTS = (
     "error code is",
     "error code:",
@@ -129,11 +167,12 @@ class Raised(NamedTuple):
 
 def code_interests(known: Collection[int], flooding: Collection[int]) -> list[Interest]:
     """Once a code floods the log, only the other known ones are looked for."""
-    wanted = [code for code in known if code not in flooding]
+    wanted = [code for code in known if code not in flooding and code not in _ROUND_CODES]
     in_brackets = [f"({code})" for code in wanted]
     outside_ranges = [str(code) for code in wanted if code // 1000 not in RANGES]
     starts = [str(code) for code in wanted if code // 1000 in RANGES] if flooding else list(map(str, RANGES))
-    announcements = () if flooding else _ANNOUNCEMENTS
+    round_codes = [f"{cue}{code}" for cue in _ROUND_CODE_CUES for code in _ROUND_CODES]
+    announcements = () if flooding else (*_ANNOUNCEMENTS, *round_codes)
     return [Interest(starts, _SIX_DIGITS, _BEFORE_A_CODE), Interest([*announcements, *in_brackets, *outside_ranges])]
 
 
@@ -162,6 +201,8 @@ def _is_raised(number: re.Match[str], known: Collection[int]) -> bool:
         return False
     if _A_QUANTITY.match(line, end) or _PLOG_PREFIX.match(line, start):
         return False
+    if code in _ROUND_CODES:
+        return before.endswith(_ROUND_CODE_CUES) and bool(_A_CALL.search(around) or "[ERROR]" in line)
     if _CUED.search(before):
         return True
     if code not in known or _ANOTHER_FIELD.search(before):

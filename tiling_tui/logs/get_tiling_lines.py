@@ -30,7 +30,7 @@ class GetTilingLines:
             return
         finder, reader = self._reading = self._reading or self._start_reading()
         while self._unread:
-            for line, _ in finder.lines(self._unread.popleft(), self._file):
+            for line, _, _ in finder.lines(self._unread.popleft(), self._file):
                 reader.feed(line.number, line.text)
 
     def findings(self) -> list[Finding]:

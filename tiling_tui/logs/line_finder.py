@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from tiling_tui.core.findings import Evidence
 from tiling_tui.core.source import EVIDENCE_WIDTH, decode
-from tiling_tui.logs.blocks import Block
+from tiling_tui.logs.blocks import RECORD_BYTES, Block
 
 Hit = tuple[int, int, int]
 """An index, a start and an end. Hits come in the order of their ends."""
@@ -25,13 +25,15 @@ class Searcher(NamedTuple):
     """For each index that a hit can have, the place of its literal."""
 
 
-def searcher(literals: Sequence[Literal]) -> Searcher:
+def searcher(literals: Sequence[Literal], *, for_much: bool) -> Searcher:
+    """The automaton that is quickest to run takes longer to build than a short log takes to search."""
     try:
         from ahocorasick_rs import BytesAhoCorasick, Implementation
     except ImportError:  # It has no wheel for the newest Pythons.
         return Searcher(partial(_one_by_one, literals), range(len(literals)))
     spelt = [(place, spelling) for place, literal in enumerate(literals) for spelling in _spellings(literal)]
-    automaton = BytesAhoCorasick([spelling for _, spelling in spelt], implementation=Implementation.DFA)
+    kind = Implementation.DFA if for_much else Implementation.NoncontiguousNFA
+    automaton = BytesAhoCorasick([spelling for _, spelling in spelt], implementation=kind)
     return Searcher(partial(automaton.find_matches_as_indexes, overlapping=True), [place for place, _ in spelt])
 
 
@@ -82,6 +84,32 @@ class Line(NamedTuple):
         return Evidence(self.file, self.number, self.text[start : min(end, start + EVIDENCE_WIDTH)].strip())
 
 
+class Span(NamedTuple):
+    """Where a line stands in its block, which leads to its neighbours. Blank ones are passed over."""
+
+    block: Block
+    start: int
+    end: int
+
+    def below(self, line: Line) -> Iterator[Line]:
+        data = (self.block.data[self.end : self.end + RECORD_BYTES] + self.block.after)[:RECORD_BYTES]
+        for distance, row in enumerate(data.split(b"\n")):
+            yield from _parts_of(row, line.file, line.number + distance)
+
+    def above(self, line: Line) -> Iterator[Line]:
+        data = (self.block.before + self.block.data[max(0, self.start - RECORD_BYTES) : self.start])[-RECORD_BYTES:]
+        for distance, row in enumerate(reversed(data.split(b"\n"))):
+            yield from reversed(_parts_of(row, line.file, line.number - distance))
+
+
+def _parts_of(row: bytes, file: str, number: int) -> list[Line]:
+    return [Line(file, number, _text(part[:REACH])) for part in row.split(b"\r") if part.strip()]
+
+
+def _text(raw: bytes) -> str:
+    return raw.decode() if raw.isascii() else decode(raw)
+
+
 class Interest(NamedTuple):
     literals: Iterable[str]
     confirm: re.Pattern[bytes] | None = None
@@ -100,16 +128,16 @@ class DullLines(set[bytes]):
 
 
 class LineFinder(Generic[T]):
-    def __init__(self, interests: Iterable[tuple[T, Interest]]) -> None:
+    def __init__(self, interests: Iterable[tuple[T, Interest]], *, for_much: bool = True) -> None:
         literals, askers = [], []
         for owner, interest in interests:
             for spelling in sorted({spelling for text in interest.literals for spelling in _encoded(text)}):
                 literals.append(Literal(spelling, interest.only_after))
                 askers.append((len(spelling), owner, interest.confirm))
-        self._search, places = searcher(literals)
+        self._search, places = searcher(literals, for_much=for_much)
         self._askers = [askers[place] for place in places]
 
-    def lines(self, block: Block, file: str, dull: Container[bytes] = ()) -> Iterator[tuple[Line, set[T]]]:
+    def lines(self, block: Block, file: str, dull: Container[bytes] = ()) -> Iterator[tuple[Line, set[T], Span]]:
         """Each line that holds a literal, in any letter case, with those who asked for it."""
         data, number, counted_to = block.data, block.first_line, 0
         for start, end, owners in self._spans(data):
@@ -117,7 +145,7 @@ class LineFinder(Generic[T]):
                 continue
             number += data.count(b"\n", counted_to, start)
             counted_to = start
-            yield Line(file, number, raw.decode() if raw.isascii() else decode(raw)), owners
+            yield Line(file, number, _text(raw)), owners, Span(block, start, end)
 
     def _spans(self, data: bytes) -> Iterator[tuple[int, int, set[T]]]:
         start = end = covered = 0
@@ -152,4 +180,5 @@ def _span_around(data: bytes, position: int) -> tuple[int, int, int]:
 
 
 def _encoded(literal: str) -> set[bytes]:
-    return {literal.encode(encoding, errors="replace").lower() for encoding in ("utf-8", "gb18030")}
+    encodings = ("utf-8",) if literal.isascii() else ("utf-8", "gb18030")
+    return {literal.encode(encoding, errors="replace").lower() for encoding in encodings}

@@ -2,14 +2,17 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from tiling_tui.chips.table import Chip, default_chip
 from tiling_tui.core.findings import Evidence, Finding, Fix
 from tiling_tui.core.rulebook import FixFunctions, finding
 from tiling_tui.core.text import Text, Wordable, text
+from tiling_tui.logs.frames import source_line
 from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED
 from tiling_tui.logs.plogs import Plog
 from tiling_tui.logs.ranking import CORE_CODES, CORE_DUMP, Suspect
@@ -18,29 +21,41 @@ from tiling_tui.logs.scan import Sightings
 _SINGULARS = {"chip_ids": "chip_id", "device_ids": "device_id", "kernel_names": "kernel_name", "pids": "pid"}
 _SORTED_LISTS = ("core_ids", "block_ids", "ranks")
 _MOST_NAMED = 4
+_BITS_IN = {"bits": 1, "kib": 8 * 2**10, "mib": 8 * 2**20}
 
 
-def log_findings(suspects: list[Suspect], seen: Sightings, functions: FixFunctions) -> list[Finding]:
+class Setting(NamedTuple):
+    """What is known beside the log."""
+
+    functions: FixFunctions
+    chip: Chip | None
+    source_folders: Sequence[Path]
+
+
+def log_findings(suspects: list[Suspect], seen: Sightings, setting: Setting) -> list[Finding]:
     findings: list[Finding] = []
     for suspect in suspects:
         if suspect.rule.cause == GET_TILING_FAILED and seen.get_tiling:
             findings += seen.get_tiling
         else:
-            findings.append(_finding(suspect, seen, functions, is_main=not findings))
+            findings.append(_finding(suspect, seen, setting, is_main=not findings))
     return findings
 
 
-def _finding(suspect: Suspect, seen: Sightings, functions: FixFunctions, *, is_main: bool) -> Finding:
+def _finding(suspect: Suspect, seen: Sightings, setting: Setting, *, is_main: bool) -> Finding:
     facts = _facts(suspect, seen, is_main=is_main)
     evidence = [*suspect.fault.evidence, *(_code_evidence(seen) if is_main else ())]
+    if "source_file" in facts and isinstance(line := facts.get("source_line"), int):
+        evidence += filter(None, [source_line(str(facts["source_file"]), line, setting.source_folders)])
     made = finding(
         suspect.rule.name,
         {name: value for name, value in facts.items() if value != ""},
         variant=_variant(suspect, facts),
         evidence=_in_reading_order(evidence),
-        functions=functions,
+        functions=setting.functions,
+        traits=setting.chip.traits if setting.chip else None,
     )
-    remarks = [*_where(made.facts), *(_remarks(suspect, seen) if is_main else ())]
+    remarks = [*_past_ub(facts, setting.chip), *_where(made.facts), *(_remarks(suspect, seen) if is_main else ())]
     return replace(made, message=_joined("logs.join.sentences", [made.message, *remarks]))
 
 
@@ -48,13 +63,14 @@ def _facts(suspect: Suspect, seen: Sightings, *, is_main: bool) -> dict[str, Any
     fault = suspect.fault
     facts = {name: value for name, value in fault.facts.items() if name != "core_kind"}
     for name, values in fault.lists.items():
-        if name in _SINGULARS:
+        if name in _SINGULARS and values:
             facts.setdefault(_SINGULARS[name], next(iter(values)))
         if name not in _SINGULARS or len(values) > 1:
             facts[name] = sorted(values) if name in _SORTED_LISTS else list(values)
-    for name, bits in list(facts.items()):
-        if name.startswith("bits_") and isinstance(bits, int):
-            facts.setdefault(name.replace("bits_", "bytes_"), -(-bits // 8))
+    for name, figure in list(facts.items()):
+        unit, _, quantity = name.partition("_")
+        if unit in _BITS_IN and quantity and isinstance(figure, int):
+            facts.setdefault(f"bytes_{quantity}", -(-figure * _BITS_IN[unit] // 8))
     if fault.count > 1:
         facts["repeats"] = fault.count
     if is_main:
@@ -85,11 +101,20 @@ def _in_reading_order(evidence: list[Evidence]) -> list[Evidence]:
     return sorted(dict.fromkeys(evidence), key=lambda one: (files.index(one.file), one.line or 0))
 
 
+def _past_ub(facts: Mapping[str, Any], chip: Chip | None) -> Iterator[Text]:
+    """A sanitizer words an access past one tensor and one past the whole UB alike."""
+    if isinstance(address := facts.get("ub_address"), str) and re.fullmatch(r"0x[0-9a-f]{1,16}", address):
+        chip = chip or default_chip()
+        side = "past_ub" if int(address, 16) >= chip.ub_end else "within_ub"
+        yield text(f"logs.remark.{side}", byte=int(address, 16), end=chip.ub_end, chip=chip.product_line or chip.soc)
+
+
 def _where(facts: Mapping[str, Any]) -> Iterator[Text]:
-    if "core_ids" not in facts and "kernel_name" not in facts and "ranks" not in facts:
+    if facts.keys().isdisjoint(("core_ids", "block_ids", "kernel_name", "ranks", "source_line")):
         return
-    parts = []
-    for name in ("core_ids", "chip_ids", "device_ids", "ranks", "kernel_names", "tiling_key", "block_dim"):
+    parts = [text("logs.where.source", **facts)] if "source_file" in facts and "source_line" in facts else []
+    cores = "core_ids" if "core_ids" in facts else "block_ids"
+    for name in (cores, "chip_ids", "device_ids", "ranks", "kernel_names", "tiling_key", "block_dim"):
         if (value := facts.get(name, facts.get(_SINGULARS.get(name, name)))) is not None:
             values = value if isinstance(value, list) else [value]
             key = f"logs.where.{name}.{'one' if len(values) == 1 else 'many'}"
@@ -100,7 +125,7 @@ def _where(facts: Mapping[str, Any]) -> Iterator[Text]:
 def _remarks(suspect: Suspect, seen: Sightings) -> Iterator[Text]:
     if suspect.fault.facts.get("cut_off"):
         yield text("logs.remark.cut_off")
-    if suspect.fault.is_flood:
+    if suspect.fault.is_flood and suspect.rank:
         yield text("logs.remark.flood", count=suspect.fault.count)
     if suspect.rank >= CORE_DUMP and (
         outer := [code for code in seen.codes if code not in (*CORE_CODES, *suspect.rule.trigger.code)]

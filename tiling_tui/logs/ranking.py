@@ -3,6 +3,7 @@
 A rule's `priority` is its rank, and among equals the earliest comes first:
 
 - 90 and up overrides even the error bits (failing memory, an assert);
+- 75 is a debugging tool's report, which has the source line;
 - 70 is a fault decoded from a core dump;
 - 50 is a specific message;
 - 40 is a bare status, such as 507035;
@@ -12,10 +13,11 @@ A rule's `priority` is its rank, and among equals the earliest comes first:
 from functools import cmp_to_key
 from typing import NamedTuple
 
+from tiling_tui.core.rulebook import rule_book
 from tiling_tui.core.rulebook_files import Observation, Rule
 from tiling_tui.logs.codes import describe
 from tiling_tui.logs.core_dump import UNDECODED, has_no_bits
-from tiling_tui.logs.scan import Sightings
+from tiling_tui.logs.scan import UNKNOWN_ERRORS, Sightings
 from tiling_tui.logs.sightings import Fault
 from tiling_tui.logs.signatures import Signatures, is_core_fault
 
@@ -25,7 +27,7 @@ _WRAPPER = 20
 
 _UNKNOWN_CODE = "unknown-error-code"
 _VECTOR_EXCEPTION, _AICORE_EXCEPTION, _AICORE_TIMEOUT = 507035, 507015, 507014
-CORE_CODES = (_VECTOR_EXCEPTION, _AICORE_EXCEPTION, _AICORE_TIMEOUT, 507034, 507048)
+CORE_CODES = (_VECTOR_EXCEPTION, _AICORE_EXCEPTION, _AICORE_TIMEOUT, 507034, 507048, 507049, 507016, 507036, 507050)
 
 
 class Suspect(NamedTuple):
@@ -43,17 +45,39 @@ class Suspect(NamedTuple):
 def suspects(seen: Sightings, signatures: Signatures) -> list[Suspect]:
     """What is worth reporting, the main fault first."""
     book = signatures.book
-    sighted = {**seen.messages, **seen.core_faults}
-    found = {cause: Suspect(book[cause], book[cause].priority, f) for cause, f in sighted.items() if cause != UNDECODED}
-    for code, fault in [*seen.codes.items(), *seen.implied_codes.items()]:
+    found = _by_cause(seen, signatures)
+    codes = [*seen.codes.items(), *seen.implied_codes.items()]
+    for code, fault in [pair for pair in codes if not describe(pair[0]).only_wraps] or codes:
         for rule in signatures.rules_for(Observation(code=code)) or [book[_UNKNOWN_CODE]]:
             _add_code(found, rule, code, fault)
     if record := seen.core_faults.get(UNDECODED) or (None if found else seen.launch):
         _add_undecoded(found, record, signatures)
-    ranked = sorted(found.values(), key=cmp_to_key(_compare))
+    if not found and (unknown := seen.messages.get(UNKNOWN_ERRORS)):
+        return [Suspect(book[UNKNOWN_ERRORS], 0, unknown)]
+    causes = (suspect for suspect in found.values() if found.keys().isdisjoint(suspect.rule.after_effect_of))
+    ranked = sorted(causes, key=cmp_to_key(_compare))
     for suspect in ranked:
         _add_whereabouts(suspect, ranked, seen.launch)
     return [suspect for suspect in ranked if not _follows_from(suspect, ranked[0])]
+
+
+def _by_cause(seen: Sightings, signatures: Signatures) -> dict[str, Suspect]:
+    """Where several signatures show one cause, the best speaks and the others lend it their cores."""
+    book = signatures.book
+    sighted = [
+        Suspect(book[name], book[name].priority, fault)
+        for name, fault in (*seen.messages.items(), *seen.core_faults.items())
+        if name not in (UNDECODED, UNKNOWN_ERRORS)
+    ]
+    found: dict[str, Suspect] = {}
+    for suspect in sighted:
+        if (rival := found.setdefault(suspect.rule.cause, suspect)) is not suspect:
+            best, other = sorted((rival, suspect), key=cmp_to_key(_compare))
+            found[best.rule.cause] = best
+            if best.rule.name == other.rule.name:
+                best.fault.take_details(other.fault)
+            best.fault.take_lists(other.fault)
+    return found
 
 
 def _add_code(found: dict[str, Suspect], rule: Rule, code: int, fault: Fault) -> None:
@@ -72,7 +96,9 @@ def _add_code(found: dict[str, Suspect], rule: Rule, code: int, fault: Fault) ->
 
 def _add_undecoded(found: dict[str, Suspect], record: Fault, signatures: Signatures) -> None:
     """A dump that names no cause still says where: it lends its cores and kernel to whatever explains it."""
-    if any(is_core_fault(suspect.rule) for suspect in found.values()):
+    if decoded := [suspect for suspect in found.values() if is_core_fault(suspect.rule)]:
+        if "errcode" not in record.facts and "core_ids" not in decoded[0].fault.lists:
+            decoded[0].fault.take_details(record)  # The sentence stood apart from its header.
         return
     no_bits = has_no_bits(record)
     hints = ("no_bits",) if no_bits else ("unknown_bits",) if "errcode" in record.facts else ()
@@ -81,7 +107,7 @@ def _add_undecoded(found: dict[str, Suspect], record: Fault, signatures: Signatu
         code = _AICORE_TIMEOUT if no_bits else _VECTOR_EXCEPTION if is_vector else _AICORE_EXCEPTION
         for rule in signatures.rules_for(Observation(code=code)):
             found[rule.cause] = Suspect(rule, min(rule.priority, STATUS), record)
-        hints = ("no_code",) if no_bits else hints
+        hints = ("no_code",) if no_bits else hints if "core_kind" in record.facts or hints else ("launch_only",)
     for cause, suspect in found.items():
         if suspect.rank >= CORE_DUMP or _is_core_status(suspect.rule):
             suspect.fault.take_details(record)
@@ -100,7 +126,7 @@ def _add_whereabouts(suspect: Suspect, ranked: list[Suspect], launch: Fault | No
 
 
 def _is_core_status(rule: Rule) -> bool:
-    return any(code in CORE_CODES for code in rule.trigger.code)
+    return any(code in CORE_CODES for code in rule_book()[rule.cause].trigger.code)
 
 
 def _compare(one: Suspect, other: Suspect) -> int:

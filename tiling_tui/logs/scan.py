@@ -1,6 +1,7 @@
 """One pass over a log: the literals of all rules pick out lines, and only those lines are read."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,13 +11,14 @@ from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import rule_book
 from tiling_tui.logs import core_dump
-from tiling_tui.logs.blocks import Block, blocks_of
+from tiling_tui.logs.blocks import BLOCK_BYTES, Block, blocks_of
 from tiling_tui.logs.codes import Raised, code_interests, raised_codes
 from tiling_tui.logs.files import LogFile
 from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED, GetTilingLines
-from tiling_tui.logs.line_finder import DullLines, Interest, Line, LineFinder
+from tiling_tui.logs.line_finder import DullLines, Interest, Line, LineFinder, Span
+from tiling_tui.logs.records import Gathered, gathered, listed_numbers, meets_requirements
 from tiling_tui.logs.sightings import MOST_LISTED, Fault, folded, time_of
-from tiling_tui.logs.signatures import Signatures, matching
+from tiling_tui.logs.signatures import Match, Signatures, matching
 
 Key = TypeVar("Key")
 
@@ -27,6 +29,10 @@ _PID = re.compile(r"[\[(]PID: ?(\d{1,9})")
 _LINES_PER_REVIEW = 3000
 """Each time that so many lines of a file have been read, the faults that flood it are no longer followed."""
 _FLOOD_REPEATS = 10
+_MOST_MISSES = 1000
+"""A pattern is no longer followed once so many of its lines lacked what its rule requires."""
+UNKNOWN_ERRORS = "unknown-errors"
+_LISTS = ("core_ids", "block_ids")
 _API = re.compile(r"(aclnn[A-Z]\w{0,100})(?:\(\))? (?:call )?failed")
 
 
@@ -63,6 +69,7 @@ class _Enough(NamedTuple):
     rules: frozenset[str] = frozenset()
     codes: frozenset[int] = frozenset()
     records: bool = False
+    patterns: frozenset[int] = frozenset()
 
 
 class Scanner:
@@ -70,29 +77,36 @@ class Scanner:
         self.chip = chip
         self.signatures = Signatures(rule_book())
         self._rule_interests = list(self.signatures.interests())
+        self._bytes_scanned = 0
         self.finder = lru_cache(maxsize=2)(self._finder)
 
     def scan(self, files: Iterable[LogFile], on_block: Callable[[int], None]) -> Sightings:
         """`on_block` is told how many bytes have been read in all."""
         sightings, bytes_read = Sightings(), 0
         for file in files:
-            reader = _FileReader(self, file.name)
-            for block in blocks_of(file.chunks()):
-                reader.read_block(block)
-                on_block(bytes_read + file.bytes_read)
+            for part in file.parts():
+                reader = _FileReader(self, part.name)
+                for block in blocks_of(part.chunks):
+                    self._bytes_scanned += len(block.data)
+                    reader.read_block(block, for_much=self._bytes_scanned > BLOCK_BYTES)
+                    on_block(bytes_read + file.bytes_read)
+                sightings.fold_in(reader.finish())
             bytes_read += file.bytes_read
-            sightings.fold_in(reader.finish())
         return sightings
 
-    def _finder(self, had_enough: _Enough) -> LineFinder[int]:
+    def _finder(self, had_enough: _Enough, for_much: bool) -> LineFinder[int]:
         patterns = self.signatures.patterns
-        interests = [pair for pair in self._rule_interests if patterns[pair[0]][0] not in had_enough.rules]
+        interests = [
+            (place, interest)
+            for place, interest in self._rule_interests
+            if patterns[place][0] not in had_enough.rules and place not in had_enough.patterns
+        ]
         interests += [(_CODES, interest) for interest in code_interests(self.signatures.codes, had_enough.codes)]
         if not had_enough.records:
             interests += [(_RECORDS, core_dump.RECORD), (_LAUNCHES, core_dump.LAUNCH)]
-        if not any(had_enough):
+        if not (had_enough.rules - {UNKNOWN_ERRORS} or had_enough.codes):
             interests.append((_CALLER, _CALLER_INTEREST))
-        return LineFinder(interests)
+        return LineFinder(interests, for_much=for_much)
 
 
 class _FileReader:
@@ -103,15 +117,16 @@ class _FileReader:
         self._get_tiling = GetTilingLines(name, scanner.chip)
         self._had_enough = _Enough()
         self._lines_since_review = 0
+        self._misses = Counter[int]()
         self._dull = DullLines()
 
-    def read_block(self, block: Block) -> None:
+    def read_block(self, block: Block, *, for_much: bool) -> None:
         if self._lines_since_review >= _LINES_PER_REVIEW:
             self._drop_floods()
         failures_before = self._failed_get_tilings()
-        for line, askers in self._scanner.finder(self._had_enough).lines(block, self._name, self._dull):
+        for line, askers, span in self._scanner.finder(self._had_enough, for_much).lines(block, self._name, self._dull):
             self._lines_since_review += 1
-            if not self._read_line(line, askers):
+            if not self._read_line(line, askers, span):
                 self._dull.remember(line)
         self._get_tiling.pass_by(block, shows_failure=self._failed_get_tilings() > failures_before)
 
@@ -124,29 +139,61 @@ class _FileReader:
     def _drop_floods(self) -> None:
         seen, records = self._seen, _floods(self._dumps.faults)
         codes = _floods(seen.codes) | _floods(seen.implied_codes)
-        self._had_enough = _Enough(_floods(seen.messages) | records, codes, bool(records))
+        missed = frozenset(place for place, count in self._misses.items() if count >= _MOST_MISSES)
+        self._had_enough = _Enough(_floods(seen.messages) | records, codes, bool(records), missed)
         self._lines_since_review = 0
 
     def _failed_get_tilings(self) -> int:
         failed = self._seen.messages.get(GET_TILING_FAILED)
         return failed.count if failed else 0
 
-    def _read_line(self, line: Line, askers: set[int]) -> bool:
+    def _read_line(self, line: Line, askers: set[int], span: Span) -> bool:
         """Whether another line just like it could add anything."""
         core_rules, other_rules = self._scanner.signatures.candidates(frozenset(askers))
         is_record = bool(core_rules) or _RECORDS in askers
         if is_record:
             self._dumps.read_record(line, core_rules)
         matches = matching(other_rules, line.text) if other_rules else []
-        for match in matches:
-            fault = self._count(self._seen.messages, match.rule.name, line, match.position)
-            fault.facts = fault.facts or match.facts
+        self._read_matches(matches, line, span, askers)
         if _LAUNCHES in askers:
             self._dumps.read_launch(line)
         codes = self._read_codes(line) if _CODES in askers else []
         if codes or _CALLER in askers:
             self._read_caller(line)
         return bool(is_record or matches or codes or _LAUNCHES in askers)
+
+    def _read_matches(self, matches: list[Match], line: Line, span: Span, askers: set[int]) -> None:
+        """A line opens one record, so of the rules that read one only the highest that fits has it."""
+        taken = [match for match in matches if not match.rule.trigger.record]
+        missed = {UNKNOWN_ERRORS}  # Its widest patterns must not slow down a healthy log that is full of their words.
+        for match in sorted(matches, key=lambda match: match.order):
+            if match.rule.trigger.record and meets_requirements(match.rule.trigger, line, span):
+                taken.append(match)
+                break
+            missed |= {match.rule.name} if match.rule.trigger.record else set()
+        for match in taken:
+            self._note(match, line, span)
+        missed -= {match.rule.name for match in taken}
+        patterns = self._scanner.signatures.patterns
+        self._misses.update(place for place in askers if place >= 0 and patterns[place][0] in missed)
+
+    def _note(self, match: Match, line: Line, span: Span) -> None:
+        rule, messages = match.rule, self._seen.messages
+        is_early = rule.name not in messages or messages[rule.name].count < _FLOOD_REPEATS
+        more = gathered(rule.trigger, line, span) if is_early and rule.trigger.record else Gathered({}, [])
+        facts = more.facts | match.facts
+        words = tuple(re.findall(r"0x[0-9a-fA-F]{1,16}|\d{1,4}", str(facts.pop("error_words", ""))))
+        facts |= {"errcode": list(words)} if words else {}
+        lists = {name: facts.pop(name) for name in list(facts) if name in _LISTS}
+        for decoded in self._scanner.signatures.decode(words) or [rule]:
+            fault = self._count(messages, decoded.name, line, match.position)
+            if fault.count == 1 or (facts and not fault.facts) or rule.name == UNKNOWN_ERRORS:
+                fault.quote([line.evidence(match.position), *more.evidence])
+            fault.facts = fault.facts or dict(facts)
+            fault.add("kernel_names", facts.get("kernel_name") if rule.trigger.record else None)
+            for name, written in lists.items():
+                for number in listed_numbers(written):
+                    fault.add(name, number)
 
     def _read_codes(self, line: Line) -> list[Raised]:
         known = self._scanner.signatures.codes

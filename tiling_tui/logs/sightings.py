@@ -46,6 +46,9 @@ class Fault:
     def take_details(self, other: "Fault") -> None:
         self.note(other.facts)
         self.quote(other.evidence)
+        self.take_lists(other)
+
+    def take_lists(self, other: "Fault") -> None:
         for name, values in other.lists.items():
             for value in values:
                 self.add(name, value)

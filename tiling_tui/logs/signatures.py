@@ -18,6 +18,8 @@ class Match(NamedTuple):
     rule: Rule
     facts: dict[str, Any]
     position: int
+    order: int
+    """Of its rule among the candidates, which are by priority."""
 
 
 class Signatures:
@@ -55,8 +57,8 @@ class Signatures:
 
 def matching(candidates: Candidates, line: str) -> list[Match]:
     """The rules whose patterns match, from the left of the line to the right."""
-    tried = ((rule, rule.trigger.search(patterns, line)) for rule, patterns in candidates)
-    matches = [Match(rule, facts_of(found), found.start()) for rule, found in tried if found]
+    tried = enumerate((rule, rule.trigger.search(patterns, line)) for rule, patterns in candidates)
+    matches = [Match(rule, facts_of(found), found.start(), order) for order, (rule, found) in tried if found]
     return sorted(matches, key=lambda match: match.position)
 
 

@@ -58,7 +58,8 @@ _KEYS = {
 _SPLIT_CORE_KEYS = {"aic_core_num": "socinfo.cube_core_cnt", "aiv_core_num": "socinfo.vector_core_cnt"}
 _COUPLED_CORE_KEYS = {"aic_core_num": "socinfo.ai_core_cnt", "aiv_core_num": "socinfo.ai_core_cnt"}
 _REQUIRED = [field for field in Hardware._fields if field not in Hardware._field_defaults]
-_SECTION = re.compile(r"(?m)^[ \t]*\[(\w{1,60})\][ \t\r]*$")
+_SECTION = re.compile(r"(?m)^[ \t]*\[(\w{1,60})\][ \t\r]*(?:[#;].*|//.*)?$")
+_COMMENT = re.compile(r"(?:[#;；]|//).*")
 
 
 class BadChipFile(Exception):
@@ -99,7 +100,7 @@ def read_chip_file(source: Source, soc: str | None = None) -> Figures:
 
 def _entries(content: str) -> dict[str, str]:
     """By `section.key` in lower case. Unlike configparser, this puts up with a prompt or a cut line in a paste."""
-    parts = _SECTION.split(content)
+    parts = _SECTION.split(_COMMENT.sub("", content))
     return {
         f"{section.lower()}.{key}": value
         for section, body in zip(parts[1::2], parts[2::2], strict=True)

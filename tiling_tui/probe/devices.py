@@ -12,18 +12,26 @@ VISIBLE_DEVICES = "ASCEND_RT_VISIBLE_DEVICES"
 
 
 def visible_ids(setting: str, present: Sequence[int]) -> tuple[list[int], str | None]:
-    """The ids that the runtime takes from the variable, and the entry at which it stops reading, if any."""
+    """The ids that the runtime takes from the variable, and the entry at which it stops reading, if any.
+
+    An unknown id or a stray character ends the list. An id that repeats or descends voids all of it.
+    """
     ids: list[int] = []
     for entry in setting.removesuffix(",").split(","):
-        if not re.fullmatch(r"[0-9]{1,9}", entry) or int(entry) not in present or (ids and int(entry) <= ids[-1]):
+        digits = re.match(r"[0-9]{1,9}(?![0-9])", entry)
+        if not digits or int(digits[0]) not in present:
             return ids, entry
-        ids.append(int(entry))
+        if ids and int(digits[0]) <= ids[-1]:
+            return [], entry
+        ids.append(int(digits[0]))
+        if rest := entry[digits.end() :]:
+            return ids, rest
     return ids, None
 
 
 def with_visibility(devices: Sequence[Device], setting: str | None) -> tuple[Device, ...]:
     """npu-smi ignores the variable, so it lists the hidden devices too."""
-    if not setting:
+    if setting is None:
         return tuple(devices)
     ids, _ = visible_ids(setting, [device.id for device in devices])
     return tuple(device._replace(visible=device.id in ids) for device in devices)

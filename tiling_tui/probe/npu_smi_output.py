@@ -140,6 +140,8 @@ def _table_rows(lines: list[str]) -> list[list[str]]:
         if rows and ("process id" in line.lower() or "Version:" in line):
             break
         cells = [cell.strip() for cell in line.partition("|")[2].rstrip("| ").split("|")]
+        if not line.endswith("|"):
+            cells[-1] = ""  # The row was cut short, perhaps inside a number.
         if len(cells) >= 3:
             rows.append(cells)
     return rows

@@ -71,7 +71,7 @@ def _health(survey: Survey, found: Identification) -> Iterator[Finding]:
 
 def _visibility(survey: Survey) -> Iterator[Finding]:
     setting, present = survey.environ.get(VISIBLE_DEVICES), [device.id for device in survey.devices]
-    if not (setting and present):
+    if setting is None or not present:
         return
     ids, bad_entry = visible_ids(setting, present)
     if bad_entry is not None:

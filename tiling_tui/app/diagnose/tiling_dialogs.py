@@ -21,7 +21,8 @@ from tiling_tui.operators.registry import all_fields
 Document = Mapping[str, Any]
 
 _VECTOR_COUNTS = ("total_length", "num_inputs", "num_outputs")
-_VECTOR_TILING = ("block_dim", "tile_num", "buf_num", "tile_length")
+_VECTOR_TILING = ("block_dim", "tile_num", "buf_num", "tile_length", "block_length")
+_NEEDED = (("total_length",), ("block_dim",), ("buf_num",), ("tile_num", "tile_length"))
 
 
 class _Form(Dialog[Document]):
@@ -44,33 +45,44 @@ class _Form(Dialog[Document]):
 
 
 class VectorTilingForm(_Form):
+    """Takes whichever figures the kernel has. The reader works out the others, and how tile_num counts."""
+
     def __init__(self, chip: Chip | None) -> None:
         super().__init__(text("diagnose.tiling.form"))
-        self._chip = chip
-        dtype = all_fields()["dtype"]
-        self._dtype = ChoiceField("dtype", {name: name for name in dtype.choices}, dtype.default)
-        self._counts = {
-            name: TextField(name, str(all_fields()[name].default or ""), help=text(f"fields.{name}.help"))
-            for name in _VECTOR_COUNTS
-        }
-        self._tiling = {name: TextField(name, help=text(f"diagnose.form.{name}")) for name in _VECTOR_TILING}
+        fields = all_fields()
+        self._dtype = ChoiceField("dtype", {name: name for name in fields["dtype"].choices}, fields["dtype"].default)
+        self._counts = {name: _figure(name, str(fields[name].default or "")) for name in _VECTOR_COUNTS}
+        self._tiling = {name: _figure(name, "2" if name == "buf_num" else "") for name in _VECTOR_TILING}
+        self._buffers, self._soc = _figure("ub_buffers"), _figure("soc", chip.soc if chip else "")
 
     def compose_body(self) -> ComposeResult:
-        yield from (*self._counts.values(), self._dtype, *self._tiling.values())
+        yield from (*self._counts.values(), self._dtype, *self._tiling.values(), self._buffers, self._soc)
 
     def action_submit(self) -> None:
-        if empty := next((field for field in self.query(TextField) if not field.value), None):
-            self.say(text("diagnose.form.empty"), BAD)
-            empty.focus()
+        fields = self._counts | self._tiling
+        if empty := next((names for names in _NEEDED if not any(fields[name].value for name in names)), None):
+            self.say(text(f"diagnose.form.needs.{'one' if len(empty) == 1 else 'either'}", names=empty), BAD)
+            fields[empty[0]].focus()
         else:
             super().action_submit()
 
     def document(self) -> Document:
-        typed: dict[str, Any] = {"type": "vector", "soc": self._chip.soc} if self._chip else {"type": "vector"}
-        typed |= {"dtype": self._dtype.value, **{name: field.value for name, field in self._counts.items()}}
-        typed["tiling"] = {name: field.value for name, field in self._tiling.items()}
+        typed: dict[str, Any] = {"type": "vector", "dtype": self._dtype.value}
+        typed |= _filled({"soc": self._soc, **self._counts}) | {"tiling": _filled(self._tiling)}
+        if (buffers := _buffers(self._buffers.value)) is not None:
+            typed["ub_buffers"] = buffers
         reading = read_problem(typed, with_fixes=False)
         return reading.canonical if reading.problem else typed
+
+
+def _figure(name: str, value: str = "") -> TextField:
+    is_optional = not value and (name,) not in _NEEDED
+    placeholder = text("diagnose.form.optional") if is_optional else ""
+    return TextField(name, value, placeholder=placeholder, help=text(f"diagnose.form.{name}"))
+
+
+def _filled(fields: Mapping[str, TextField]) -> dict[str, str]:
+    return {name: field.value for name, field in fields.items() if field.value}
 
 
 class KernelForm(_Form):
