@@ -1,0 +1,328 @@
+"""Checks one operator: sweeps its cases, and turns the faults into findings with their blame and edits."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from tiling_tui.cann.kernel.outcome import KernelFault, NotFollowed
+from tiling_tui.cann.project.blame import Blamed, blamed_lines
+from tiling_tui.cann.project.cases import Case, Request
+from tiling_tui.cann.project.detail import OperatorDetail, Outcome, Tried
+from tiling_tui.cann.project.discovery import Operator
+from tiling_tui.cann.project.files import ProjectFiles
+from tiling_tui.cann.project.follower import Follower, OutOfTime
+from tiling_tui.cann.project.mending import Mend, Mender
+from tiling_tui.cann.project.relations import EXTENT_CAUSES, Relation, related
+from tiling_tui.cann.project.space import Point
+from tiling_tui.cann.project.sweep import CASES, failing_sizes, shrunk, sweep_points
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control, Progress
+from tiling_tui.core.findings import SEVERITIES, Edit, Evidence, Finding, Fix, Severity
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.text import Text, text
+
+MAX_QUOTED = 10
+MAX_SHRUNK = 4
+MAX_NOT_FOLLOWED = 8
+MAX_CUT_SHORT = 3
+"""After so many cases that reach the limit on work, none as large as the smallest of them is tried."""
+TYPICAL_SIZE = 2**20
+_ADVISED = ("ub-overflow", "dropped-tail", "access-past-tensor", "tiling-key-not-found", "block-dim-out-of-range")
+
+
+class Checked(NamedTuple):
+    findings: tuple[Finding, ...]
+    unknown: tuple[Text, ...]
+    edits: tuple[Edit, ...]
+    """Those that were verified together."""
+    detail: OperatorDetail
+
+
+class _Kind(NamedTuple):
+    """The faults that make one finding. A 32-bit overflow is a mistake of its own, whatever it leads to."""
+
+    cause: str
+    severity: Severity
+    wrapped: bool
+
+    def fault_in(self, outcome: Outcome) -> KernelFault | None:
+        alike = (fault for fault in outcome.faults if (fault.cause, fault.severity) == self[:2])
+        return next(alike, None) if outcome.wrapped == self.wrapped else None
+
+
+def check_operator(files: ProjectFiles, operator: Operator, request: Request, chip: Chip | None, control: Control) -> Checked:
+    control.start(request.timeout_ms)
+    control.report(Progress("reading"))
+    try:
+        relation = related(Follower(files, operator, control), request, chip)
+    except OutOfTime:
+        late = finding("sweep-incomplete", {"cases": 0, "limit_ms": control.limit_ms}, variant="time")
+        detail = OperatorDetail(operator.name, "unknown", (), None, None, (), 0, (), None, {}, {}, False)
+        return Checked((late,), (text("project.incomplete"),), (), detail)
+    return _Check(relation, request, control).run()
+
+
+def case_text(case: Case) -> Text:
+    """Tensors that are alike are named together."""
+    alike: dict[str, list[str]] = {}
+    for name, (shape, dtype) in case.tensors.items():
+        alike.setdefault(f"{dtype} [{', '.join(map(str, shape))}]", []).append(name)
+    parts = [f"{', '.join(names)} {tensor}" for tensor, names in alike.items()]
+    parts += [f"{name} = {value}" for name, value in case.values.items()]
+    return text("project.case" if parts else "project.case_as_written", given="; ".join(parts), soc=case.soc)
+
+
+class _Check:
+    def __init__(self, relation: Relation, request: Request, control: Control) -> None:
+        self._relation, self._space = relation, relation.space
+        self._files, self._name = relation.space.follower.files, relation.space.follower.operator.name
+        self._request, self._control = request, control
+        self._outcomes: dict[Point, Outcome] = {}
+        self._tried: dict[Point, Tried] = {}
+        self._incomplete: list[Finding] = []
+
+    def run(self) -> Checked:
+        try:
+            self._sweep()
+        except OutOfTime:
+            facts = {"cases": len(self._tried), "limit_ms": self._control.limit_ms}
+            self._incomplete.append(finding("sweep-incomplete", facts, variant="time"))
+        kinds = self._smallest_cases()
+        with self._space.follower.overtime():
+            blames = {kind: self._blame(kind, point) for kind, point in kinds.items()}
+        mends, edits = self._mends(kinds, blames) if self._request.fixes and not self._incomplete else ({}, ())
+        found = [self._finding(kind, point, blames[kind], mends.get(kind)) for kind, point in kinds.items()]
+        gaps = self._not_followed()
+        if self._outcomes and all(outcome.refused for outcome in self._outcomes.values()):
+            found.append(self._refusal())
+        unknown = [self._gap_text(gap) for gap, _ in gaps] + [text("project.incomplete")] * bool(self._incomplete)
+        if self._relation.is_doubtful or (len(self._outcomes) > 1 and not any(o.launch or o.faults for o in self._outcomes.values()) and not gaps):
+            unknown.append(text("project.shapes_unknown"))
+        found += [self._gap_finding(gap, point) for gap, point in gaps]
+        found += [*self._incomplete, *self._relation.notes]
+        status = "illegal" if any(kind.severity == "error" for kind in kinds) else "unknown" if unknown else "ok"
+        shown = next(iter(kinds.values()), None) or next((point for _, point in gaps), None) or self._typical()
+        return Checked(tuple(found), tuple(unknown), edits, self._detail(status, shown))
+
+    def _sweep(self) -> None:
+        cut: list[int] = []
+        announced = set()
+        for point in sweep_points(self._space, self._request.logged_blocks):
+            case = self._space.case(point)
+            if case is None or (len(cut) >= MAX_CUT_SHORT and case.size >= min(cut)):
+                continue
+            outcome = self._outcome(point)
+            cut += [case.size] * outcome.cut_short
+            settled = min(0.99, len(self._tried) / CASES)
+            self._control.report(Progress("sweeping", settled, item=self._tried[point]))
+            for fault in outcome.errors:
+                if fault.cause not in announced:
+                    announced.add(fault.cause)
+                    self._control.report(Progress("sweeping", settled, item=self._bare_finding(fault, case)))
+        if not self._outcomes:
+            self._incomplete.append(finding("sweep-incomplete", variant="memory"))
+
+    def _outcome(self, point: Point) -> Outcome:
+        if point not in self._outcomes:
+            outcome = self._judged(self._space.run(point))
+            self._outcomes[point] = outcome
+            if case := self._space.case(point):
+                causes = tuple(dict.fromkeys(fault.cause for fault in outcome.faults if fault.severity != "note"))
+                self._tried[point] = Tried(self._name, case, self._space.lanes[point.lane].label, outcome.verdict, causes)
+        return self._outcomes[point]
+
+    def _judged(self, outcome: Outcome) -> Outcome:
+        """What may come from our own wrong guess about the shapes is no error."""
+        if self._relation.is_assumed and outcome.read_past_rank and outcome.errors:
+            return Outcome(not_followed=(NotFollowed(None, text("project.unfollowed.rank")),))
+        if not self._relation.is_doubtful:
+            return outcome
+        faults = (f._replace(severity="warning") if f.cause in EXTENT_CAUSES and f.severity == "error" else f for f in outcome.faults)
+        return outcome._replace(faults=tuple(faults))
+
+    def _size(self, point: Point) -> tuple[bool, int, int]:
+        return not self._is_as_logged(point), self._tried[point].case.size, point.lane
+
+    def _is_as_logged(self, point: Point) -> bool:
+        launch, key, blocks = self._outcomes[point].launch, self._request.logged_key, self._request.logged_blocks
+        return launch is None or (key in (None, launch.tiling_key) and blocks in (None, launch.block_dim))
+
+    def _showing(self, kind: _Kind) -> list[Point]:
+        return [point for point, outcome in self._outcomes.items() if kind.fault_in(outcome)]
+
+    def _smallest_cases(self) -> dict[_Kind, Point]:
+        """Each kind of fault with its smallest case: errors first, and a cause before its consequence."""
+
+        def current() -> dict[_Kind, Point]:
+            kinds = dict.fromkeys(_Kind(f.cause, f.severity, o.wrapped) for o in self._outcomes.values() for f in o.faults)
+            kinds = {k: None for k in kinds if not (k.wrapped and k.severity != "error" and k._replace(wrapped=False) in kinds)}
+            smallest = {kind: min(self._showing(kind), key=self._size) for kind in kinds}
+
+            def order(kind: _Kind) -> tuple[Any, ...]:
+                outcome = self._outcomes[smallest[kind]]
+                position = [fault.cause for fault in outcome.faults].index(kind.cause)
+                return SEVERITIES.index(kind.severity), self._size(smallest[kind]), position
+
+            return {kind: smallest[kind] for kind in sorted(kinds, key=order)}
+
+        with contextlib.suppress(OutOfTime):
+            for kind in [kind for kind in current() if kind.severity != "note"][:MAX_SHRUNK]:
+                self._control.report(Progress("shrinking"))
+                passing = [point for point, outcome in self._outcomes.items() if not kind.fault_in(outcome)]
+
+                start = min(self._showing(kind), key=self._size)
+
+                def fails(point: Point, kind: _Kind = kind, start: Point = start) -> bool:
+                    return bool(kind.fault_in(self._outcome(point))) and self._is_as_logged(point) >= self._is_as_logged(start)
+
+                shrunk(self._space, start, fails, passing)
+        return current()
+
+    def _blame(self, kind: _Kind, point: Point) -> list[Blamed]:
+        fault = kind.fault_in(self._outcomes[point])
+        assert fault
+        traced = Outcome()
+        if kind.severity != "note":
+            with contextlib.suppress(OutOfTime):
+                traced = self._judged(self._space.run(point, traced=True))
+        return blamed_lines(self._files, kind.fault_in(traced) or fault, traced)
+
+    def _mends(
+        self, kinds: dict[_Kind, Point], blames: dict[_Kind, list[Blamed]]
+    ) -> tuple[dict[_Kind, Mend], tuple[Edit, ...]]:
+        mender, mends = Mender(self._space, self._outcomes), dict[_Kind, Mend]()
+        together: tuple[Edit, ...] = ()
+        wanted = [k for k in kinds if k.severity == "error" or (k.cause == "access-past-tensor" and not self._relation.is_doubtful)]
+        searched: set[Point] = set()
+
+        def shows(*among: _Kind) -> Callable[[Point, Outcome], bool]:
+            """An edit may change whether a number wraps, so each case keeps the kind that it had."""
+            return lambda point, outcome: any(
+                kind.fault_in(outcome._replace(wrapped=self._outcomes[point].wrapped)) for kind in among
+            )
+
+        with contextlib.suppress(OutOfTime):
+            for kind in wanted[:MAX_SHRUNK]:
+                point = kinds[kind]
+                fault = kind.fault_in(self._outcomes[point])
+                if kind in mends or point in searched or not fault:
+                    continue
+                self._control.report(Progress("repairing"))
+                searched.add(point)
+                # An edit must mend the whole case: one that trades a cause for its consequence has missed the mistake.
+                same_case = [other for other in wanted if other.fault_in(self._outcomes[point])]
+                if mend := mender.mend(shows(*same_case), point, fault, blames[kind]):
+                    gone = [k for k in wanted if not any(shows(k)(p, o) for p, o in mend.outcomes.items())]
+                    mends = dict.fromkeys(gone, mend) | mends
+                    both = (*together, *mend.edits)
+                    is_apart = len({edit[:2] for edit in both}) == len(both)
+                    if not together or (is_apart and mender.verified(both, shows(*mends))):
+                        together = both
+        return mends, together
+
+    def _bare_finding(self, fault: KernelFault, case: Case) -> Finding:
+        made = finding(fault.cause, fault.facts, severity=fault.severity)
+        message = text("project.fault", case=case_text(case), fault=fault.message)
+        return replace(made, message=message, evidence=self._quoted(fault.place), fixes=(), tiling_related=True)
+
+    def _finding(self, kind: _Kind, point: Point, lines: list[Blamed], mend: Mend | None) -> Finding:
+        fault, case = kind.fault_in(self._outcomes[point]), self._tried[point].case
+        assert fault
+        by_place = {line[:2]: line for line in lines}
+        edited = [by_place.get(edit[:2]) or Blamed(*edit[:2]) for edit in mend.edits] if mend else []
+        quoted = list(dict.fromkeys((*lines[:1], *edited[:3], *lines)))[:MAX_QUOTED]
+        failing = self._showing(kind)
+        facts = {
+            **fault.facts,
+            "op": self._name,
+            "core": fault.core,
+            "case": case.document(),
+            "cases_failed": len(failing),
+            "fails": self._pattern(kind, point, failing) if len(self._outcomes) > 1 else None,
+            "values": [line._asdict() for line in quoted if line.value is not None],
+        }
+        if (self._request.logged_key, self._request.logged_blocks) != (None, None):
+            facts["matches_log"] = self._is_as_logged(point)
+        evidence = tuple(self._files.evidence(line.file, line.line) for line in quoted)
+        return replace(self._bare_finding(fault, case), facts=facts, evidence=evidence, fixes=tuple(self._fixes(kind, mend)))
+
+    def _fixes(self, kind: _Kind, mend: Mend | None) -> Iterator[Fix]:
+        if mend:
+            refused = sum(outcome.refused and not self._outcomes[p].refused for p, outcome in mend.outcomes.items())
+            scope = "one" if len(mend.outcomes) == 1 else "refusing" if refused else "all"
+            title = text(f"project.fix.checked.{scope}", edit=mend.title, cases=len(mend.outcomes), refused=refused)
+            yield Fix(title, None, "confirm", True, kernel_change=text("project.fix.review"), edits=mend.edits)
+        elif kind.severity != "note":
+            advice = "wrapped" if kind.wrapped else kind.cause.replace("-", "_") if kind.cause in _ADVISED else "other"
+            yield Fix(text(f"project.advice.{advice}"), commands=(f"tiling-tui explain {kind.cause}",) * (advice == "other"))
+
+    def _pattern(self, kind: _Kind, point: Point, failing: list[Point]) -> Text:
+        lanes = self._space.lanes
+        failed = [lanes[lane] for lane in sorted({other.lane for other in failing})]
+        where = [
+            text("project.lanes" if lane.label else "project.chip", dtypes=[o.label for o in failed if o.chip is lane.chip], soc=lane.chip.soc)
+            for lane in {lane.chip.soc: lane for lane in failed}.values()
+        ]
+        count = text("project.fails", failed=len(failing), tried=len(self._tried), where=where)
+        if not self._space.axes:
+            return count
+        # A case that stops at another error says nothing about this one.
+        passing = [p for p, o in self._outcomes.items() if p.lane == point.lane and o.launch and not o.errors and not o.cut_short and not kind._replace(wrapped=o.wrapped).fault_in(o)]
+        sizes = failing_sizes(list(self._space.axes), [other for other in failing if other.lane == point.lane], passing)
+        if kind.wrapped:
+            sizes = failing_sizes(list(self._space.axes), [point], [point])
+        if len(failed) > 1:
+            lane = lanes[point.lane]
+            sizes = text("project.sizes.in_lane", dtypes=lane.label, soc=lane.chip.soc, sizes=sizes)
+        return text("project.fails_and_sizes", count=count, sizes=sizes)
+
+    def _not_followed(self) -> list[tuple[NotFollowed, Point]]:
+        first: dict[object, tuple[NotFollowed, Point]] = {}
+        for point in sorted(self._tried, key=self._size):
+            for gap in self._outcomes[point].not_followed:
+                first.setdefault((gap.place and (gap.place.file.name, gap.place.line), gap.what.key), (gap, point))
+        return list(first.values())[:MAX_NOT_FOLLOWED]
+
+    def _gap_text(self, gap: NotFollowed) -> Text:
+        return text("project.gap", file=gap.place.file.name, line=gap.place.line, what=gap.what) if gap.place else gap.what
+
+    def _gap_finding(self, gap: NotFollowed, point: Point) -> Finding:
+        facts = {"op": self._name, "what": gap.what, "case": self._tried[point].case.document()}
+        return finding("not-followed", facts, evidence=self._quoted(gap.place))
+
+    def _refusal(self) -> Finding:
+        point = self._typical() or next(iter(self._outcomes))
+        case = self._space.case(point)
+        facts = {"op": self._name, "cases": len(self._outcomes), "case": case and case_text(case)}
+        variant = "one" if len(self._outcomes) == 1 and case else None
+        return finding("case-refused", facts, variant=variant, evidence=self._quoted(self._outcomes[point].refused_at))
+
+    def _quoted(self, place: Any) -> tuple[Evidence, ...]:
+        return (self._files.evidence(place.file.name, place.line),) if place and place.file.name in self._files else ()
+
+    def _typical(self) -> Point | None:
+        def distance(point: Point) -> tuple[bool, int, int]:
+            return not self._outcomes[point].launch, point.lane, abs(self._tried[point].case.size - TYPICAL_SIZE)
+
+        return min(self._tried, key=distance, default=None)
+
+    def _detail(self, status: str, shown: Point | None) -> OperatorDetail:
+        space, outcome = self._space, self._outcomes[shown] if shown else Outcome()
+        if shown and outcome.launch and not outcome.cut_short:
+            with space.follower.overtime(), contextlib.suppress(OutOfTime):
+                outcome = space.run(shown, with_shares=True)
+        return OperatorDetail(
+            self._name,
+            status,
+            tuple(self._tried.values()),
+            self._tried[shown].case if shown else None,
+            outcome.launch,
+            outcome.layout,
+            space.lanes[shown.lane if shown else 0].chip.ub_end,
+            outcome.shares,
+            outcome.busiest,
+            space.shapes,
+            space.axes,
+            self._relation.is_assumed,
+        )

@@ -1,0 +1,244 @@
+"""An operator with no OpDef: `main` allocates device memory with acl calls, and launches with `<<<>>>`."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tiling_tui.cann.kernel.launch import Device
+from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
+from tiling_tui.cann.kernel.memory import Region
+from tiling_tui.cann.platform import PLATFORM
+from tiling_tui.cann.project.cases import Case, invalid
+from tiling_tui.cann.project.detail import Launch, Outcome
+from tiling_tui.cann.project.discovery import Operator, reached_files
+from tiling_tui.cann.project.files import ProjectFiles
+from tiling_tui.cann.project.host import as_json, blocks_fault, gap_of, halted, has_wrapped, leaves, unfollowed
+from tiling_tui.cann.project.kernel_entry import kernel_outcome, mix_of, with_kernel
+from tiling_tui.chips.table import Chip
+from tiling_tui.core.control import Control
+from tiling_tui.core.source import Source
+from tiling_tui.inputs.operator_folders import code_of
+from tiling_tui.interpreter.ctype import I32, U8, U32, U64
+from tiling_tui.interpreter.loading import Loader, Program
+from tiling_tui.interpreter.machine import Machine
+from tiling_tui.interpreter.model import Model
+from tiling_tui.interpreter.places import Place
+from tiling_tui.interpreter.values import Aborted, Cell, Halt, Memory, Pointer, Record, Unknown, plain
+
+MAX_LAUNCHES = 16
+SUCCEEDING = """aclInit aclFinalize aclrtSetDevice aclrtResetDevice aclrtCreateContext aclrtDestroyContext aclrtSetCurrentContext
+aclrtCreateStream aclrtDestroyStream aclrtSynchronizeStream aclrtSynchronizeStreamWithTimeout aclrtSynchronizeDevice aclrtFree
+aclrtFreeHost aclrtCreateEvent aclrtDestroyEvent aclrtRecordEvent aclrtSynchronizeEvent aclrtGetLastError""".split()  # noqa: SIM905
+
+ACL = Model(
+    KERNEL_MODEL,
+    PLATFORM,
+    prelude="""
+typedef int aclError;
+typedef void* aclrtStream;
+typedef void* aclrtContext;
+typedef uint16_t aclFloat16;
+constexpr int ACL_SUCCESS = 0, ACL_ERROR_NONE = 0;
+enum { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
+enum { ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE };
+enum { ACL_DEV_ATTR_AICORE_CORE_NUM = 101, ACL_DEV_ATTR_CUBE_CORE_NUM = 102, ACL_DEV_ATTR_VECTOR_CORE_NUM = 201 };
+#define CHECK_ACL(call) call
+""",
+)
+
+
+class _Launched(NamedTuple):
+    place: Place
+    function: Any
+    targs: Any
+    blocks: Any
+    arguments: list[Any]
+    contents: list[tuple[Region, Any]]
+    doubt: Unknown | None
+
+
+class _Main:
+    """The state of the machine while it follows `main`."""
+
+    def __init__(self, chip: Chip) -> None:
+        self.chip, self.device = chip, Device(chip)
+        self.launches: list[_Launched] = []
+        self.filled: set[Region] = set()
+        self.copied_back: dict[Region, Any] = {}
+
+
+class _HostBytes(Memory):
+    """From aclrtMallocHost. It keeps a struct that is put at its start, as tiling data is."""
+
+    def __init__(self, m: Machine) -> None:
+        self.struct = m.cell(None)
+
+    def load(self, m: Machine, offset: Any, kind: Any) -> Any:
+        if not hasattr(kind, "scope") or offset != 0:
+            return m.unknown("data", type=kind)
+        if getattr(self.struct.value, "type", None) is not kind:
+            self.struct.type = kind
+            m.store(self.struct, m.new(kind))
+        return self.struct
+
+    def store(self, m: Machine, offset: Any, kind: Any, value: Any) -> None:
+        m.store(self.struct, value if isinstance(value, Record) else None)
+
+
+def _memory_of(pointer: Any) -> Any:
+    return pointer.memory if isinstance(pointer, Pointer) else None
+
+
+def _point(m: Machine, holder: Any, memory: Memory) -> int:
+    if isinstance(cell := _memory_of(holder), Cell):
+        m.store(cell, Pointer(memory, 0, getattr(cell.type, "target", U8)))
+    return 0
+
+
+ACL.function(*SUCCEEDING, returns=I32)(lambda m, *_: 0)
+ACL.function("ReadFile", "WriteFile")(lambda m, *_: True)
+
+
+@ACL.function("aclrtMalloc", "aclrtMallocAlign32", "aclrtMallocCached", params=(None, U64), returns=I32)
+def _malloc(m: Machine, holder: Any, size: Any, *_: Any) -> int:
+    main: _Main = m.state
+    named = re.search(r"&\s*\(?([\w.\[\]]+)", m.place.text)
+    region = main.device.allocate(named[1] if named else "memory", 0 if isinstance(size, Unknown) else int(size), "memory")
+    region.unshaped = isinstance(size, Unknown)
+    if sum(other.size for other in main.device.regions) > main.chip.hardware.HBM_SIZE:
+        raise Aborted(m.place)
+    return _point(m, holder, region)
+
+
+@ACL.function("aclrtMallocHost", returns=I32)
+def _malloc_host(m: Machine, holder: Any, *_: Any) -> int:
+    return _point(m, holder, _HostBytes(m))
+
+
+@ACL.function("aclrtMemcpy", "aclrtMemcpyAsync", returns=I32)
+def _copy(m: Machine, target: Any, _: Any, source: Any, count: Any, *rest: Any) -> int:
+    main: _Main = m.state
+    to, origin = _memory_of(target), _memory_of(source)
+    held = origin.struct if isinstance(origin, _HostBytes) else origin
+    value = held.value if isinstance(held, Cell) and isinstance(held.value, Record) else None
+    value = value and m.new(value.type, value)
+    if isinstance(to, Region):
+        main.filled.add(to)
+        to.contents = value
+    elif isinstance(origin, Region):
+        if main.launches and isinstance(source.offset, int) and source.offset == 0:
+            main.copied_back[origin] = count
+    elif isinstance(to, _HostBytes):
+        m.store(to.struct, value)
+    return 0
+
+
+@ACL.function("aclrtMemset", "aclrtMemsetAsync", returns=I32)
+def _fill(m: Machine, target: Any, *_: Any) -> int:
+    m.state.filled.add(_memory_of(target))
+    return 0
+
+
+@ACL.function("aclrtGetDeviceInfo", returns=I32)
+def _device_info(m: Machine, _: Any, attribute: int, holder: Pointer) -> int:
+    hardware = m.state.chip.hardware
+    count = {101: hardware.aic_core_num, 102: hardware.aic_core_num, 201: hardware.aiv_core_num}.get(int(attribute))
+    m.store(holder.memory, m.convert(U32.of(count), holder.memory.type) if count else m.unknown("call", m.callee))
+    return 0
+
+
+def _on_launch(m: Machine, function: Any, targs: Any, settings: Any, arguments: Any) -> None:
+    main: _Main = m.state
+    copies = [m.new(value.type, value) if isinstance(value, Record) else value for value in arguments]
+    contents = [(region, region.contents) for region in main.device.regions]
+    main.launches.append(_Launched(m.place, function, targs, m.convert(settings[0], U32), copies, contents, m.uncertain))
+
+
+def _on_unfollowed(m: Machine, name: str, arguments: Any) -> None:
+    if not isinstance(m.state, _Main) and KERNEL_MODEL.on_unfollowed:
+        KERNEL_MODEL.on_unfollowed(m, name, arguments)
+
+
+ACL.on_launch, ACL.on_unfollowed = _on_launch, _on_unfollowed
+
+
+class DirectProgram:
+    def __init__(self, files: ProjectFiles, operator: Operator, control: Control) -> None:
+        self._files, self._operator, self._control = files, operator, control
+        self._loader = Loader(self._read, files.names)
+        self._prepared: dict[Any, tuple[Machine, Program]] = {}
+        self.variables: tuple[str, ...] = ()
+
+    def declare_variables(self, names: Iterable[str]) -> None:
+        self.variables = tuple(names)
+        code = "\n".join(code_of(self._files.source(name).text) for name in reached_files(self._files, self._operator.host_units))
+        for name in self.variables:
+            if not name.isidentifier() or not re.search(rf"#\s*define\s+{name}\b|\w[\s*&,]+{name}\s*(?:=(?!=)|[{{(])", code):
+                raise invalid("values", name, "variable")
+
+    def run(self, case: Case, chip: Chip, *, host_only: bool, traced: bool, with_shares: bool) -> Outcome:
+        m, program = self._machine(case, chip, traced)
+        m.reset(main := _Main(chip))
+        ending = Outcome()
+        try:
+            takes_arguments = any(f.name == "main" and f.parameters for f in program.functions())
+            m.call("main", [I32.of(1), m.unknown("data", "argv")] if takes_arguments else [])
+        except Halt as halt:
+            ending = halted(m, halt)
+        losses = tuple(m.losses)
+        ending = ending._replace(losses=losses, wrapped=has_wrapped(losses))
+        if not main.launches:
+            if ending.refused or ending.faults or ending.not_followed:
+                return ending
+            return Outcome(not_followed=tuple(map(gap_of, m.gaps[:3]))) if m.gaps else Outcome(refused=True)
+        launches = main.launches[:MAX_LAUNCHES]
+        if unknown := [gap_of(v) for one in launches for v in (one.blocks, one.function) if isinstance(v, Unknown)]:
+            return Outcome(not_followed=tuple(unknown))
+        first = launches[0]
+        structs = [value for value in (*first.arguments, *(held for _, held in first.contents)) if isinstance(value, Record)]
+        sent = (*leaves([plain(value) for value in (*first.arguments, *structs)]), first.blocks)
+        doubts = tuple(gap_of(one.doubt) for one in launches if one.doubt)
+        launch = Launch(int(first.blocks), 0, as_json(plain(structs[0])) if structs else {})
+        # What main does after it has copied the results back is no part of the operator.
+        gaps = (*doubts, *(() if main.copied_back else ending.not_followed))
+        host = ending._replace(launch=launch, refused=False, faults=(), not_followed=gaps, sent=sent)
+        if faults := tuple(filter(None, (blocks_fault(one.blocks, one.place) for one in launches))):
+            return with_kernel(host, Outcome(faults=faults[:1]), is_sure=not doubts)
+        return host if host_only else with_kernel(host, self._on_device(m, program, main, with_shares), is_sure=not doubts)
+
+    def _on_device(self, m: Machine, program: Program, main: _Main, with_shares: bool) -> Outcome:
+        entries = {function.name: function for function in program.functions()}
+        outcomes = []
+        for one in main.launches[:MAX_LAUNCHES]:
+            for region, held in one.contents:
+                region.contents = held
+            entry = entries.get(one.function.name.rpartition("::")[2])
+            options: dict[str, Any] = {"targs": one.targs, "mix": entry and mix_of(entry), "with_shares": with_shares}
+            outcomes.append(main.device.launch(m, one.function, one.arguments, one.blocks, **options))
+        # Memory that main has filled may be meant to keep part of what it held.
+        sizes = {r: int(size) for r, size in main.copied_back.items() if isinstance(size, int) and r not in main.filled}
+        is_whole = len(main.launches) <= MAX_LAUNCHES
+        outcome = kernel_outcome(m, outcomes, main.device.coverage(sizes if is_whole else (), sizes))
+        if main.copied_back and is_whole:
+            return outcome
+        missing = unfollowed(main.launches[-1].place, "no_output" if is_whole else "limit")
+        return outcome._replace(not_followed=outcome.not_followed + missing.not_followed)
+
+    def _machine(self, case: Case, chip: Chip, traced: bool) -> tuple[Machine, Program]:
+        key = (chip.soc, traced, *case.values.items())
+        if key not in self._prepared:
+            program = self._loader.load(self._operator.host_units, ACL, kernel_defines(chip), self.variables)
+            self._prepared = {key: (Machine(program, traced=traced, control=self._control, overrides=case.values), program)}
+        return self._prepared[key]
+
+    def _read(self, name: str) -> Source | None:
+        """Two idioms of the vendor's samples are respelt in place, so that every position stays."""
+        if name not in self._files:
+            return None
+        source = self._files.source(name)
+        # Their ReadFile sets the size that it is given to the file's, which is the same size.
+        code = re.sub(r"\b(bool\s+)(Read|Write)File\b", r"\1\2Fil_", source.text)
+        by_macro = re.compile(r"ACLRT_LAUNCH_KERNEL\s*\(\s*(\w+)\s*\)\s*\(([^,]+),([^,]+),")
+        code = by_macro.sub(lambda found: f"{found[1]}<<<{found[2]},0,{found[3]}>>>(".ljust(len(found[0])), code)
+        return source._replace(text=code)

@@ -1,0 +1,216 @@
+"""Makes a request's space of cases. Where it does not say how the shapes relate, a relation is found that the code fits."""
+
+import bisect
+import itertools
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from tiling_tui.cann.project.cases import MAX_SIZE, Request, Shape, TensorRequest, invalid
+from tiling_tui.cann.project.discovery import folded
+from tiling_tui.cann.project.follower import Follower
+from tiling_tui.cann.project.opdef import Definition
+from tiling_tui.cann.project.space import Lane, Point, Space
+from tiling_tui.chips.table import Chip, default_chip, usual_member
+from tiling_tui.core.findings import Finding
+from tiling_tui.core.rulebook import finding
+from tiling_tui.core.text import text
+from tiling_tui.inputs.operator_folders import UNIT_SUFFIXES, code_of
+
+EXTENT_CAUSES = ("access-past-tensor", "dropped-tail")
+"""The faults that a wrong guess about a tensor's shape would bring about."""
+
+AXIS_NAMES = {1: ("N",), 2: ("R", "C"), 3: ("B", "R", "C"), 4: ("B", "D", "R", "C")}
+ROUND_SIZES = {
+    1: [(16384,), (655360,), (256,)],
+    2: [(8, 2048), (320, 256), (16, 64)],
+    3: [(4, 16, 256), (40, 8, 64)],
+    4: [(2, 4, 32, 64), (8, 16, 32, 32)],
+}
+"""Sizes at which code that is right for any size at all is likely to be right."""
+
+_SHAPE_LITERAL = re.compile(r"vector\s*<\s*int64_t\s*>\s*(\w+)\s*=?\s*\(?\{([\d\s,*]*)\}")
+_TENSOR_MADE = re.compile(r"CreateAclTensor\w*(?:<\w+>)?\s*\(\s*\w+\s*,\s*(\w+)|Add(?:In|Out)putTensorDesc\s*\([^,;]+,\s*(\w+)\.")
+
+Shapes = Mapping[str, Shape | None]
+
+
+class Relation(NamedTuple):
+    space: Space
+    notes: tuple[Finding, ...]
+    is_assumed: bool = False
+    is_doubtful: bool = False
+    """The code was right at no size under it, and nothing else speaks for it."""
+
+
+def related(follower: Follower, request: Request, chip: Chip | None) -> Relation:
+    definition = follower.definition
+    chips, notes = _chips(definition, chip)
+    if not follower.operator.has_opdef:
+        for field, names in (("tensors", list(request.tensors)), ("attrs", list(request.attrs))):
+            if names:
+                raise invalid(field, names[0], "no-opdef")
+        follower.declare_variables(request.values)
+        return Relation(_space(follower, tuple(Lane(chip, {}) for chip in chips), {}, request), tuple(notes))
+    request = request._replace(
+        tensors={_known(name, "tensors", [t.name for t in definition.tensors]): t for name, t in request.tensors.items()},
+        attrs={_known(name, "attrs", [a.name for a in definition.attrs]): v for name, v in request.attrs.items()},
+    )
+    given = {name: tensor.shape for name, tensor in request.tensors.items() if tensor.shape is not None}
+    names = [t.name for t in definition.tensors if t.name in request.tensors or not (given and t.is_optional)]
+    names = list(dict.fromkeys(names))
+    lanes = tuple(lane for chip in chips for lane in _lanes(definition, chip, names, request.tensors, notes))
+    if len(given) == len(names):
+        relation = Relation(_space(follower, lanes, {name: given[name] for name in names}, request), ())
+    else:
+        relation = _guessed(follower, lanes, names, given, request)
+    space = relation.space
+    used = {axis for shape in space.shapes.values() for axis in shape or ()} | set(map(str, request.attrs.values()))
+    if unused := [name for name in request.values if name not in used]:
+        raise invalid("values", unused[0], "axis", choices=sorted(axis for axis in used if isinstance(axis, str)) or ["-"])
+    return relation._replace(notes=(*notes, *relation.notes))
+
+
+def shapes_text(shapes: Shapes) -> list[object]:
+    return [
+        text("project.inferred", name=name) if shape is None else f"{name} [{', '.join(map(str, shape))}]"
+        for name, shape in shapes.items()
+    ]
+
+
+def _chips(definition: Definition, chosen: Chip | None) -> tuple[list[Chip], list[Finding]]:
+    if chosen:
+        return [chosen], []
+    members = {name: usual_member(name) for name in definition.configs}
+    # Families that obey the same rules would only repeat each other's findings.
+    alike: dict[object, Chip] = {}
+    for chip in filter(None, members.values()):
+        alike.setdefault((chip.traits.architecture, chip.hardware.aiv_core_num, chip.hardware.UB_SIZE), chip)
+    chips = list(alike.values()) or [default_chip()]
+    socs, notes = [chip.soc for chip in chips], []
+    if unknown := [name for name, member in members.items() if member is None]:
+        notes.append(finding("case-assumed", {"names": unknown, "socs": socs}, variant="unknown-chip"))
+    elif not members:
+        notes.append(finding("case-assumed", {"socs": socs}, variant="chip"))
+    return chips, notes
+
+
+def _lanes(
+    definition: Definition, chip: Chip, names: list[str], given: Mapping[str, TensorRequest], notes: list[Finding]
+) -> list[Lane]:
+    wanted = {name: tensor.dtype for name, tensor in given.items() if tensor.dtype}
+    columns = list({tuple(column[name] for name in names): None for column in definition.columns(chip)})
+    declared = [dict(zip(names, column, strict=True)) for column in columns]
+    matching = [column for column in declared if wanted.items() <= column.items()]
+    if not matching:
+        facts = {"dtypes": [f"{name} {dtype}" for name, dtype in wanted.items()] or ["float32"]}
+        notes.append(finding("case-assumed", facts, variant="dtypes", severity="warning"))
+        matching = [dict.fromkeys(names, next(iter(wanted.values()), "float32")) | wanted]
+    usable = [column for column in matching if set(column.values()).isdisjoint(chip.traits.lacks_dtypes)]
+    return [Lane(chip, column) for column in usable or matching]
+
+
+def _known(name: str, field: str, names: list[str]) -> str:
+    if found := name if name in names else next((other for other in names if folded(other) == folded(name)), None):
+        return found
+    raise invalid(field, name, "undeclared", choices=list(dict.fromkeys(names)) or ["-"])
+
+
+def _space(follower: Follower, lanes: tuple[Lane, ...], shapes: Shapes, request: Request) -> Space:
+    named = dict.fromkeys(axis for shape in shapes.values() for axis in shape or () if isinstance(axis, str))
+    sizes = {name: range(1, MAX_SIZE + 1) for name in named} | dict(request.values)
+    axes = {name: values for name, values in sizes.items() if len(values) > 1}
+    fixed = {name: values[0] for name, values in sizes.items() if len(values) == 1}
+    return Space(follower, lanes, shapes, axes, fixed, follower.definition.attr_values(request.attrs, request.values))
+
+
+def _guessed(
+    follower: Follower, lanes: tuple[Lane, ...], names: list[str], given: Mapping[str, Shape], request: Request
+) -> Relation:
+    """The first relation under which the code is right at some round size. Wrong guesses rarely pass that test."""
+    inputs = [name for name in names if follower.definition.is_input(name)]
+    test_file, tested = _test_shapes(follower, names) if not given else ("", {})
+    is_uniform = len(set(tested.values())) == 1
+    probed_lanes = sorted({*range(min(2, len(lanes))), len(lanes) - 1})
+
+    def relation(space: Space, variant: str, *, is_doubtful: bool = False) -> Relation:
+        facts = {"shapes": shapes_text(space.shapes), "file": test_file}
+        return Relation(space, (finding("shapes-assumed", facts, variant=variant),), True, is_doubtful)
+
+    def is_right(space: Space, anchors: Sequence[Sequence[int]]) -> bool | None:
+        """None if the host takes none of the anchors."""
+        points = [Point(lane, _within(space, sizes)) for sizes in anchors for lane in probed_lanes]
+        taken = [point for point in dict.fromkeys(points) if (host := space.run(point, host_only=True)).launch and not host.read_past_rank]
+        outcomes = (space.run(point) for point in taken)
+        return any(not any(f.cause in EXTENT_CAUSES for f in o.errors) for o in outcomes) if taken else None
+
+    if tested and not is_uniform:
+        for shapes, sizes in _generalised(tested, inputs):
+            space = _space(follower, lanes, shapes, request)
+            anchor = [sizes.get(axis, 1) for axis in space.axes]
+            case = space.case(Point(0, _within(space, anchor)))
+            if case and {n: t.shape for n, t in case.tensors.items()} == tested and is_right(space, [anchor]):
+                return relation(space, "test")
+
+    first = next((given[name] for name in names if name in given), None)
+    plain = _space(follower, lanes, dict.fromkeys(names, first or AXIS_NAMES[1]) | dict(given), request)
+    plain.launch(Point(0, _within(plain, ROUND_SIZES[1][0])))
+    is_flat = not follower.read_dims
+    ranks = [1, 2] if is_flat else [*(len(shape) for shape in tested.values() if 1 < len(shape) <= 4), 2, 3, 4, 1]
+    fallback = None
+    for base in [first] if first is not None else [AXIS_NAMES[rank] for rank in dict.fromkeys(ranks)]:
+        for shapes in _candidates(base, names, inputs):
+            space = _space(follower, lanes, {**shapes, **given}, request)
+            verdict = is_right(space, ROUND_SIZES.get(len(space.axes), [[16] * len(space.axes)]))
+            if verdict:
+                return relation(space, "fitted")
+            fallback = fallback or (space if verdict is False else None)
+    is_elementwise = is_uniform or (is_flat and not tested)
+    space = fallback or plain
+    return relation(space, "fitted" if is_elementwise else "doubtful", is_doubtful=not is_elementwise)
+
+
+def _candidates(base: Shape, names: list[str], inputs: list[str]) -> Iterator[Shapes]:
+    """The first input has the base shape. The other inputs share one shape, and so do the outputs."""
+    like_rows: list[Shape] = [base[:-1], base[1:]] if len(base) > 1 else []
+    for other in dict.fromkeys([base, base[-1:], (1,), *like_rows[:1]] if len(inputs) > 1 else [base]):
+        for output in dict.fromkeys([base, None, (1,), *like_rows]):
+            yield {name: base if name == names[0] else other if name in inputs else output for name in names}
+    if len(base) == 2 and len(inputs) > 1:
+        product: list[Shape] = [("M", "K"), ("K", "N"), *[("N",)] * (len(inputs) - 2)]
+        yield dict.fromkeys(names, ("M", "N")) | dict(zip(inputs, product, strict=True))
+
+
+def _generalised(tested: Mapping[str, tuple[int, ...]], inputs: list[str]) -> Iterator[tuple[Shapes, dict[str, int]]]:
+    """Equal sizes in a test are taken for one axis. An output with a size of its own needs InferShape."""
+    first, *_ = tested.values()
+    in_outputs = {size for name, shape in tested.items() if name not in inputs for size in shape}
+    free = [size for name in inputs for size in tested[name] if size > 1 and (size in first or size in in_outputs)]
+    free = list(dict.fromkeys(free))
+    axes = dict(zip(free, AXIS_NAMES.get(len(free), ()), strict=False))
+    sizes = {axis: size for size, axis in axes.items()}
+    shapes = {name: tuple(axes.get(size, size) for size in shape) for name, shape in tested.items()}
+    if all(size in axes or size == 1 for size in in_outputs):
+        yield shapes, sizes
+    yield {name: shape if name in inputs else None for name, shape in shapes.items()}, sizes
+    yield tested, {}
+
+
+def _test_shapes(follower: Follower, names: list[str]) -> tuple[str, dict[str, tuple[int, ...]]]:
+    """The shapes with which a test or example of the project's own makes just these tensors."""
+    files, operator = follower.files, follower.operator
+    near = (n for n in files.names if n.endswith(UNIT_SUFFIXES) and n.startswith(posixpath.join(operator.folder, "")))
+    for name in itertools.islice((n for n in near if re.search("(?i)test|example|main|invocation", n)), 20):
+        code = code_of(files.source(name).text)
+        literals = {variable: body for variable, body in reversed(_SHAPE_LITERAL.findall(code))}
+        made = [literals[variable] for found in _TENSOR_MADE.findall(code) if (variable := "".join(found)) in literals]
+        if len(made) == len(names) and not any("*" in body for body in made):
+            shapes = [tuple(int(size[:12]) for size in re.findall(r"\d+", body)) for body in made]
+            return name, dict(zip(names, shapes, strict=True))
+    return "", {}
+
+
+def _within(space: Space, sizes: Sequence[int]) -> tuple[int, ...]:
+    pairs = zip(space.axes.values(), itertools.cycle(sizes))
+    return tuple(values[min(bisect.bisect_left(values, size), len(values) - 1)] for values, size in pairs)

@@ -1,0 +1,87 @@
+"""The cases that a request leaves open: a lane for each chip and column of dtypes, and an axis for each size."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tiling_tui.cann.project.cases import Case, Shape, Tensor
+from tiling_tui.cann.project.detail import Launch, Outcome
+from tiling_tui.cann.project.dtypes import DTYPES
+from tiling_tui.cann.project.follower import Follower
+from tiling_tui.chips.table import Chip
+
+
+class Lane(NamedTuple):
+    chip: Chip
+    dtypes: Mapping[str, str]
+
+    @property
+    def label(self) -> str:
+        return "/".join(dict.fromkeys(self.dtypes.values()))
+
+
+class Point(NamedTuple):
+    lane: int
+    sizes: tuple[int, ...]
+    """One for each axis."""
+
+    def resized(self, axis: int, size: int) -> "Point":
+        return Point(self.lane, (*self.sizes[:axis], size, *self.sizes[axis + 1 :]))
+
+
+class Space(NamedTuple):
+    follower: Follower
+    lanes: tuple[Lane, ...]
+    shapes: Mapping[str, Shape | None]
+    """None for an output whose shape InferShape gives. A tensor that is absent has no entry."""
+    axes: Mapping[str, Sequence[int]]
+    """Those with more than one size."""
+    fixed: Mapping[str, int]
+    attrs: Mapping[str, Any]
+
+    def case(self, point: Point) -> Case | None:
+        """None where InferShape refuses the inputs."""
+        lane, sizes = self.lanes[point.lane], self._sizes(point)
+        tensors = {
+            name: Tensor(_sized(shape, sizes), lane.dtypes[name]) for name, shape in self.shapes.items() if shape is not None
+        }
+        attrs = {name: sizes.get(value, value) if isinstance(value, str) else value for name, value in self.attrs.items()}
+        case = Case(lane.chip.soc, tensors, attrs, {} if self.shapes else sizes)
+        if len(tensors) == len(self.shapes):
+            return case
+        inferred = self.follower.inferred_shapes(case, lane.chip)
+        if any(name not in tensors and name not in inferred for name in self.shapes):
+            return None
+        return case._replace(tensors={n: tensors.get(n) or Tensor(inferred[n], lane.dtypes[n]) for n in self.shapes})
+
+    def fits(self, point: Point) -> bool:
+        """Whether the chip's memory holds the tensors. An inferred one counts as large as the largest other."""
+        lane, sizes = self.lanes[point.lane], self._sizes(point)
+        counts = {name: math.prod(_sized(shape, sizes)) for name, shape in self.shapes.items() if shape is not None}
+        largest = max(counts.values(), default=0)
+        bits = sum(counts.get(name, largest) * DTYPES[lane.dtypes[name]].bits for name in self.shapes)
+        return bits <= 8 * lane.chip.hardware.HBM_SIZE
+
+    def run(self, point: Point, **options: bool) -> Outcome:
+        case = self.case(point)
+        return self.follower.run(case, self.lanes[point.lane].chip, **options) if case else Outcome(refused=True)
+
+    def launch(self, point: Point) -> Launch | None:
+        """Follows the host alone, which is quick."""
+        return self.run(point, host_only=True).launch
+
+    def buffer_sizes(self, point: Point) -> list[int]:
+        """The commonest first."""
+        sizes = [buffer.size for buffer in self.run(point).layout]
+        return sorted(dict.fromkeys(sizes), key=lambda size: (-sizes.count(size), -size))
+
+    def element_bytes(self, lane: int) -> list[int]:
+        dtypes = self.lanes[lane].dtypes.values()
+        return list(dict.fromkeys(max(1, DTYPES[dtype].bits // 8) for dtype in dtypes)) or [4, 2]
+
+    def _sizes(self, point: Point) -> dict[str, int]:
+        return {**self.fixed, **dict(zip(self.axes, point.sizes, strict=True))}
+
+
+def _sized(shape: Shape, sizes: Mapping[str, int]) -> tuple[int, ...]:
+    return tuple(sizes[axis] if isinstance(axis, str) else axis for axis in shape)
