@@ -8,8 +8,8 @@ from typing import Any
 from tiling_tui.cann.kernel.core import CUBE_ONLY, VECTOR_ONLY, CoreMix
 from tiling_tui.cann.kernel.launch import Device
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
-from tiling_tui.cann.kernel.memory import Region
-from tiling_tui.cann.kernel.outcome import KernelFault, LaunchOutcome
+from tiling_tui.cann.kernel.memory import Region, TensorList
+from tiling_tui.cann.kernel.outcome import KernelFault, LaunchOutcome, NotFollowed
 from tiling_tui.cann.project.cases import Case
 from tiling_tui.cann.project.detail import Outcome
 from tiling_tui.cann.project.discovery import Operator, folded, reached_files, units_for_chip
@@ -170,6 +170,9 @@ def mix_of(entry: syntax.Function) -> CoreMix | None:
 def kernel_outcome(m: Machine, launches: list[LaunchOutcome], coverage: tuple[KernelFault, ...]) -> Outcome:
     first = launches[0]
     gaps = tuple(gap for launched in launches for gap in launched.not_followed)
+    undecided = [fault for fault in coverage if (fault.cause, fault.severity) == ("dropped-tail", "note")]
+    if not gaps and not any(fault.severity == "error" for launched in launches for fault in launched.faults):
+        gaps = tuple(NotFollowed(fault.place, text("project.unfollowed.coverage")) for fault in undecided[:1])
     losses = tuple(loss for launched in launches for loss in launched.losses)
     return Outcome(
         faults=(*(fault for launched in launches for fault in launched.faults), *coverage),
@@ -217,9 +220,12 @@ def _arguments(device: Device, tiled: Tiled) -> tuple[list[Any], list[Region]]:
         if tensor and name not in regions:  # An output with an input's name is that input, changed in place.
             width = max(1, DTYPES[tensor.dtype].bits // 8)
             regions[name] = device.allocate(name, tensor.bytes, "output" if declared.is_output else "input", width)
-            regions[name].unshaped = declared.is_list or declared.depends_on_data
+            regions[name].unshaped = declared.depends_on_data
             outputs += [regions[name]] * declared.is_output
-        arguments.append(regions[name].pointer if tensor else None)
+        if tensor and declared.is_list:
+            arguments.append(TensorList([(regions[name], tensor.shape)]).pointer)
+        else:
+            arguments.append(regions[name].pointer if tensor else None)
     workspace = device.allocate_workspace(0 if isinstance(tiled.workspace, Unknown) else int(tiled.workspace))
     workspace.unshaped = isinstance(tiled.workspace, Unknown)
     tiling = device.allocate("tiling", getattr(getattr(tiled.data, "type", None), "size", 0), "input")

@@ -1,0 +1,6 @@
+#pragma once
+#include <cstdint>
+
+struct HalveTiling {
+    uint64_t length;
+};

@@ -1,0 +1,195 @@
+"""Following a case, the sweep, blame and edits, on our own operators with mistakes planted in them."""
+
+import pickle
+
+import pytest
+
+from tiling_tui.cann.project.cases import Request, request_from
+from tiling_tui.cann.project.detail import Tried
+from tiling_tui.core.catalogue import set_language, word
+from tiling_tui.core.control import Cancelled, Control
+from tiling_tui.core.findings import Finding, errors
+from tiling_tui.jobs.project import check_crashed_project, check_project, check_project_document
+from tiling_tui.render.documents import report_document
+from tiling_tui.render.project_text import project_paragraphs
+
+ROWS = {"x": "R,C:float32", "weight": "C", "y": "R,C"}
+
+
+def check(folder, **fields):
+    return check_project_document({"project": str(folder), **fields})
+
+
+def causes(report):
+    return [found.cause for found in errors(report.findings)]
+
+
+def test_a_macro_struct_reaches_the_kernel(operator):
+    report = check(operator("gelu"), tensors={"x": "8,2048:float16", "y": "8,2048"})
+    data = {"total": 16384, "perCore": 416, "tile": 416}
+    assert report.status == "ok"
+    assert report.fields["launch"] == {"block_dim": 40, "tiling_key": 0, "tiling_data": data, "ub_bytes": 6 * 832}
+
+
+@pytest.mark.parametrize(("cols", "dtype", "key", "buffers"), [(64, "float32", 256, 5), (30000, "float16", 1, 3)])
+def test_a_template_key_picks_the_entry(operator, cols, dtype, key, buffers):
+    tensors = {"x": f"100,{cols}:{dtype}", "weight": [cols], "y": [100, cols]}
+    report = check(operator("row_scale"), tensors=tensors, attrs={"max_cores": "8"})
+    launch = report.fields["launch"]
+    assert (report.status, launch["tiling_key"], launch["block_dim"]) == ("ok", key, 8)
+    assert launch["ub_bytes"] == buffers * launch["tiling_data"]["rowBytes"]
+
+
+@pytest.mark.parametrize(("name", "values", "blocks"), [("double_it", {"length": 12345}, 8), ("halve", {"LENGTH": 777}, 4)])
+def test_main_launches_a_kernel(operator, name, values, blocks):
+    report = check(operator(name), values=values)
+    assert (report.status, report.fields["launch"]["block_dim"]) == ("ok", blocks)
+    short = check(operator(name, "+ 7) / 8", ") / 8", to="short"), values=values, fixes=False)
+    assert causes(short) == ["dropped-tail"]
+
+
+@pytest.mark.parametrize("name", ["copy_all", "row_scale"])
+def test_a_sweep_clears_correct_code_up_to_the_chips_memory(operator, name):
+    report = check(operator(name))
+    assert (report.status, report.fields["cases_failed"]) == ("ok", 0)
+    assert max(tried.case.size for tried in report.detail.operators[0].tried) > 2**31
+
+
+def test_the_example_is_shrunk_blamed_and_mended(operator):
+    folder = operator("gelu")
+    report = check(folder, tensors={"x": ":float32"})
+    found = report.findings[0]
+    # Six buffers of 8193 floats pass UB, and a core has that many once each of 40 has over 8192.
+    assert (found.cause, report.fields["case"]["tensors"]["x"]["shape"]) == ("ub-overflow", [40 * 8192 + 1])
+    assert "N >= 327681" in word(found.facts["fails"])
+    assert [quoted.file for quoted in found.evidence[:2]] == ["op_kernel/gelu.cpp", "op_host/gelu.cpp"]
+    assert {"name": "maxTile", "value": 9816}.items() <= found.facts["values"][0].items()
+    assert [edit.new.strip() for edit in found.fixes[0].edits] == ["uint64_t maxTile = ubSize / 6 / 32 * perBlock;"]
+    assert causes(check(folder, **report.fields["case"], fixes=False)) == ["ub-overflow"]
+    assert report_document(pickle.loads(pickle.dumps(report))) == report_document(report)
+    for language in ("en", "zh"):
+        set_language(language)
+        assert project_paragraphs(report)[0].startswith("op_kernel/gelu.cpp:21: error [ub-overflow] ")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause", "mended", "sizes"),
+    [
+        ("(count + 7) / 8", "count / 8", "dropped-tail", "(count + 8 - 1) / 8", "N % 8 is not 0"),
+        ("to[at], tile, paddedCount", "to[at], tile, TILE", "access-past-tensor", "tile, paddedCount", ""),
+        ("uint64_t at =", "uint32_t at =", "dropped-tail", "uint64_t at =", "4294967297"),
+        ("(uint64_t, tiles)", "(uint16_t, tiles)", "value-truncated", "(uint32_t, tiles)", "N >= 67107841"),
+    ],
+)
+def test_the_usual_mistakes_get_a_verified_edit(operator, old, new, cause, mended, sizes):
+    found = check(operator("copy_all", old, new), soc="910B3").findings[0]
+    assert (found.cause, found.fixes[0].verified) == (cause, True)
+    assert mended in found.fixes[0].edits[0].new
+    assert sizes in word(found.facts["fails"])
+
+
+def test_refusing_the_shape_is_no_fix(operator):
+    report = check(operator("row_scale", "3 * rowBytes >", "2 * rowBytes >"), tensors=ROWS, values={"R": 1, "C": "16000..17000"})
+    assert causes(report) == ["ub-overflow"]
+    assert not any("> chip->ubSize" in edit.new for fix in report.findings[0].fixes for edit in fix.edits)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("copy_all", "SetTilingKey(1)", "SetTilingKey(2)", "tiling-key-not-found"),
+        ("copy_all", "SetBlockDim(1)", "SetBlockDim(65536)", "block-dim-out-of-range"),
+        ("copy_all", "/ 1024", "/ (total / 1024)", "division-by-zero"),
+        ("row_scale", "UI_LIST, 1, 2", "UI_LIST, 1", "tiling-key-not-found"),
+        ("row_scale", "? 2 : 1", "? 3 : 1", "tiling-key-not-found"),
+    ],
+)
+def test_faults_of_the_host(operator, name, old, new, cause):
+    tensors = {"x": "8,64:float32", "y": "8,64"} | ({"weight": "64"} if name == "row_scale" else {})
+    report = check(operator(name, old, new), tensors=tensors, fixes=False)
+    assert causes(report) == [cause]
+    assert report.findings[0].evidence[0].file.startswith("op_host/")
+
+
+@pytest.mark.parametrize("new", ["set_total(Missing(total))", "set_total(total * 2); Adjust(context)"])
+def test_what_the_host_hides_is_unknown_and_no_error(operator, new):
+    report = check(operator("copy_all", "set_total(total)", new), tensors={"x": [64], "y": [64]})
+    assert (report.status, causes(report)) == ("unknown", [])
+    assert any("op_host/copy_all.cpp:18" in word(gap) for gap in report.fields["unknown"])
+
+
+def test_a_relation_that_the_code_fits_is_found(operator):
+    sums = operator("row_scale", "yGm[row * data.cols], out, oneRow", "yGm[row], out, {1, sizeof(T), 0, 0, 0}")
+    report = check(sums, tensors={"x": ":float32"})
+    assert report.detail.operators[0].shapes["y"] == ("R",)
+    assert not causes(report)
+
+
+def test_the_projects_own_test_relates_the_shapes(operator):
+    folder = operator("row_scale")
+    (folder / "examples").mkdir()
+    (folder / "examples/test.cpp").write_text(
+        "std::vector<int64_t> a = {4, 32}; std::vector<int64_t> b = {1, 32};\n"
+        "CreateAclTensor(d, a, p); CreateAclTensor(d, b, p); CreateAclTensor(d, a, p);"
+    )
+    report = check(folder, tensors={"x": ":float32"})
+    assert report.detail.operators[0].shapes == {"x": ("R", "C"), "weight": (1, "C"), "y": ("R", "C")}
+
+
+def test_a_relation_that_nothing_supports_gives_no_error(operator):
+    report = check(operator("row_scale", "yGm[row * data.cols]", "yGm[3 * row * data.cols + 9]"), tensors={"x": ":float32"})
+    assert (report.status, causes(report)) == ("unknown", [])
+
+
+def test_a_logs_block_count_picks_the_case(operator):
+    folder = operator("gelu", "count * sizeof(T)), 0, 0, 0};\n        DataCopyPad(y", "count), 0, 0, 0};\n        DataCopyPad(y")
+    report = check_crashed_project(folder, Request(fixes=False), kernel="Gelu_0f3a9c_0", tiling_key=0, block_dim=7)
+    assert (report.fields["launch"]["block_dim"], report.findings[0].facts["matches_log"]) == (7, True)
+
+
+def test_a_finding_is_announced_at_once_and_survives_a_stop(operator):
+    seen = []
+
+    def watch(progress):
+        seen.append(progress.item)
+        if isinstance(progress.item, Finding):
+            control.stop()
+
+    control = Control(watch)
+    report = check_project(operator("gelu"), control=control)
+    assert sum(isinstance(item, Tried) for item in seen) < 10
+    assert (report.status, report.findings[1].cause) == ("illegal", "sweep-incomplete")
+
+
+def test_a_sweep_that_was_stopped_is_not_ok_and_cancel_ends_it(operator):
+    folder, control = operator("copy_all"), Control()
+    control.stop()
+    assert check_project(folder, control=control).status == "unknown"
+    control.cancel()
+    with pytest.raises(Cancelled):
+        check_project(folder, control=control)
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"tensors": {"x": "8,-1"}}, "tensors.x.shape"),
+        ({"tensors": {"x": "8:flaot"}}, "tensors.x.dtype"),
+        ({"tensors": {"z": "8"}}, '"z"'),
+        ({"tensors": []}, "tensors"),
+        ({"attrs": {"max_cores": "many"}}, "attrs.max_cores"),
+        ({"tensors": ROWS, "values": {"Q": 4}}, '"Q"'),
+        ({"values": {"R": "9..1"}}, "values.R"),
+        ({"tensor": {}}, '"tensor"'),
+        ({"soc": "999"}, "999"),
+    ],
+)
+def test_a_bad_request_names_its_field(operator, fields, named):
+    report = check(operator("row_scale"), id=7, **fields)
+    assert (report.status, report.fields["id"]) == ("error", 7)
+    assert named in word(report.findings[0].message)
+
+
+@pytest.mark.parametrize("typed", ["8,2048:float16", "[8, 2048]:half", "８，2048：torch.float16", "8x2048:ge::DT_FLOAT16", "2^3,2048:fp16"])
+def test_a_tensor_is_read_as_people_type_it(typed):
+    assert request_from({"tensors": {"x": typed}}).tensors["x"] == ((8, 2048), "float16")
