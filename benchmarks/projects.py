@@ -34,7 +34,9 @@ class Cost(NamedTuple):
 def cost(*arguments: str) -> Cost:
     runs = []
     for _ in range(RUNS):
-        process = subprocess.Popen([sys.executable, "-m", "tiling_tui", "check", "--json", *arguments], stdout=subprocess.PIPE)
+        process = subprocess.Popen(
+            [sys.executable, "-m", "tiling_tui", "check", "--json", *arguments], stdout=subprocess.PIPE
+        )
         assert process.stdout
         result = json.load(process.stdout)
         usage = os.wait4(process.pid, 0)[2]
@@ -44,20 +46,25 @@ def cost(*arguments: str) -> Cost:
 
 def show(what: str, spent: Cost, target: str = "") -> None:
     result = spent.result
-    print(f"{what:28} {spent.cpu_s:5.2f} s {spent.peak_mb:4.0f} MB {result['cases_tried']:4} cases  {result['status']:8} {target}")
+    measured = f"{spent.cpu_s:.2f} s, {spent.peak_mb:.0f} MB; cases: {result['cases_tried']}, {result['status']}"
+    print(f"| check a project: {what} | {measured} | {target} |", flush=True)
 
 
 def main() -> None:
     typical = cost(str(GELU), "--tensor", "x=8,2048:float16", "--tensor", "y=8,2048")
-    show("one case", typical, "target 0.7 s")
+    show("one case", typical, "0.7 s")
     rows = f"{2**21},4096"
-    huge = cost(str(PROJECTS / "row_scale"), "--tensor", f"x={rows}:float16", "--tensor", "weight=4096", "--tensor", f"y={rows}")
-    show("one case of 2^33 elements", huge, "target 2 s")
+    huge = cost(
+        str(PROJECTS / "row_scale"), "--tensor", f"x={rows}:float16", "--tensor", "weight=4096", "--tensor", f"y={rows}"
+    )
+    show("one case of 2^33 elements", huge, "2 s")
     sweeps = {name: cost(*arguments) for name, arguments in SWEEPS.items()}
     for name, spent in sweeps.items():
         show(f"sweep: {name}", spent)
-    print(f"median sweep: {statistics.median(spent.cpu_s for spent in sweeps.values()):.2f} s; target 5 s for 150 cases or more")
-    print(f"peak memory: {max(spent.peak_mb for spent in (typical, huge, *sweeps.values())):.0f} MB; target 200 MB")
+    median = statistics.median(spent.cpu_s for spent in sweeps.values())
+    print(f"| check a project: median sweep | {median:.2f} s | 5 s, with 150 cases or more |")
+    peak = max(spent.peak_mb for spent in (typical, huge, *sweeps.values()))
+    print(f"| check a project: peak memory | {peak:.0f} MB | 200 MB |")
 
 
 if __name__ == "__main__":

@@ -40,7 +40,9 @@ def test_a_template_key_picks_the_entry(operator, cols, dtype, key, buffers):
     assert launch["ub_bytes"] == buffers * launch["tiling_data"]["rowBytes"]
 
 
-@pytest.mark.parametrize(("name", "values", "blocks"), [("double_it", {"length": 12345}, 8), ("halve", {"LENGTH": 777}, 4)])
+@pytest.mark.parametrize(
+    ("name", "values", "blocks"), [("double_it", {"length": 12345}, 8), ("halve", {"LENGTH": 777}, 4)]
+)
 def test_main_launches_a_kernel(operator, name, values, blocks):
     report = check(operator(name), values=values)
     assert (report.status, report.fields["launch"]["block_dim"]) == ("ok", blocks)
@@ -89,7 +91,9 @@ def test_the_usual_mistakes_get_a_verified_edit(operator, old, new, cause, mende
 
 
 def test_refusing_the_shape_is_no_fix(operator):
-    report = check(operator("row_scale", "3 * rowBytes >", "2 * rowBytes >"), tensors=ROWS, values={"R": 1, "C": "16000..17000"})
+    report = check(
+        operator("row_scale", "3 * rowBytes >", "2 * rowBytes >"), tensors=ROWS, values={"R": 1, "C": "16000..17000"}
+    )
     assert causes(report) == ["ub-overflow"]
     assert not any("> chip->ubSize" in edit.new for fix in report.findings[0].fixes for edit in fix.edits)
 
@@ -137,12 +141,16 @@ def test_the_projects_own_test_relates_the_shapes(operator):
 
 
 def test_a_relation_that_nothing_supports_gives_no_error(operator):
-    report = check(operator("row_scale", "yGm[row * data.cols]", "yGm[3 * row * data.cols + 9]"), tensors={"x": ":float32"})
+    report = check(
+        operator("row_scale", "yGm[row * data.cols]", "yGm[3 * row * data.cols + 9]"), tensors={"x": ":float32"}
+    )
     assert (report.status, causes(report)) == ("unknown", [])
 
 
 def test_a_logs_block_count_picks_the_case(operator):
-    folder = operator("gelu", "count * sizeof(T)), 0, 0, 0};\n        DataCopyPad(y", "count), 0, 0, 0};\n        DataCopyPad(y")
+    folder = operator(
+        "gelu", "count * sizeof(T)), 0, 0, 0};\n        DataCopyPad(y", "count), 0, 0, 0};\n        DataCopyPad(y"
+    )
     report = check_crashed_project(folder, Request(fixes=False), kernel="Gelu_0f3a9c_0", tiling_key=0, block_dim=7)
     assert (report.fields["launch"]["block_dim"], report.findings[0].facts["matches_log"]) == (7, True)
 
@@ -190,6 +198,8 @@ def test_a_bad_request_names_its_field(operator, fields, named):
     assert named in word(report.findings[0].message)
 
 
-@pytest.mark.parametrize("typed", ["8,2048:float16", "[8, 2048]:half", "８，2048：torch.float16", "8x2048:ge::DT_FLOAT16", "2^3,2048:fp16"])
+@pytest.mark.parametrize(
+    "typed", ["8,2048:float16", "[8, 2048]:half", "８，2048：torch.float16", "8x2048:ge::DT_FLOAT16", "2^3,2048:fp16"]
+)
 def test_a_tensor_is_read_as_people_type_it(typed):
     assert request_from({"tensors": {"x": typed}}).tensors["x"] == ((8, 2048), "float16")

@@ -59,7 +59,9 @@ def test_links_out_of_the_folder_and_huge_files_are_named_and_not_read(operator)
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-@pytest.mark.parametrize(("encoding", "ending", "last"), [("gbk", "\r\n", "\r\n"), ("utf-8-sig", "\n", ""), ("utf-8", "\n", "\n")])
+@pytest.mark.parametrize(
+    ("encoding", "ending", "last"), [("gbk", "\r\n", "\r\n"), ("utf-8-sig", "\n", ""), ("utf-8", "\n", "\n")]
+)
 def test_git_applies_a_diff_and_only_the_edited_line_changes(tmp_path, encoding, ending, last):
     def content(number):
         return (ending.join([f"int a = {number};  // 每个核处理的元素个数", "// 尾块单独处理"]) + last).encode(encoding)
@@ -68,7 +70,9 @@ def test_git_applies_a_diff_and_only_the_edited_line_changes(tmp_path, encoding,
     path.write_bytes(content(5))
     files = ProjectFiles.under(tmp_path)
     old = files.line(path.name, 1)
-    subprocess.run(["git", "apply"], input=files.diff([Edit(path.name, 1, old, old.replace("5", "6"))]), cwd=tmp_path, check=True)
+    subprocess.run(
+        ["git", "apply"], input=files.diff([Edit(path.name, 1, old, old.replace("5", "6"))]), cwd=tmp_path, check=True
+    )
     assert path.read_bytes() == content(6)
 
 

@@ -8,9 +8,36 @@ from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.values import Pointer
 
-SOC_VERSIONS = ("ASCEND910", "ASCEND910B", "ASCEND310P", "ASCEND310B", "ASCEND950", "ASCEND910_55", "AS31XM1", "ASCEND031", "ASCEND035", "ASCEND310", "ASCEND610", "ASCEND610Lite", "ASCEND910_93", "KIRINX90", "KIRIN9030", "RESERVED_VERSION")
+SOC_VERSIONS = (
+    "ASCEND910",
+    "ASCEND910B",
+    "ASCEND310P",
+    "ASCEND310B",
+    "ASCEND950",
+    "ASCEND910_55",
+    "AS31XM1",
+    "ASCEND031",
+    "ASCEND035",
+    "ASCEND310",
+    "ASCEND610",
+    "ASCEND610Lite",
+    "ASCEND910_93",
+    "KIRINX90",
+    "KIRIN9030",
+    "RESERVED_VERSION",
+)
 NPU_ARCHES = {f"DAV_{number}": number for number in (1001, 2002, 2201, 3002, 3003, 3102, 3113, 3510, 5102)}
-MEMORY_FIELDS = {"L0_A": "L0A_SIZE", "L0_B": "L0B_SIZE", "L0_C": "L0C_SIZE", "L1": "L1_SIZE", "L2": "L2_SIZE", "UB": "UB_SIZE", "HBM": "HBM_SIZE", "FB": "FP_SIZE", "BT": "BT_SIZE"}
+MEMORY_FIELDS = {
+    "L0_A": "L0A_SIZE",
+    "L0_B": "L0B_SIZE",
+    "L0_C": "L0C_SIZE",
+    "L1": "L1_SIZE",
+    "L2": "L2_SIZE",
+    "UB": "UB_SIZE",
+    "HBM": "HBM_SIZE",
+    "FB": "FP_SIZE",
+    "BT": "BT_SIZE",
+}
 RESERVED_KIB = (8, 16, 32)
 
 
@@ -59,7 +86,9 @@ def _instance(m: Machine, *_: Any) -> Pointer:
 
 
 def _method(*names: str, **options: Any) -> Any:
-    return lambda run: PLATFORM.method(PlatformInfos, *names, **options)(PLATFORM.method(Platform, *names, **options)(run))
+    return lambda run: PLATFORM.method(PlatformInfos, *names, **options)(
+        PLATFORM.method(Platform, *names, **options)(run)
+    )
 
 
 @_method("GetCoreNumAiv", "GetCoreNum", returns=U32)

@@ -13,6 +13,7 @@ from tiling_tui.core.findings import Finding, Report, by_severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.inputs.kinds import Input, Kind, identify, identify_document, wrong_command
+from tiling_tui.inputs.lenient_json import Parsed, parse_document
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.crashes import internal_fault
 
@@ -28,7 +29,9 @@ def check(
 ) -> Report:
     """`values` supplies what host code learns only at run time, or what a dump leaves out."""
     if isinstance(given, Mapping):
-        return _check_document(given, "calls" if "calls" in given else "tiling", chip, control)
+        return _check_document(
+            given, "calls" if "calls" in given else "case" if "project" in given else "tiling", chip, control
+        )
     subject = identify(given)
     kind, source = subject.kind, subject.source
     # Each branch imports its own job, so that a list of calls does not wait for the solver or a C++ parser.
@@ -36,6 +39,10 @@ def check(
         from tiling_tui.jobs.check_code import check_code
 
         return check_code(source, chip=chip, values=values, control=control)
+    if kind == "project":
+        from tiling_tui.jobs.project import check_project_values
+
+        return check_project_values(subject.content, values or {}, chip=chip, control=control)
     if kind == "profile" and (wrong := wrong_command("check", subject)):
         return Report("error", (wrong,))
     if subject.holds_dump:
@@ -59,6 +66,13 @@ def _check_document(given: Given, kind: Kind, chip: Chip | None, control: Contro
         from tiling_tui.jobs.check_calls import check_calls
 
         return check_calls(given, chip=chip)
+    if kind == "case":
+        from tiling_tui.jobs.project import check_project_document
+
+        parsed = parse_document(given) if isinstance(given, Source) else Parsed(dict(given))
+        if parsed.document is None:
+            return Report("error", parsed.findings)
+        return check_project_document(parsed.document, chip=chip, control=control)
     return check_tiling(given, chip=chip, control=control)
 
 

@@ -12,12 +12,12 @@ from tiling_tui.cann.project.checking import Checked, check_operator
 from tiling_tui.cann.project.detail import ProjectDetail
 from tiling_tui.cann.project.discovery import Operator, find_operators, reached_files
 from tiling_tui.cann.project.files import ProjectFiles, diff_header
-from tiling_tui.chips.table import Chip, usual_member
+from tiling_tui.chips.table import Chip, named_chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding, Report, by_severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
-from tiling_tui.inputs.chips import named_chip, unknown_chip
+from tiling_tui.inputs.chips import unknown_chip
 from tiling_tui.inputs.files import UnusableFile, open_file
 from tiling_tui.inputs.operator_folders import UnusableProject, project_root
 
@@ -60,6 +60,16 @@ def check_project_document(
     return replace(report, fields={"id": document["id"], **report.fields}) if "id" in document else report
 
 
+def check_project_values(
+    given: Path | Source, values: Mapping[str, Any], *, chip: Chip | None = None, control: Control | None = None
+) -> Report[ProjectDetail]:
+    """With `values` as they are typed after `--set`."""
+    try:
+        return check_project(given, request_from({"values": values}), chip=chip, control=control)
+    except UnusableProject as unusable:
+        return Report("error", (unusable.finding,))
+
+
 def check_crashed_project(
     given: Path | Source,
     request: Request = EVERYTHING,
@@ -81,7 +91,9 @@ def check_crashed_project(
         except (UnusableProject, UnusableFile) as unusable:
             return Report("error", (unusable.finding,))
         request = request._replace(op=max(named, key=len, default=None))
-    return check_project(given, request._replace(logged_key=tiling_key, logged_blocks=block_dim), chip=chip, control=control)
+    return check_project(
+        given, request._replace(logged_key=tiling_key, logged_blocks=block_dim), chip=chip, control=control
+    )
 
 
 def projects_among(paths: Iterable[Path]) -> list[Path | list[Path]]:
@@ -101,7 +113,9 @@ def joined_reports(reports: list[Report[ProjectDetail]]) -> Report[ProjectDetail
         return Report("error", found)
     fields = dict(next((report.fields for report in reports if report.detail), {}))
     fields |= {name: sum(report.fields.get(name, 0) for report in reports) for name in _counts([])}
-    fields |= {name: [item for report in reports for item in report.fields.get(name, ())] for name in ("unknown", "operators")}
+    fields |= {
+        name: [item for report in reports for item in report.fields.get(name, ())] for name in ("unknown", "operators")
+    }
     joined = ProjectDetail(
         ".",
         tuple(operator for detail in details for operator in detail.operators),
@@ -120,12 +134,16 @@ def _from_here(report: Report[ProjectDetail]) -> Report[ProjectDetail]:
         return os.path.relpath(Path(detail.root, name))
 
     def with_paths_moved(made: Finding) -> Finding:
-        values = {"values": [v | {"file": moved(v["file"])} for v in made.facts["values"]]} if "values" in made.facts else {}
+        values = (
+            {"values": [v | {"file": moved(v["file"])} for v in made.facts["values"]]} if "values" in made.facts else {}
+        )
         return replace(
             made,
             facts={**made.facts, **values},
             evidence=tuple(quoted._replace(file=moved(quoted.file)) for quoted in made.evidence),
-            fixes=tuple(fix._replace(edits=tuple(e._replace(file=moved(e.file)) for e in fix.edits)) for fix in made.fixes),
+            fixes=tuple(
+                fix._replace(edits=tuple(e._replace(file=moved(e.file)) for e in fix.edits)) for fix in made.fixes
+            ),
         )
 
     diff = detail.diff
@@ -137,9 +155,13 @@ def _from_here(report: Report[ProjectDetail]) -> Report[ProjectDetail]:
     return replace(report, findings=tuple(map(with_paths_moved, report.findings)), detail=moved_detail)
 
 
-def _opened(given: Path | Source | Mapping[str, str] | list[Path], op: str | None) -> tuple[ProjectFiles, list[Operator]]:
+def _opened(
+    given: Path | Source | Mapping[str, str] | list[Path], op: str | None
+) -> tuple[ProjectFiles, list[Operator]]:
     if isinstance(given, Source):
-        given = {posixpath.basename(given.name) if given.name.endswith((".asc", ".cpp")) else f"{given.name}.asc": given.text}
+        given = {
+            posixpath.basename(given.name) if given.name.endswith((".asc", ".cpp")) else f"{given.name}.asc": given.text
+        }
     if isinstance(given, Mapping):
         files, shown = ProjectFiles.holding(given), next(iter(given), "")
         operators = find_operators(files)
@@ -152,10 +174,18 @@ def _opened(given: Path | Source | Mapping[str, str] | list[Path], op: str | Non
         files = ProjectFiles.around(root, named) if named else ProjectFiles.under(root)
         operators = find_operators(files)
         if names := {path.absolute().relative_to(root.absolute()).as_posix() for path in named}:
-            operators = [o for o in operators if names.intersection(reached_files(files, o.host_units + o.kernel_units))]
+            operators = [
+                o for o in operators if names.intersection(reached_files(files, o.host_units + o.kernel_units))
+            ]
     if not operators:
         variant = "skipped" if files.skipped else None
-        raise UnusableProject(finding("operator-not-found", {"path": shown, "skipped": [f.message for f in files.skipped[:3]]}, variant=variant))
+        raise UnusableProject(
+            finding(
+                "operator-not-found",
+                {"path": shown, "skipped": [f.message for f in files.skipped[:3]]},
+                variant=variant,
+            )
+        )
     if op and not any(operator.is_called(op) for operator in operators):
         facts = {"path": shown, "op": op, "choices": list(dict.fromkeys(operator.name for operator in operators))[:20]}
         raise UnusableProject(finding("operator-not-found", facts, variant="named"))
@@ -163,7 +193,7 @@ def _opened(given: Path | Source | Mapping[str, str] | list[Path], op: str | Non
 
 
 def _named(soc: str) -> Chip:
-    if chip := named_chip(soc) or usual_member(soc):
+    if chip := named_chip(soc):
         return chip
     raise UnusableProject(unknown_chip(soc))
 
@@ -196,4 +226,8 @@ def _report(files: ProjectFiles, checked: list[Checked]) -> Report[ProjectDetail
 
 def _counts(checked: list[Checked]) -> dict[str, int]:
     verdicts = [tried.verdict for one in checked for tried in one.detail.tried]
-    return {"cases_tried": len(verdicts), "cases_failed": verdicts.count("error"), "cases_refused": verdicts.count("refused")}
+    return {
+        "cases_tried": len(verdicts),
+        "cases_failed": verdicts.count("error"),
+        "cases_refused": verdicts.count("refused"),
+    }

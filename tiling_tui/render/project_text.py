@@ -15,7 +15,9 @@ def project_paragraphs(report: Report[ProjectDetail]) -> list[str]:
     paragraphs = ["\n".join(finding_lines(found)) for found in report.findings]
     closing = [operator_verdict(operator) for operator in detail.operators]
     if detail.diff:
-        closing.append(t("project.see_diff_here" if detail.root == "." else "project.see_diff", folder=shlex.quote(detail.root)))
+        closing.append(
+            t("project.see_diff_here" if detail.root == "." else "project.see_diff", folder=shlex.quote(detail.root))
+        )
     return [*paragraphs, "\n".join(closing)]
 
 

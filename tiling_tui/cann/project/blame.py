@@ -13,7 +13,9 @@ from tiling_tui.interpreter.provenance import Loss, loss_of, steps_of
 
 MAX_LINES = 60
 
-_COMPUTES = re.compile(r"[\w)\]]\s*(?:[*/%+&?]|-(?!>)|<<|>>)=?\s*[\w(~]|(?i:min|max|ceil|floor|align)\w*(?:<\w+>)?\(|(?:=|#define\s+\w+\s)\s*\d")
+_COMPUTES = re.compile(
+    r"[\w)\]]\s*(?:[*/%+&?]|-(?!>)|<<|>>)=?\s*[\w(~]|(?i:min|max|ceil|floor|align)\w*(?:<\w+>)?\(|(?:=|#define\s+\w+\s)\s*\d"
+)
 _LOOP = re.compile(r"\b(?:for|while)\s*\(")
 
 

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.project.dtypes import DTYPES, named_dtype
-from tiling_tui.inputs.operator_folders import UnusableProject
 from tiling_tui.core.rulebook import finding
+from tiling_tui.inputs.operator_folders import UnusableProject
 
 DEFAULT_TIMEOUT_MS = 60_000
 MAX_RANK = 25

@@ -51,7 +51,9 @@ class _Kind(NamedTuple):
         return next(alike, None) if outcome.wrapped == self.wrapped else None
 
 
-def check_operator(files: ProjectFiles, operator: Operator, request: Request, chip: Chip | None, control: Control) -> Checked:
+def check_operator(
+    files: ProjectFiles, operator: Operator, request: Request, chip: Chip | None, control: Control
+) -> Checked:
     control.start(request.timeout_ms)
     control.report(Progress("reading"))
     try:
@@ -97,7 +99,9 @@ class _Check:
         if self._outcomes and all(outcome.refused for outcome in self._outcomes.values()):
             found.append(self._refusal())
         unknown = [self._gap_text(gap) for gap, _ in gaps] + [text("project.incomplete")] * bool(self._incomplete)
-        if self._relation.is_doubtful or (len(self._outcomes) > 1 and not any(o.launch or o.faults for o in self._outcomes.values()) and not gaps):
+        if self._relation.is_doubtful or (
+            len(self._outcomes) > 1 and not any(o.launch or o.faults for o in self._outcomes.values()) and not gaps
+        ):
             unknown.append(text("project.shapes_unknown"))
         found += [self._gap_finding(gap, point) for gap, point in gaps]
         found += [*self._incomplete, *self._relation.notes]
@@ -129,7 +133,9 @@ class _Check:
             self._outcomes[point] = outcome
             if case := self._space.case(point):
                 causes = tuple(dict.fromkeys(fault.cause for fault in outcome.faults if fault.severity != "note"))
-                self._tried[point] = Tried(self._name, case, self._space.lanes[point.lane].label, outcome.verdict, causes)
+                self._tried[point] = Tried(
+                    self._name, case, self._space.lanes[point.lane].label, outcome.verdict, causes
+                )
         return self._outcomes[point]
 
     def _judged(self, outcome: Outcome) -> Outcome:
@@ -138,7 +144,10 @@ class _Check:
             return Outcome(not_followed=(NotFollowed(None, text("project.unfollowed.rank")),))
         if not self._relation.is_doubtful:
             return outcome
-        faults = (f._replace(severity="warning") if f.cause in EXTENT_CAUSES and f.severity == "error" else f for f in outcome.faults)
+        faults = (
+            f._replace(severity="warning") if f.cause in EXTENT_CAUSES and f.severity == "error" else f
+            for f in outcome.faults
+        )
         return outcome._replace(faults=tuple(faults))
 
     def _size(self, point: Point) -> tuple[bool, int, int]:
@@ -155,8 +164,14 @@ class _Check:
         """Each kind of fault with its smallest case: errors first, and a cause before its consequence."""
 
         def current() -> dict[_Kind, Point]:
-            kinds = dict.fromkeys(_Kind(f.cause, f.severity, o.wrapped) for o in self._outcomes.values() for f in o.faults)
-            kinds = {k: None for k in kinds if not (k.wrapped and k.severity != "error" and k._replace(wrapped=False) in kinds)}
+            kinds = dict.fromkeys(
+                _Kind(f.cause, f.severity, o.wrapped) for o in self._outcomes.values() for f in o.faults
+            )
+            kinds = {
+                k: None
+                for k in kinds
+                if not (k.wrapped and k.severity != "error" and k._replace(wrapped=False) in kinds)
+            }
             smallest = {kind: min(self._showing(kind), key=self._size) for kind in kinds}
 
             def order(kind: _Kind) -> tuple[Any, ...]:
@@ -174,7 +189,9 @@ class _Check:
                 start = min(self._showing(kind), key=self._size)
 
                 def fails(point: Point, kind: _Kind = kind, start: Point = start) -> bool:
-                    return bool(kind.fault_in(self._outcome(point))) and self._is_as_logged(point) >= self._is_as_logged(start)
+                    return bool(kind.fault_in(self._outcome(point))) and self._is_as_logged(
+                        point
+                    ) >= self._is_as_logged(start)
 
                 shrunk(self._space, start, fails, passing)
         return current()
@@ -193,7 +210,11 @@ class _Check:
     ) -> tuple[dict[_Kind, Mend], tuple[Edit, ...]]:
         mender, mends = Mender(self._space, self._outcomes), dict[_Kind, Mend]()
         together: tuple[Edit, ...] = ()
-        wanted = [k for k in kinds if k.severity == "error" or (k.cause == "access-past-tensor" and not self._relation.is_doubtful)]
+        wanted = [
+            k
+            for k in kinds
+            if k.severity == "error" or (k.cause == "access-past-tensor" and not self._relation.is_doubtful)
+        ]
         searched: set[Point] = set()
 
         def shows(*among: _Kind) -> Callable[[Point, Outcome], bool]:
@@ -245,7 +266,9 @@ class _Check:
         if (self._request.logged_key, self._request.logged_blocks) != (None, None):
             facts["matches_log"] = self._is_as_logged(point)
         evidence = tuple(self._files.evidence(line.file, line.line) for line in quoted)
-        return replace(self._bare_finding(fault, case), facts=facts, evidence=evidence, fixes=tuple(self._fixes(kind, mend)))
+        return replace(
+            self._bare_finding(fault, case), facts=facts, evidence=evidence, fixes=tuple(self._fixes(kind, mend))
+        )
 
     def _fixes(self, kind: _Kind, mend: Mend | None) -> Iterator[Fix]:
         if mend:
@@ -255,20 +278,34 @@ class _Check:
             yield Fix(title, None, "confirm", True, kernel_change=text("project.fix.review"), edits=mend.edits)
         elif kind.severity != "note":
             advice = "wrapped" if kind.wrapped else kind.cause.replace("-", "_") if kind.cause in _ADVISED else "other"
-            yield Fix(text(f"project.advice.{advice}"), commands=(f"tiling-tui explain {kind.cause}",) * (advice == "other"))
+            yield Fix(
+                text(f"project.advice.{advice}"), commands=(f"tiling-tui explain {kind.cause}",) * (advice == "other")
+            )
 
     def _pattern(self, kind: _Kind, point: Point, failing: list[Point]) -> Text:
         lanes = self._space.lanes
         failed = [lanes[lane] for lane in sorted({other.lane for other in failing})]
         where = [
-            text("project.lanes" if lane.label else "project.chip", dtypes=[o.label for o in failed if o.chip is lane.chip], soc=lane.chip.soc)
+            text(
+                "project.lanes" if lane.label else "project.chip",
+                dtypes=[o.label for o in failed if o.chip is lane.chip],
+                soc=lane.chip.soc,
+            )
             for lane in {lane.chip.soc: lane for lane in failed}.values()
         ]
         count = text("project.fails", failed=len(failing), tried=len(self._tried), where=where)
         if not self._space.axes:
             return count
         # A case that stops at another error says nothing about this one.
-        passing = [p for p, o in self._outcomes.items() if p.lane == point.lane and o.launch and not o.errors and not o.cut_short and not kind._replace(wrapped=o.wrapped).fault_in(o)]
+        passing = [
+            p
+            for p, o in self._outcomes.items()
+            if p.lane == point.lane
+            and o.launch
+            and not o.errors
+            and not o.cut_short
+            and not kind._replace(wrapped=o.wrapped).fault_in(o)
+        ]
         sizes = failing_sizes(list(self._space.axes), [other for other in failing if other.lane == point.lane], passing)
         if kind.wrapped:
             sizes = failing_sizes(list(self._space.axes), [point], [point])
@@ -285,7 +322,9 @@ class _Check:
         return list(first.values())[:MAX_NOT_FOLLOWED]
 
     def _gap_text(self, gap: NotFollowed) -> Text:
-        return text("project.gap", file=gap.place.file.name, line=gap.place.line, what=gap.what) if gap.place else gap.what
+        return (
+            text("project.gap", file=gap.place.file.name, line=gap.place.line, what=gap.what) if gap.place else gap.what
+        )
 
     def _gap_finding(self, gap: NotFollowed, point: Point) -> Finding:
         facts = {"op": self._name, "what": gap.what, "case": self._tried[point].case.document()}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.launch import Device
@@ -104,7 +103,9 @@ ACL.function("ReadFile", "WriteFile")(lambda m, *_: True)
 def _malloc(m: Machine, holder: Any, size: Any, *_: Any) -> int:
     main: _Main = m.state
     named = re.search(r"&\s*\(?([\w.\[\]]+)", m.place.text)
-    region = main.device.allocate(named[1] if named else "memory", 0 if isinstance(size, Unknown) else int(size), "memory")
+    region = main.device.allocate(
+        named[1] if named else "memory", 0 if isinstance(size, Unknown) else int(size), "memory"
+    )
     region.unshaped = isinstance(size, Unknown)
     if sum(other.size for other in main.device.regions) > main.chip.hardware.HBM_SIZE:
         raise Aborted(m.place)
@@ -152,7 +153,9 @@ def _on_launch(m: Machine, function: Any, targs: Any, settings: Any, arguments: 
     main: _Main = m.state
     copies = [m.new(value.type, value) if isinstance(value, Record) else value for value in arguments]
     contents = [(region, region.contents) for region in main.device.regions]
-    main.launches.append(_Launched(m.place, function, targs, m.convert(settings[0], U32), copies, contents, m.uncertain))
+    main.launches.append(
+        _Launched(m.place, function, targs, m.convert(settings[0], U32), copies, contents, m.uncertain)
+    )
 
 
 def _on_unfollowed(m: Machine, name: str, arguments: Any) -> None:
@@ -172,9 +175,13 @@ class DirectProgram:
 
     def declare_variables(self, names: Iterable[str]) -> None:
         self.variables = tuple(names)
-        code = "\n".join(code_of(self._files.source(name).text) for name in reached_files(self._files, self._operator.host_units))
+        code = "\n".join(
+            code_of(self._files.source(name).text) for name in reached_files(self._files, self._operator.host_units)
+        )
         for name in self.variables:
-            if not name.isidentifier() or not re.search(rf"#\s*define\s+{name}\b|\w[\s*&,]+{name}\s*(?:=(?!=)|[{{(])", code):
+            if not name.isidentifier() or not re.search(
+                rf"#\s*define\s+{name}\b|\w[\s*&,]+{name}\s*(?:=(?!=)|[{{(])", code
+            ):
                 raise invalid("values", name, "variable")
 
     def run(self, case: Case, chip: Chip, *, host_only: bool, traced: bool, with_shares: bool) -> Outcome:
@@ -196,7 +203,9 @@ class DirectProgram:
         if unknown := [gap_of(v) for one in launches for v in (one.blocks, one.function) if isinstance(v, Unknown)]:
             return Outcome(not_followed=tuple(unknown))
         first = launches[0]
-        structs = [value for value in (*first.arguments, *(held for _, held in first.contents)) if isinstance(value, Record)]
+        structs = [
+            value for value in (*first.arguments, *(held for _, held in first.contents)) if isinstance(value, Record)
+        ]
         sent = (*leaves([plain(value) for value in (*first.arguments, *structs)]), first.blocks)
         doubts = tuple(gap_of(one.doubt) for one in launches if one.doubt)
         launch = Launch(int(first.blocks), 0, as_json(plain(structs[0])) if structs else {})
@@ -205,7 +214,9 @@ class DirectProgram:
         host = ending._replace(launch=launch, refused=False, faults=(), not_followed=gaps, sent=sent)
         if faults := tuple(filter(None, (blocks_fault(one.blocks, one.place) for one in launches))):
             return with_kernel(host, Outcome(faults=faults[:1]), is_sure=not doubts)
-        return host if host_only else with_kernel(host, self._on_device(m, program, main, with_shares), is_sure=not doubts)
+        return (
+            host if host_only else with_kernel(host, self._on_device(m, program, main, with_shares), is_sure=not doubts)
+        )
 
     def _on_device(self, m: Machine, program: Program, main: _Main, with_shares: bool) -> Outcome:
         entries = {function.name: function for function in program.functions()}
@@ -229,7 +240,9 @@ class DirectProgram:
         key = (chip.soc, traced, *case.values.items())
         if key not in self._prepared:
             program = self._loader.load(self._operator.host_units, ACL, kernel_defines(chip), self.variables)
-            self._prepared = {key: (Machine(program, traced=traced, control=self._control, overrides=case.values), program)}
+            self._prepared = {
+                key: (Machine(program, traced=traced, control=self._control, overrides=case.values), program)
+            }
         return self._prepared[key]
 
     def _read(self, name: str) -> Source | None:

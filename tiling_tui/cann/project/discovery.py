@@ -4,14 +4,11 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.chips.table import Chip
 from tiling_tui.inputs.operator_folders import ENTRY, HALVES, LAUNCH, MAIN, TEST_FOLDERS, UNIT_SUFFIXES, code_of
-from tiling_tui.core.source import decode
-
 
 _OPDEF = re.compile(r"\b(?:class|struct)\s+(\w+)\s*(?:final\s*)?:\s*(?:public\s+)?(?:\w+::)*OpDef\b")
 _REGISTERED = re.compile(r"\b(?:IMPL_OP(?:_OPTILING|_INFERSHAPE)?|REGISTER_(?:OPS_)?TILING_TEMPLATE\w*)\s*\(\s*(\w+)")
@@ -58,7 +55,9 @@ def find_operators(files: ProjectFiles) -> list[Operator]:
             halves["/".join(parts[:at])][parts[at]].append(name)
 
     def is_test(name: str) -> bool:
-        inside = [name.removeprefix(folder).split("/") for folder in halves if name.startswith(folder) and name != folder]
+        inside = [
+            name.removeprefix(folder).split("/") for folder in halves if name.startswith(folder) and name != folder
+        ]
         return any(not TEST_FOLDERS.isdisjoint(parts) for parts in inside)
 
     found = [
@@ -68,8 +67,12 @@ def find_operators(files: ProjectFiles) -> list[Operator]:
         for operator in _defined(files, folder, half["op_host"], half["op_kernel"])
     ]
     defined = {operator.folder for operator in found}
-    loose += [name for folder, half in halves.items() if folder not in defined for names in half.values() for name in names]
-    return found + list(_launched(files, [n for n in loose if n.endswith(UNIT_SUFFIXES) and not (found and is_test(n))]))
+    loose += [
+        name for folder, half in halves.items() if folder not in defined for names in half.values() for name in names
+    ]
+    return found + list(
+        _launched(files, [n for n in loose if n.endswith(UNIT_SUFFIXES) and not (found and is_test(n))])
+    )
 
 
 def reached_files(files: ProjectFiles, units: tuple[str, ...]) -> list[str]:
@@ -87,7 +90,13 @@ def units_for_chip(units: tuple[str, ...], chip: Chip | None) -> tuple[str, ...]
 
     def arch_of(unit: str) -> int | None:
         found = _CHIP_FOLDER.search(unit)
-        return ARCH_ALIASES.get(int(found[1]), int(found[1])) if found else 35 if unit.endswith(("_apt.cpp", "_arch35.cpp")) else None
+        return (
+            ARCH_ALIASES.get(int(found[1]), int(found[1]))
+            if found
+            else 35
+            if unit.endswith(("_apt.cpp", "_arch35.cpp"))
+            else None
+        )
 
     own = [unit for unit in units if chip and arch_of(unit) == (chip.traits.npu_arch or 0) // 100]
     return (*own, *(unit for unit in units if arch_of(unit) is None)) or units
@@ -98,19 +107,27 @@ def entries_in(text: str) -> list[str]:
 
 
 def _defined(files: ProjectFiles, folder: str, host: list[str], kernel: list[str]) -> Iterator[Operator]:
-    units = [name for name in host if name.endswith(UNIT_SUFFIXES) and not posixpath.basename(name).startswith("aclnn_")]
+    units = [
+        name for name in host if name.endswith(UNIT_SUFFIXES) and not posixpath.basename(name).startswith("aclnn_")
+    ]
     code = {name: code_of(files.source(name).text) for name in units}
     claims = {name: {*_OPDEF.findall(text), *_REGISTERED.findall(text)} for name, text in code.items()}
     names = list(dict.fromkeys(name for text in code.values() for name in _OPDEF.findall(text)))
     entries = {
-        unit: found for unit in kernel if unit.endswith(UNIT_SUFFIXES) and (found := entries_in(files.source(unit).text))
+        unit: found
+        for unit in kernel
+        if unit.endswith(UNIT_SUFFIXES) and (found := entries_in(files.source(unit).text))
     }
     for name in names:
         own = [unit for unit in units if name in claims[unit] or claims[unit].isdisjoint(names)]
         own.sort(key=lambda unit: name not in claims[unit])
         by_entry = [unit for unit, found in entries.items() if folded(name) in map(folded, found)]
         by_file = [unit for unit in entries if _stem(unit) == folded(name)]
-        chosen = sorted(by_entry, key=lambda unit: unit not in by_file) or by_file or list(entries if len(names) == 1 else ())
+        chosen = (
+            sorted(by_entry, key=lambda unit: unit not in by_file)
+            or by_file
+            or list(entries if len(names) == 1 else ())
+        )
         kernels = tuple(dict.fromkeys(entry for unit in chosen for entry in entries[unit]))
         yield Operator(name, folder, tuple(own), tuple(chosen), kernels, has_opdef=True)
 
@@ -124,7 +141,9 @@ def _launched(files: ProjectFiles, units: list[str]) -> Iterator[Operator]:
         own = reached_files(files, (main,))
         if not any(entries_in(files.source(name).text) for name in own):
             near = posixpath.dirname(folder) if posixpath.basename(folder) in (*HALVES, "src", "host") else folder
-            others = [posixpath.dirname(other) + "/" for other in mains if posixpath.dirname(other) not in (folder, near)]
+            others = [
+                posixpath.dirname(other) + "/" for other in mains if posixpath.dirname(other) not in (folder, near)
+            ]
             beside = [
                 name
                 for name in units
@@ -141,5 +160,3 @@ def _launched(files: ProjectFiles, units: list[str]) -> Iterator[Operator]:
 
 def _stem(name: str) -> str:
     return folded(posixpath.splitext(posixpath.basename(name))[0].removesuffix("_apt"))
-
-

@@ -17,7 +17,9 @@ _SIZEOF = re.compile(r"\s*([*/])\s*sizeof\s*\([^()]*\)")
 _COMPARISON = re.compile(r"(?<=\s)(<=|>=|<|>)(?=\s)")
 _ARGUMENT = re.compile(rf"(?<=[,({{])\s*((?:this->)?{_NAME})\s*(?=[,)}}*])")
 _PRODUCT = re.compile(rf"(?<![\w.>)])({_NAME}(?:\(\))?)(?=\s*[*+]\s*[\w(])")
-_NARROW = re.compile(r"\b(?:u?int(?:8|16|32)_t|unsigned int|unsigned(?!\s+(?:long|char|short))|int)\b(?!\s*\*|>\s*(?!\())")
+_NARROW = re.compile(
+    r"\b(?:u?int(?:8|16|32)_t|unsigned int|unsigned(?!\s+(?:long|char|short))|int)\b(?!\s*\*|>\s*(?!\())"
+)
 _OTHER_WAY = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _ROUNDINGS = {"Floor": "Ceil", "Ceil": "Floor", "AlignDown": "AlignUp", "AlignUp": "AlignDown"}
 _LENGTHS = re.compile(r"(?i)len|num|count|size|tail|last|rem|left|cur|^n$")
@@ -98,14 +100,23 @@ def computed_wide(line: str) -> Iterator[str]:
 def names_near(lines: list[str], number: int) -> list[str]:
     """The variables and `sizeof`s that a line could have meant, the nearest above it first."""
     nearby = [*reversed(lines[max(0, number - 40) : number]), *lines[number : number + 20]]
-    found = (name for line in nearby for name in re.findall(rf"sizeof\s*\([^()]*\)|{_NAME}\b(?![(<:.-])", code_of(line)))
+    found = (
+        name for line in nearby for name in re.findall(rf"sizeof\s*\([^()]*\)|{_NAME}\b(?![(<:.-])", code_of(line))
+    )
     return list(dict.fromkeys(name for name in found if not name.endswith("_t")))
 
 
 def _numbers(number: int, is_limit: bool) -> Iterator[tuple[float, int]]:
     near = [(0, number + 1), (0.5, number - 1)] if number < 32 or is_limit else []
     near += [(1 + step / 2, number + step) for step in (2, 3, 4, 6)] if 2 <= number < 32 else []
-    scaled = [(1.5, number * 2), (2, number // 2), (3, number * 4), (3.5, number // 4), (4, number * 8), (5, number // 8)]
+    scaled = [
+        (1.5, number * 2),
+        (2, number // 2),
+        (3, number * 4),
+        (3.5, number // 4),
+        (4, number * 8),
+        (5, number // 8),
+    ]
     seen = {number}
     for cost, other in (*near, *(scaled if number > 1 else ())):
         if other not in seen and other >= (0 if number == 1 else 1):

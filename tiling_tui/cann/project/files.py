@@ -3,12 +3,12 @@
 import difflib
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tiling_tui.core.findings import Edit, Evidence, Finding
-from tiling_tui.inputs.operator_folders import MAX_FILE_BYTES, skipped_source, source_names, too_large
 from tiling_tui.core.source import Source, encoding_of, source_from
+from tiling_tui.inputs.operator_folders import MAX_FILE_BYTES, skipped_source, source_names, too_large
 
 MAX_FILES = 4_000
 MAX_BYTES_READ = 64 << 20
@@ -143,5 +143,3 @@ def _with_line(content: bytes, edit: Edit) -> bytes:
 def _git_lines(content: bytes) -> list[bytes]:
     *whole, last = content.split(b"\n")
     return [line + b"\n" for line in whole] + ([last] if last else [])
-
-

@@ -88,7 +88,11 @@ class Follower:
     @contextlib.contextmanager
     def overtime(self) -> Iterator[None]:
         users = self._clock.users
-        self._clock.current = users.side_job(OVERTIME_MS + max(0, round(users.limit_ms - users.elapsed_ms)) * (not users.stopped) if users.limit_ms or users.stopped else 0)
+        self._clock.current = users.side_job(
+            OVERTIME_MS + max(0, round(users.limit_ms - users.elapsed_ms)) * (not users.stopped)
+            if users.limit_ms or users.stopped
+            else 0
+        )
         try:
             yield
         finally:
@@ -97,7 +101,9 @@ class Follower:
     def inferred_shapes(self, case: Case, chip: Chip) -> dict[str, tuple[int, ...]]:
         return self._host.inferred_shapes(case, chip)
 
-    def run(self, case: Case, chip: Chip, *, host_only: bool = False, traced: bool = False, with_shares: bool = False) -> Outcome:
+    def run(
+        self, case: Case, chip: Chip, *, host_only: bool = False, traced: bool = False, with_shares: bool = False
+    ) -> Outcome:
         """Raises OutOfTime."""
         try:
             if not self.operator.has_opdef:

@@ -20,7 +20,17 @@ from tiling_tui.interpreter.loading import Loader, Program
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.places import Place, TooComplex
 from tiling_tui.interpreter.provenance import Loss
-from tiling_tui.interpreter.values import Aborted, BadAccess, DivisionByZero, Gap, Halt, LimitReached, Record, Unknown, plain
+from tiling_tui.interpreter.values import (
+    Aborted,
+    BadAccess,
+    DivisionByZero,
+    Gap,
+    Halt,
+    LimitReached,
+    Record,
+    Unknown,
+    plain,
+)
 
 MAX_BLOCKS = 65535
 
@@ -67,8 +77,16 @@ class HostHalf:
         except Halt:
             return {}
         outputs = [tensor.name for tensor in definition.tensors if tensor.is_output]
-        shapes = {outputs[i]: getattr(shape.memory.value, "dims", (None,)) for (is_output, i), shape in call.shapes.items() if is_output}
-        known = {n: tuple(map(int, dims)) for n, dims in shapes.items() if all(isinstance(d, int) and 0 <= d <= MAX_SIZE for d in dims)}
+        shapes = {
+            outputs[i]: getattr(shape.memory.value, "dims", (None,))
+            for (is_output, i), shape in call.shapes.items()
+            if is_output
+        }
+        known = {
+            n: tuple(map(int, dims))
+            for n, dims in shapes.items()
+            if all(isinstance(d, int) and 0 <= d <= MAX_SIZE for d in dims)
+        }
         return known if isinstance(status, int) and status == 0 and not m.uncertain else {}
 
     def run(self, case: Case, chip: Chip, *, traced: bool) -> tuple[Outcome, Tiled | None]:
@@ -131,7 +149,9 @@ def blocks_fault(blocks: Any, place: Place | None) -> KernelFault | None:
 def halted(m: Machine, halt: Halt) -> Outcome:
     if isinstance(halt, DivisionByZero):
         message = text("project.host.division", dividend=as_json(halt.dividend))
-        return Outcome(faults=(KernelFault("division-by-zero", "error", message, halt.place, None, (halt.divisor, halt.dividend)),))
+        return Outcome(
+            faults=(KernelFault("division-by-zero", "error", message, halt.place, None, (halt.divisor, halt.dividend)),)
+        )
     if isinstance(halt, BadAccess):
         what = "null" if halt.index is None else "index"
         return unfollowed(halt.place, what, index=as_json(halt.index), length=as_json(halt.length))
@@ -153,7 +173,12 @@ def gap_of(gap: Gap | Unknown) -> NotFollowed:
 
 def has_wrapped(losses: tuple[Loss, ...]) -> bool:
     """A negative number in an unsigned type is another kind of mistake."""
-    return any(loss.type.bits == 32 and loss.type.highest < loss.exact < 2**62 and not -(2**20) < loss.kept - loss.type.highest - 1 < 0 for loss in losses)
+    return any(
+        loss.type.bits == 32
+        and loss.type.highest < loss.exact < 2**62
+        and not -(2**20) < loss.kept - loss.type.highest - 1 < 0
+        for loss in losses
+    )
 
 
 def as_json(value: Any) -> Any:

@@ -11,7 +11,20 @@ from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES, ENUMERATORS, UNDEF
 from tiling_tui.cann.project.opdef import OPDEF, Definition
 from tiling_tui.cann.project.template_keys import FORMATS, TILING_MACROS
 from tiling_tui.chips.table import Chip
-from tiling_tui.interpreter.ctype import BOOL, FLOAT, I32, I64, U8, U32, U64, ArrayType, CType, FloatType, IntType, model_type
+from tiling_tui.interpreter.ctype import (
+    BOOL,
+    FLOAT,
+    I32,
+    I64,
+    U8,
+    U32,
+    U64,
+    ArrayType,
+    CType,
+    FloatType,
+    IntType,
+    model_type,
+)
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.places import Place
@@ -20,7 +33,9 @@ from tiling_tui.interpreter.values import Array, Braces, Cell, Memory, Pointer, 
 TILING_CAPACITY = 2**20
 MAX_WORKSPACES = 16
 
-HOST_API = Model(PLATFORM, TILING_MACROS, OPDEF, prelude=(Path(__file__).parent / "host_api.h").read_text(encoding="utf-8"))
+HOST_API = Model(
+    PLATFORM, TILING_MACROS, OPDEF, prelude=(Path(__file__).parent / "host_api.h").read_text(encoding="utf-8")
+)
 DATA_TYPE = HOST_API.enum("DataType", ENUMERATORS, scoped=False)
 FORMAT = HOST_API.enum("Format", {f"FORMAT_{name}": number for name, number in FORMATS.items()}, scoped=False)
 
@@ -86,7 +101,9 @@ class _Listed(NamedTuple):
 
 
 def _on_unfollowed(m: Machine, name: str, arguments: Any) -> None:
-    is_context = any(isinstance(a, Pointer) and isinstance(getattr(a.memory, "value", None), HostCall) for a in arguments)
+    is_context = any(
+        isinstance(a, Pointer) and isinstance(getattr(a.memory, "value", None), HostCall) for a in arguments
+    )
     if is_context and not _HARMLESS.search(name) and not name.startswith("Get"):
         m.state.handed_over.append((m.place, name))
 
@@ -114,7 +131,11 @@ def _shape(m: Machine, _: Any, *given: Any) -> HostShape:
 
 @HOST_API.method(
     HostCall,
-    *(f"Get{kind}Input{what}" for kind in ("", "Optional", "Required", "Dynamic") for what in ("Shape", "Tensor", "Desc")),
+    *(
+        f"Get{kind}Input{what}"
+        for kind in ("", "Optional", "Required", "Dynamic")
+        for what in ("Shape", "Tensor", "Desc")
+    ),
     "GetOutputShape",
     "GetOutputDesc",
 )
@@ -141,7 +162,13 @@ def _tensor_count(m: Machine, call: HostCall) -> int:
 
 
 @HOST_API.method(
-    HostShape, "GetStorageShape", "GetOriginShape", "GetShape", "MutableStorageShape", "MutableOriginShape", in_place=True
+    HostShape,
+    "GetStorageShape",
+    "GetOriginShape",
+    "GetShape",
+    "MutableStorageShape",
+    "MutableOriginShape",
+    in_place=True,
 )
 def _itself(m: Machine, shape: Cell) -> Cell:
     return shape
@@ -409,5 +436,7 @@ def _accepted(m: Machine, *_: Any) -> Any:
 
 
 HOST_API.method(_RawData, "SetDataSize")(_accepted)
-HOST_API.method(HostCall, "SetScheduleMode", "SetNeedAtomic", "SetLocalMemorySize", "SetDynUBufSize", "SetAicpuBlockDim")(_accepted)
+HOST_API.method(
+    HostCall, "SetScheduleMode", "SetNeedAtomic", "SetLocalMemorySize", "SetDynUBufSize", "SetAicpuBlockDim"
+)(_accepted)
 HOST_API.method(HostCall, "GetDeterministic")(_accepted)

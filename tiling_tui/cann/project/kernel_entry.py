@@ -10,12 +10,11 @@ from tiling_tui.cann.kernel.launch import Device
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
 from tiling_tui.cann.kernel.memory import Region, TensorList
 from tiling_tui.cann.kernel.outcome import KernelFault, LaunchOutcome, NotFollowed
-from tiling_tui.cann.project.cases import Case
 from tiling_tui.cann.project.detail import Outcome
 from tiling_tui.cann.project.discovery import Operator, folded, reached_files, units_for_chip
-from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES, UNDEFINED
+from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES
 from tiling_tui.cann.project.files import ProjectFiles
-from tiling_tui.cann.project.host import Tiled, has_wrapped, leaves, unfollowed
+from tiling_tui.cann.project.host import Tiled, has_wrapped, unfollowed
 from tiling_tui.cann.project.template_keys import FORMATS, TILING_MACROS, is_built, unpacked
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
@@ -28,7 +27,7 @@ from tiling_tui.interpreter.loading import Loader, Program
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.provenance import loss_of
-from tiling_tui.interpreter.values import Array, Braces, Cell, Halt, Record, Unknown, plain
+from tiling_tui.interpreter.values import Array, Braces, Cell, Halt, Record, Unknown
 
 GENERATED = "<tiling data>"
 """The header that CANN's build writes for the kernel from the host's macros."""
@@ -65,13 +64,17 @@ def _read_tiling(m: Machine, target: Cell) -> None:
         if _is_alike(target.value, data):
             return _fill(m, target, data)
         handover.other_struct = target.value.type.name
-    m.store(target, m.unknown("name", "the tiling data") if not isinstance(data, Record) or handover.other_struct else data)
+    m.store(
+        target, m.unknown("name", "the tiling data") if not isinstance(data, Record) or handover.other_struct else data
+    )
 
 
 def _is_alike(ours: Record, theirs: Record) -> bool:
     """Bytes are copied, so fields pair up by position. A shorter struct reads the start."""
     pairs = zip(ours.fields.values(), theirs.fields.values(), strict=False)
-    return len(ours.fields) <= len(theirs.fields) and all(a.type.size == b.type.size or not a.type.size * b.type.size for a, b in pairs)
+    return len(ours.fields) <= len(theirs.fields) and all(
+        a.type.size == b.type.size or not a.type.size * b.type.size for a, b in pairs
+    )
 
 
 def _fill(m: Machine, target: Cell, value: Any) -> None:
@@ -104,7 +107,9 @@ class KernelHalf:
 
         m, program = self._machine(tiled, chip, traced)
         entries = [f for f in program.functions() if "__global__" in f.decorators]
-        entry = next((f for f in entries if folded(f.name) == folded(self._operator.name)), entries[0] if entries else None)
+        entry = next(
+            (f for f in entries if folded(f.name) == folded(self._operator.name)), entries[0] if entries else None
+        )
         if entry is None:
             return stopped(unfollowed(None, "no_entry", op=self._operator.name))
         targs = _template_arguments(m, program, entry, tiled)
@@ -115,7 +120,12 @@ class KernelHalf:
         if len(arguments) != len(entry.parameters):
             return stopped(unfollowed(entry.place, "parameters", taken=len(entry.parameters), given=len(arguments)))
         handover = _Handover(tiled)
-        options: dict[str, Any] = {"targs": targs, "context": handover, "mix": mix_of(entry), "with_shares": with_shares}
+        options: dict[str, Any] = {
+            "targs": targs,
+            "context": handover,
+            "mix": mix_of(entry),
+            "with_shares": with_shares,
+        }
         launched = device.launch(m, entry.name, arguments, tiled.block_dim, **options)
         if handover.tested_keys and tiled.tiling_key not in handover.tested_keys and "TILING_KEY_VAR" not in self._code:
             keys = handover.tested_keys
@@ -141,7 +151,13 @@ class KernelHalf:
 
     def _loader(self, generated: str) -> Loader:
         def read(name: str) -> Source | None:
-            return Source(name, generated) if name == GENERATED else self._files.source(name) if name in self._files else None
+            return (
+                Source(name, generated)
+                if name == GENERATED
+                else self._files.source(name)
+                if name in self._files
+                else None
+            )
 
         return self._loaders.get(generated) or self._loaders.setdefault(generated, Loader(read, self._files.names))
 
@@ -153,12 +169,18 @@ class KernelHalf:
         for name, cell in record.fields.items():
             yield from self._struct_texts(cell.value) if isinstance(cell.value, Record) else ()
             is_array = isinstance(cell.type, ArrayType)
-            members.append(f"{cell.type.element.name} {name}[{cell.type.length}];" if is_array else f"{cell.type.name} {name};")
+            members.append(
+                f"{cell.type.element.name} {name}[{cell.type.length}];" if is_array else f"{cell.type.name} {name};"
+            )
         yield f"struct {record.type.name} {{ {' '.join(members)} }};\n"
 
     @cached_property
     def _own_structs(self) -> set[str]:
-        return {"TCubeTiling", *re.findall(r"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[:{]", self._code), *re.findall(r"\}\s*(\w+)\s*;", self._code)}
+        return {
+            "TCubeTiling",
+            *re.findall(r"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[:{]", self._code),
+            *re.findall(r"\}\s*(\w+)\s*;", self._code),
+        }
 
 
 def mix_of(entry: syntax.Function) -> CoreMix | None:
@@ -191,7 +213,9 @@ def with_kernel(host: Outcome, kernel: Outcome, *, is_sure: bool) -> Outcome:
     """After host code that was not followed, what the kernel does with its figures is only a warning."""
     return kernel._replace(
         launch=host.launch and host.launch._replace(ub_bytes=kernel.ub_bytes),
-        faults=tuple(f._replace(severity="warning") if f.severity == "error" and not is_sure else f for f in kernel.faults),
+        faults=tuple(
+            f._replace(severity="warning") if f.severity == "error" and not is_sure else f for f in kernel.faults
+        ),
         not_followed=host.not_followed + kernel.not_followed,
         wrapped=host.wrapped or kernel.wrapped,
         read_past_rank=host.read_past_rank,
@@ -239,7 +263,9 @@ def _template_arguments(m: Machine, program: Program, entry: syntax.Function, ti
         return []
     m.reset(None)
     try:
-        declared, built = (m.call(name, []) if name in functions else None for name in ("__declared_key", "__built_keys"))
+        declared, built = (
+            m.call(name, []) if name in functions else None for name in ("__declared_key", "__built_keys")
+        )
     except Halt as halt:
         return unfollowed(halt.place, "other")
     if not isinstance(declared, list) or m.gaps:
@@ -251,7 +277,11 @@ def _template_arguments(m: Machine, program: Program, entry: syntax.Function, ti
         chosen = [f"{part.name} = {value}" for part, value in zip(declared, arguments, strict=True)]
         return _key_fault(tiled, "key_unbuilt", functions["__built_keys"].place, arguments=chosen)
     return [
-        m.find(DTYPES[BY_NUMBER.get(value, "uint8")].kernel_type) if part.kind == "type" else bool(value) if part.kind == "bool" else U32.of(value)
+        m.find(DTYPES[BY_NUMBER.get(value, "uint8")].kernel_type)
+        if part.kind == "type"
+        else bool(value)
+        if part.kind == "bool"
+        else U32.of(value)
         for part, value in zip(declared, arguments, strict=True)
     ]
 
@@ -259,7 +289,11 @@ def _template_arguments(m: Machine, program: Program, entry: syntax.Function, ti
 def _key_fault(tiled: Tiled, what: str, declared_at: Any, **facts: Any) -> Outcome:
     message = text(f"project.host.{what}", tiling_key=int(tiled.tiling_key), **facts)
     place = tiled.places.get("key", declared_at)
-    return Outcome(faults=(KernelFault("tiling-key-not-found", "error", message, place, None, (tiled.tiling_key,), (declared_at,)),))
+    return Outcome(
+        faults=(
+            KernelFault("tiling-key-not-found", "error", message, place, None, (tiled.tiling_key,), (declared_at,)),
+        )
+    )
 
 
 def _truncations(host: Outcome, kernel: Outcome) -> Iterator[KernelFault]:
@@ -269,7 +303,15 @@ def _truncations(host: Outcome, kernel: Outcome) -> Iterator[KernelFault]:
     is_untraceable = any(fault.cause in ("dropped-tail", "division-by-zero") for fault in kernel.errors)
     for value in host.sent:
         loss = loss_of(value)
-        if loss and (loss in reached or (is_untraceable and loss.exact > loss.type.highest and loss.kind == "narrowed")):
-            message = text("project.host.truncated", name=loss.name or loss.place.excerpt, kept=int(loss.kept), exact=int(loss.exact), type=loss.type.name)
+        if loss and (
+            loss in reached or (is_untraceable and loss.exact > loss.type.highest and loss.kind == "narrowed")
+        ):
+            message = text(
+                "project.host.truncated",
+                name=loss.name or loss.place.excerpt,
+                kept=int(loss.kept),
+                exact=int(loss.exact),
+                type=loss.type.name,
+            )
             yield KernelFault("value-truncated", "error", message, loss.place, None, (value,))
             return

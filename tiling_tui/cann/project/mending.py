@@ -71,7 +71,11 @@ class Mender:
     ) -> Iterator[tuple[tuple[Edit, ...], Text]]:
         if edits := self._widenings(shows, [point, *sorted(failing, key=lambda p: p.sizes)[::-1][:6]]):
             yield edits, text("project.fix.widen", places=[f"{edit.file}:{edit.line}" for edit in edits])
-        if fault.cause == "value-truncated" and fault.place and (edits := _longer_fields(self._files, fault.place.file.name)):
+        if (
+            fault.cause == "value-truncated"
+            and fault.place
+            and (edits := _longer_fields(self._files, fault.place.file.name))
+        ):
             yield edits, text("project.fix.longer_fields")
         if self._outcomes[point].wrapped and losses_behind(fault, self._space.run(point, traced=True)):
             return  # Any other edit would only move the size at which the number wraps.
@@ -82,7 +86,12 @@ class Mender:
             distance = rank / 4 + (8 if fault.cause == "ub-overflow" and "op_host" not in line.file else 0)
             for change in changes_to(source[line.line - 1], names_near(source, line.line)):
                 edit = Edit(line.file, line.line, source[line.line - 1], change.line)
-                title = text(f"project.fix.{change.kind}", before=change.before, after=change.after, place=f"{line.file}:{line.line}")
+                title = text(
+                    f"project.fix.{change.kind}",
+                    before=change.before,
+                    after=change.after,
+                    place=f"{line.file}:{line.line}",
+                )
                 ranked.append((distance + change.cost, edit, title))
         ranked.sort(key=lambda entry: entry[0])
         trials = TRIALS_IN_A_SWEEP if len(self._outcomes) > 1 else TRIALS_FOR_ONE_CASE
@@ -133,7 +142,9 @@ def _longer_fields(files: ProjectFiles, file: str) -> tuple[Edit, ...]:
     edits = []
     for number, old in enumerate(source.split("\n"), 1):
         new = re.sub(r"\bDataCopyPadParams\b", f"{LONGER_FIELDS['DataCopyPadParams']}<{element[1]}>", old)
-        new = re.sub(r"\bDataCopyParams\b(\s*\w*\s*=?\s*[{(].*)(?=[})];)", rf"{LONGER_FIELDS['DataCopyParams']}\1, 0", new)
+        new = re.sub(
+            r"\bDataCopyParams\b(\s*\w*\s*=?\s*[{(].*)(?=[})];)", rf"{LONGER_FIELDS['DataCopyParams']}\1, 0", new
+        )
         new = re.sub(r"\bDataCopyParams\b", LONGER_FIELDS["DataCopyParams"], new)
         edits += [Edit(file, number, old, new)] if new != old else []
     return tuple(edits)

@@ -66,13 +66,17 @@ class Definition:
 
     def columns(self, chip: Chip) -> Iterator[dict[str, str]]:
         """Each combination of dtypes that is declared for the chip."""
-        configs = [c for name, c in self.configs.items() if (member := usual_member(name)) and member.family == chip.family]
+        configs = [
+            c for name, c in self.configs.items() if (member := usual_member(name)) and member.family == chip.family
+        ]
         own = {t.name: t for t in (*self.tensors, *(t for config in configs for t in config.tensors)) if t.dtypes}
         free = [t for t in own.values() if t.is_free]
         count = max((len(t.dtypes) for t in own.values() if not t.is_free), default=1)
         # Where the lists are alike, equal dtypes are what is meant far more often than each mixture.
         is_alike = len({tuple(t.dtypes) for t in free}) == 1
-        mixtures = zip(*(t.dtypes for t in free), strict=True) if is_alike else itertools.product(*(t.dtypes for t in free))
+        mixtures = (
+            zip(*(t.dtypes for t in free), strict=True) if is_alike else itertools.product(*(t.dtypes for t in free))
+        )
         for mixture, index in itertools.islice(((one, i) for one in mixtures for i in range(count)), MAX_COLUMNS):
             column = {name: t.dtypes[min(index, len(t.dtypes) - 1)] for name, t in own.items()}
             column |= {t.name: dtype for t, dtype in zip(free, mixture, strict=True)}

@@ -31,7 +31,9 @@ ROUND_SIZES = {
 """Sizes at which code that is right for any size at all is likely to be right."""
 
 _SHAPE_LITERAL = re.compile(r"vector\s*<\s*int64_t\s*>\s*(\w+)\s*=?\s*\(?\{([\d\s,*]*)\}")
-_TENSOR_MADE = re.compile(r"CreateAclTensor\w*(?:<\w+>)?\s*\(\s*\w+\s*,\s*(\w+)|Add(?:In|Out)putTensorDesc\s*\([^,;]+,\s*(\w+)\.")
+_TENSOR_MADE = re.compile(
+    r"CreateAclTensor\w*(?:<\w+>)?\s*\(\s*\w+\s*,\s*(\w+)|Add(?:In|Out)putTensorDesc\s*\([^,;]+,\s*(\w+)\."
+)
 
 Shapes = Mapping[str, Shape | None]
 
@@ -54,7 +56,9 @@ def related(follower: Follower, request: Request, chip: Chip | None) -> Relation
         follower.declare_variables(request.values)
         return Relation(_space(follower, tuple(Lane(chip, {}) for chip in chips), {}, request), tuple(notes))
     request = request._replace(
-        tensors={_known(name, "tensors", [t.name for t in definition.tensors]): t for name, t in request.tensors.items()},
+        tensors={
+            _known(name, "tensors", [t.name for t in definition.tensors]): t for name, t in request.tensors.items()
+        },
         attrs={_known(name, "attrs", [a.name for a in definition.attrs]): v for name, v in request.attrs.items()},
     )
     given = {name: tensor.shape for name, tensor in request.tensors.items() if tensor.shape is not None}
@@ -68,7 +72,9 @@ def related(follower: Follower, request: Request, chip: Chip | None) -> Relation
     space = relation.space
     used = {axis for shape in space.shapes.values() for axis in shape or ()} | set(map(str, request.attrs.values()))
     if unused := [name for name in request.values if name not in used]:
-        raise invalid("values", unused[0], "axis", choices=sorted(axis for axis in used if isinstance(axis, str)) or ["-"])
+        raise invalid(
+            "values", unused[0], "axis", choices=sorted(axis for axis in used if isinstance(axis, str)) or ["-"]
+        )
     return relation._replace(notes=(*notes, *relation.notes))
 
 
@@ -81,7 +87,8 @@ def shapes_text(shapes: Shapes) -> list[object]:
 
 def _chips(definition: Definition, chosen: Chip | None) -> tuple[list[Chip], list[Finding]]:
     if chosen:
-        return [chosen], []
+        facts = {"field": "soc", "chip": chosen.soc, "value": chosen.stands_for, "line": chosen.product_line}
+        return [chosen], [finding("chip-assumed", facts, variant="family")] if chosen.stands_for else []
     members = {name: usual_member(name) for name in definition.configs}
     # Families that obey the same rules would only repeat each other's findings.
     alike: dict[object, Chip] = {}
@@ -141,7 +148,11 @@ def _guessed(
     def is_right(space: Space, anchors: Sequence[Sequence[int]]) -> bool | None:
         """None if the host takes none of the anchors."""
         points = [Point(lane, _within(space, sizes)) for sizes in anchors for lane in probed_lanes]
-        taken = [point for point in dict.fromkeys(points) if (host := space.run(point, host_only=True)).launch and not host.read_past_rank]
+        taken = [
+            point
+            for point in dict.fromkeys(points)
+            if (host := space.run(point, host_only=True)).launch and not host.read_past_rank
+        ]
         outcomes = (space.run(point) for point in taken)
         return any(not any(f.cause in EXTENT_CAUSES for f in o.errors) for o in outcomes) if taken else None
 

@@ -43,9 +43,13 @@ class Space(NamedTuple):
         """None where InferShape refuses the inputs."""
         lane, sizes = self.lanes[point.lane], self._sizes(point)
         tensors = {
-            name: Tensor(_sized(shape, sizes), lane.dtypes[name]) for name, shape in self.shapes.items() if shape is not None
+            name: Tensor(_sized(shape, sizes), lane.dtypes[name])
+            for name, shape in self.shapes.items()
+            if shape is not None
         }
-        attrs = {name: sizes.get(value, value) if isinstance(value, str) else value for name, value in self.attrs.items()}
+        attrs = {
+            name: sizes.get(value, value) if isinstance(value, str) else value for name, value in self.attrs.items()
+        }
         case = Case(lane.chip.soc, tensors, attrs, {} if self.shapes else sizes)
         if len(tensors) == len(self.shapes):
             return case

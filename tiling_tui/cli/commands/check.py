@@ -40,7 +40,9 @@ def add_case_options(parser: argparse.ArgumentParser) -> None:
     """What to check of a project, for `diagnose` too."""
     parser.add_argument("--set", metavar="NAME=VALUE", action="append", default=[], help=t("check.option.set"))
     parser.add_argument("--op", metavar="NAME", help=t("project.option.op"))
-    parser.add_argument("--tensor", metavar="NAME=SHAPE:DTYPE", action="append", default=[], help=t("project.option.tensor"))
+    parser.add_argument(
+        "--tensor", metavar="NAME=SHAPE:DTYPE", action="append", default=[], help=t("project.option.tensor")
+    )
     parser.add_argument("--attr", metavar="NAME=VALUE", action="append", default=[], help=t("project.option.attr"))
     parser.add_argument("--time-limit", metavar="SECONDS", type=seconds, help=t("project.option.time_limit"))
 
