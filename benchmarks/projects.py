@@ -1,7 +1,7 @@
 """The CPU time and peak memory of `tiling-tui check` on operator projects, whole process.
 
-The operators are ours: one in each layout under `cases/projects/`, and `examples/gelu`, which has a mistake, so that its
-sweep includes shrinking, blame and the search for an edit. Each figure is the median of three runs.
+The operators are ours: one in each layout under `cases/projects/`, and `examples/gelu`, which has a mistake, so that
+its sweep includes shrinking, blame and the search for an edit. Each figure is the median of three runs.
 """
 
 import json

@@ -48,6 +48,8 @@ class OnChip(Protocol):
 
 
 class Platform:
+    """It also stands for what `context->GetPlatformInfo()` points at."""
+
     type = model_type("PlatformAscendC")
 
     def __init__(self, m: Machine) -> None:
@@ -55,10 +57,6 @@ class Platform:
         self.chip = state.chip
         self.reserved = m.cell(0)
         """The bytes that ReserveLocalMemory has taken off UB."""
-
-
-class PlatformInfos(Platform):
-    """What `context->GetPlatformInfo()` points at."""
 
 
 PLATFORM = Model(prelude="#define ASCEND910_95 ASCEND950\n")
@@ -70,9 +68,7 @@ PLATFORM.enum("ReservedSize", [f"RESERVED_SIZE_{size}K" for size in RESERVED_KIB
 
 
 def pointer_to(m: Machine, value: Any) -> Pointer:
-    cell = m.cell(value)
-    cell.type = value.type
-    return Pointer(cell, 0, value.type)
+    return Pointer(m.cell(value, value.type), 0, value.type)
 
 
 @PLATFORM.type("PlatformAscendC")
@@ -85,24 +81,18 @@ def _instance(m: Machine, *_: Any) -> Pointer:
     return pointer_to(m, Platform(m))
 
 
-def _method(*names: str, **options: Any) -> Any:
-    return lambda run: PLATFORM.method(PlatformInfos, *names, **options)(
-        PLATFORM.method(Platform, *names, **options)(run)
-    )
-
-
-@_method("GetCoreNumAiv", "GetCoreNum", returns=U32)
+@PLATFORM.method(Platform, "GetCoreNumAiv", "GetCoreNum", returns=U32)
 def _vector_cores(m: Machine, platform: Platform) -> int:
     hardware = platform.chip.hardware
     return hardware.aiv_core_num if platform.chip.has_split_cores else hardware.aic_core_num
 
 
-@_method("GetCoreNumAic", returns=U32)
+@PLATFORM.method(Platform, "GetCoreNumAic", returns=U32)
 def _cube_cores(m: Machine, platform: Platform) -> int:
     return platform.chip.hardware.aic_core_num
 
 
-@_method("CalcTschBlockDim", "CalcTschNumBlocks", params=(U32, U32, U32), returns=U32)
+@PLATFORM.method(Platform, "CalcTschBlockDim", "CalcTschNumBlocks", params=(U32, U32, U32), returns=U32)
 def _blocks_for_slices(m: Machine, platform: Platform, slices: int, cube_cores: int, vector_cores: int) -> int:
     if not cube_cores or not vector_cores or cube_cores > vector_cores:
         return slices
@@ -111,28 +101,28 @@ def _blocks_for_slices(m: Machine, platform: Platform, slices: int, cube_cores: 
     return 0 if ratio == 2 and blocks > cube_cores else blocks
 
 
-@_method("GetCoreMemSize", "GetLocalMemSize", params=(None, OUT))
+@PLATFORM.method(Platform, "GetCoreMemSize", "GetLocalMemSize", params=(None, OUT))
 def _memory_size(m: Machine, platform: Platform, memory: Any, size: Any) -> None:
     field = list(MEMORY_FIELDS.values())[memory]
     figure = getattr(platform.chip.hardware, field) - (platform.reserved.value if field == "UB_SIZE" else 0)
-    m.store(size, m.convert(U64.of(figure), size.type or U64))
+    m.assign(size, U64.of(figure))
 
 
-@_method("ReserveLocalMemory")
+@PLATFORM.method(Platform, "ReserveLocalMemory")
 def _reserve(m: Machine, platform: Platform, size: int) -> None:
     m.store(platform.reserved, RESERVED_KIB[size] * 1024)
 
 
-@_method("GetLibApiWorkSpaceSize", returns=U32)
+@PLATFORM.method(Platform, "GetLibApiWorkSpaceSize", returns=U32)
 def _library_workspace(m: Machine, platform: Platform) -> int:
     return platform.chip.traits.host_workspace_bytes
 
 
-@_method("GetSocVersion")
+@PLATFORM.method(Platform, "GetSocVersion")
 def _soc_version(m: Machine, platform: Platform) -> Any:
     return _SOC_VERSION.members.get(platform.chip.traits.soc_version or "", _SOC_VERSION.members["RESERVED_VERSION"])
 
 
-@_method("GetCurNpuArch")
+@PLATFORM.method(Platform, "GetCurNpuArch")
 def _npu_arch(m: Machine, platform: Platform) -> Any:
     return _NPU_ARCH.of(platform.chip.traits.npu_arch or 0xFFFF)

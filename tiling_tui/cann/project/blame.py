@@ -58,7 +58,7 @@ def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: Outcome) -> li
 
 
 def losses_behind(fault: KernelFault, outcome: Outcome) -> list[Loss]:
-    """Those that reach the fault's own figures. An unwritten tail has few figures, so any large loss may be behind it."""
+    """Those that reach the fault's figures, then any other large one: an unwritten tail has few figures."""
     direct = [loss for operand in fault.operands if (loss := loss_of(operand))]
     large = [loss for loss in outcome.losses if loss.exact > loss.type.highest and loss.type.bits < 64]
     return list({(loss.place.file.name, loss.place.line): loss for loss in (*direct, *large)}.values())

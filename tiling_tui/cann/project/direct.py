@@ -19,6 +19,7 @@ from tiling_tui.core.control import Control
 from tiling_tui.core.source import Source
 from tiling_tui.inputs.operator_folders import code_of
 from tiling_tui.interpreter.ctype import I32, U8, U32, U64
+from tiling_tui.interpreter.engine.scopes import RecordType
 from tiling_tui.interpreter.loading import Loader, Program
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import Model
@@ -26,9 +27,12 @@ from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.values import Aborted, Cell, Halt, Memory, Pointer, Record, Unknown, plain
 
 MAX_LAUNCHES = 16
-SUCCEEDING = """aclInit aclFinalize aclrtSetDevice aclrtResetDevice aclrtCreateContext aclrtDestroyContext aclrtSetCurrentContext
-aclrtCreateStream aclrtDestroyStream aclrtSynchronizeStream aclrtSynchronizeStreamWithTimeout aclrtSynchronizeDevice aclrtFree
-aclrtFreeHost aclrtCreateEvent aclrtDestroyEvent aclrtRecordEvent aclrtSynchronizeEvent aclrtGetLastError""".split()  # noqa: SIM905
+SUCCEEDING = (
+    "aclInit", "aclFinalize", "aclrtSetDevice", "aclrtResetDevice", "aclrtCreateContext", "aclrtDestroyContext",
+    "aclrtSetCurrentContext", "aclrtCreateStream", "aclrtDestroyStream", "aclrtSynchronizeStream",
+    "aclrtSynchronizeStreamWithTimeout", "aclrtSynchronizeDevice", "aclrtFree", "aclrtFreeHost", "aclrtCreateEvent",
+    "aclrtDestroyEvent", "aclrtRecordEvent", "aclrtSynchronizeEvent", "aclrtGetLastError",
+)  # fmt: skip
 
 ACL = Model(
     KERNEL_MODEL,
@@ -74,7 +78,7 @@ class _HostBytes(Memory):
         self.struct = m.cell(None)
 
     def load(self, m: Machine, offset: Any, kind: Any) -> Any:
-        if not hasattr(kind, "scope") or offset != 0:
+        if not isinstance(kind, RecordType) or offset != 0:
             return m.unknown("data", type=kind)
         if getattr(self.struct.value, "type", None) is not kind:
             self.struct.type = kind
@@ -151,10 +155,9 @@ def _device_info(m: Machine, _: Any, attribute: int, holder: Pointer) -> int:
 
 def _on_launch(m: Machine, function: Any, targs: Any, settings: Any, arguments: Any) -> None:
     main: _Main = m.state
-    copies = [m.new(value.type, value) if isinstance(value, Record) else value for value in arguments]
     contents = [(region, region.contents) for region in main.device.regions]
     main.launches.append(
-        _Launched(m.place, function, targs, m.convert(settings[0], U32), copies, contents, m.uncertain)
+        _Launched(m.place, function, targs, m.convert(settings[0], U32), list(arguments), contents, m.uncertain)
     )
 
 
@@ -237,7 +240,7 @@ class DirectProgram:
         return outcome._replace(not_followed=outcome.not_followed + missing.not_followed)
 
     def _machine(self, case: Case, chip: Chip, traced: bool) -> tuple[Machine, Program]:
-        key = (chip.soc, traced, *case.values.items())
+        key = (chip.soc, traced, *case.values.items())  # A machine keeps the constants that it has worked out.
         if key not in self._prepared:
             program = self._loader.load(self._operator.host_units, ACL, kernel_defines(chip), self.variables)
             self._prepared = {

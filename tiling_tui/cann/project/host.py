@@ -119,7 +119,7 @@ class HostHalf:
             gaps = doubts or [gap_of(gap) for gap in m.gaps]
             return Outcome(not_followed=tuple(gaps)) if gaps else unfollowed(None, "blocks_unset"), None
         fields = plain(data) if isinstance(data, Record) else {}
-        workspace = call.workspaces.memory.value.values()[0] if call.workspaces else 0
+        workspace = m.deref(call.workspaces).value if call.workspaces else 0
         launch = Launch(int(blocks), int(key), as_json(fields))
         outcome = Outcome(launch, not_followed=tuple(doubts), sent=(*leaves(fields), blocks))
         if fault := blocks_fault(blocks, call.places.get("blocks")):

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tiling_tui.cann.platform import PLATFORM, PlatformInfos, pointer_to
+from tiling_tui.cann.platform import PLATFORM, Platform, pointer_to
 from tiling_tui.cann.project.cases import MAX_RANK, Case
 from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES, ENUMERATORS, UNDEFINED
 from tiling_tui.cann.project.opdef import OPDEF, Definition
@@ -28,7 +28,7 @@ from tiling_tui.interpreter.ctype import (
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.places import Place
-from tiling_tui.interpreter.values import Array, Braces, Cell, Memory, Pointer, Record, Unknown, plain
+from tiling_tui.interpreter.values import Array, BadAccess, Braces, Cell, Memory, Pointer, Record, Unknown, plain
 
 TILING_CAPACITY = 2**20
 MAX_WORKSPACES = 16
@@ -112,10 +112,7 @@ HOST_API.on_unfollowed = _on_unfollowed
 
 
 def _array_of(m: Machine, element: CType, values: Any) -> Pointer:
-    kind = ArrayType(element, len(values))
-    cell = m.cell(m.convert(Braces(tuple(values)), kind))
-    cell.type = kind
-    return Pointer(cell, 0, element)
+    return Pointer(m.from_plain(ArrayType(element, len(values)), list(values)), 0, element)
 
 
 # Shapes
@@ -272,8 +269,7 @@ def _size_of(m: Machine, dtype: int) -> Any:
 
 @HOST_API.function("GetDataTypeLength", params=(None, OUT), returns=BOOL)
 def _length_of(m: Machine, dtype: int, length: Cell) -> bool:
-    size = _size_of(m, dtype)
-    m.store(length, size if isinstance(size, Unknown) else m.convert(U32.of(size), length.type or U32))
+    m.assign(length, _size_of(m, dtype))
     return True
 
 
@@ -294,7 +290,7 @@ def _has_registers(m: Machine, *_: Any) -> bool:
 
 @HOST_API.method(HostCall, "GetPlatformInfo")
 def _platform_info(m: Machine, call: HostCall) -> Pointer:
-    return pointer_to(m, PlatformInfos(m))
+    return pointer_to(m, Platform(m))
 
 
 @HOST_API.method(HostCall, "GetCompileInfo", "GetCompiledInfo")
@@ -418,17 +414,13 @@ def _save(m: Machine, data: Record) -> None:
 @HOST_API.function("__copy_elements")
 def _copy_elements(m: Machine, field: Any, source: Any) -> None:
     """An array setter copies the whole field, even from a shorter array."""
-    target = field if isinstance(field, Array) else field.memory.value
-    whole = source.memory.value if isinstance(source, Pointer) and isinstance(source.memory, Cell) else source
-    if isinstance(whole, Array):
-        skipped = source.offset // whole.element.size if isinstance(source, Pointer) else 0
-        values, rest = whole.values()[skipped:], m.unknown("unset", "an element")
-    else:
-        values, rest = [], whole if isinstance(whole, Unknown) else m.unknown("memory")
-    for index in range(target.length.value):
-        cell = target.cells.setdefault(index, m.cell(None))
-        cell.type = target.element
-        m.store(cell, m.convert(values[index] if index < len(values) else rest, target.element))
+    length, source = field.length.value, Pointer(source, 0, source.element) if isinstance(source, Array) else source
+    for index in range(length):
+        try:
+            value = m.deref(source._replace(offset=source.offset + index * source.target.size)).value
+        except BadAccess:
+            value = m.unknown("unset", "an element")
+        m.assign(m.deref(Pointer(field, index * field.element.size, field.element)), value)
 
 
 def _accepted(m: Machine, *_: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Carries a tiling function's results into the kernel: picks the entry that the key names, and gives it its arguments."""
+"""Carries a tiling function's results into the kernel: picks the entry that the key names, and launches it."""
 
 import re
 from collections.abc import Iterator
@@ -82,7 +82,7 @@ def _fill(m: Machine, target: Cell, value: Any) -> None:
         for inner, source in zip(target.value.fields.values(), value.fields.values(), strict=False):
             _fill(m, inner, source.value)
     elif isinstance(value, Array) and isinstance(value.element, IntType | FloatType):
-        m.store(target, m.convert(Braces(tuple(value.values())), target.type))
+        m.store(target, m.from_plain(target.type, value.values()))
     else:
         m.store(target, m.convert(value, target.type) if isinstance(target.type, IntType | FloatType) else value)
 

@@ -1,4 +1,4 @@
-"""Makes a request's space of cases. Where it does not say how the shapes relate, a relation is found that the code fits."""
+"""Makes a request's space of cases, finding how the shapes relate where the request does not say."""
 
 import bisect
 import itertools
@@ -70,11 +70,13 @@ def related(follower: Follower, request: Request, chip: Chip | None) -> Relation
     else:
         relation = _guessed(follower, lanes, names, given, request)
     space = relation.space
-    used = {axis for shape in space.shapes.values() for axis in shape or ()} | set(map(str, request.attrs.values()))
-    if unused := [name for name in request.values if name not in used]:
-        raise invalid(
-            "values", unused[0], "axis", choices=sorted(axis for axis in used if isinstance(axis, str)) or ["-"]
-        )
+    axes = [*(axis for shape in space.shapes.values() for axis in shape or ()), *request.attrs.values()]
+    unused = [name for name in request.values if name not in axes]
+    if unused and (space.axes or len(given) < len(names)):
+        named = {axis for shape in space.shapes.values() for axis in shape or () if isinstance(axis, str)}
+        raise invalid("values", unused[0], "axis", choices=sorted(named) or ["-"])
+    if unused:
+        notes.append(finding("case-assumed", {"names": unused}, variant="unused"))
     return relation._replace(notes=(*notes, *relation.notes))
 
 
@@ -214,7 +216,7 @@ def _test_shapes(follower: Follower, names: list[str]) -> tuple[str, dict[str, t
     near = (n for n in files.names if n.endswith(UNIT_SUFFIXES) and n.startswith(posixpath.join(operator.folder, "")))
     for name in itertools.islice((n for n in near if re.search("(?i)test|example|main|invocation", n)), 20):
         code = code_of(files.source(name).text)
-        literals = {variable: body for variable, body in reversed(_SHAPE_LITERAL.findall(code))}
+        literals = dict(reversed(_SHAPE_LITERAL.findall(code)))
         made = [literals[variable] for found in _TENSOR_MADE.findall(code) if (variable := "".join(found)) in literals]
         if len(made) == len(names) and not any("*" in body for body in made):
             shapes = [tuple(int(size[:12]) for size in re.findall(r"\d+", body)) for body in made]
