@@ -12,7 +12,16 @@ from tiling_tui.cann.project.cases import Case, invalid
 from tiling_tui.cann.project.detail import Launch, Outcome
 from tiling_tui.cann.project.discovery import Operator, reached_files
 from tiling_tui.cann.project.files import ProjectFiles
-from tiling_tui.cann.project.host import as_json, blocks_fault, gap_of, halted, has_wrapped, leaves, unfollowed
+from tiling_tui.cann.project.host import (
+    ProjectLoader,
+    as_json,
+    blocks_fault,
+    gap_of,
+    halted,
+    has_wrapped,
+    leaves,
+    unfollowed,
+)
 from tiling_tui.cann.project.kernel_entry import kernel_outcome, mix_of, with_kernel
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
@@ -20,7 +29,7 @@ from tiling_tui.core.source import Source
 from tiling_tui.inputs.operator_folders import code_of
 from tiling_tui.interpreter.ctype import I32, U8, U32, U64
 from tiling_tui.interpreter.engine.scopes import RecordType
-from tiling_tui.interpreter.loading import Loader, Program
+from tiling_tui.interpreter.loading import Program
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import Model
 from tiling_tui.interpreter.places import Place
@@ -172,7 +181,7 @@ ACL.on_launch, ACL.on_unfollowed = _on_launch, _on_unfollowed
 class DirectProgram:
     def __init__(self, files: ProjectFiles, operator: Operator, control: Control) -> None:
         self._files, self._operator, self._control = files, operator, control
-        self._loader = Loader(self._read, files.names)
+        self._loader = ProjectLoader(files, self._read)
         self._prepared: dict[Any, tuple[Machine, Program]] = {}
         self.variables: tuple[str, ...] = ()
 
@@ -210,7 +219,7 @@ class DirectProgram:
             value for value in (*first.arguments, *(held for _, held in first.contents)) if isinstance(value, Record)
         ]
         sent = (*leaves([plain(value) for value in (*first.arguments, *structs)]), first.blocks)
-        doubts = tuple(gap_of(one.doubt) for one in launches if one.doubt)
+        doubts = tuple(gap_of(one.doubt) for one in launches if one.doubt is not None)
         launch = Launch(int(first.blocks), 0, as_json(plain(structs[0])) if structs else {})
         # What main does after it has copied the results back is no part of the operator.
         gaps = (*doubts, *(() if main.copied_back else ending.not_followed))

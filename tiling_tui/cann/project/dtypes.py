@@ -33,7 +33,7 @@ BY_NUMBER = {dtype.number: name for name, dtype in DTYPES.items()}
 UNDEFINED = 28
 ENUMERATORS = {dtype.enumerator: dtype.number for dtype in DTYPES.values()} | {
     "DT_STRING": 13, "DT_QINT8": 18, "DT_QINT16": 19, "DT_QINT32": 20, "DT_QUINT8": 21, "DT_QUINT16": 22,
-    "DT_UNDEFINED": UNDEFINED, "DT_UINT1": 30, "DT_FLOAT8_E8M0": 37, "DT_MAX": 42,
+    "DT_BFLOAT16": 27, "DT_UNDEFINED": UNDEFINED, "DT_UINT1": 30, "DT_FLOAT8_E8M0": 37, "DT_MAX": 42,
 }  # fmt: skip
 
 

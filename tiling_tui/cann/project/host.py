@@ -14,9 +14,10 @@ from tiling_tui.cann.project.host_api import HOST_API, HostCall
 from tiling_tui.cann.project.opdef import Definition
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
+from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.interpreter import syntax
-from tiling_tui.interpreter.loading import Loader, Program
+from tiling_tui.interpreter.loading import Loader, Program, Reader
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.places import Place, TooComplex
 from tiling_tui.interpreter.provenance import Loss
@@ -49,10 +50,22 @@ class Tiled(NamedTuple):
     """False where the host may have done something else in code that was not followed."""
 
 
+class ProjectLoader(Loader):
+    """Finds headers as discovery does. `read` may stand between it and the files."""
+
+    def __init__(self, files: ProjectFiles, read: Reader | None = None) -> None:
+        self._files, self._source = files, read or (lambda name: files.source(name) if name in files else None)
+        super().__init__(self._source)
+
+    def _header(self, including: str, written: str) -> Source | None:
+        name = self._files.included(written, including)
+        return self._source(name) if name else None
+
+
 class HostHalf:
     def __init__(self, files: ProjectFiles, operator: Operator, control: Control) -> None:
         self._files, self._operator, self._control = files, operator, control
-        self._loader = loader_of(files)
+        self._loader = ProjectLoader(files)
         self._prepared: dict[tuple[tuple[str, ...], bool], tuple[Machine, Definition]] = {}
         self.read_dims = False
 
@@ -77,7 +90,7 @@ class HostHalf:
         except Halt:
             return {}
         outputs = [tensor.name for tensor in definition.tensors if tensor.is_output]
-        shapes = {
+        shapes: dict[str, Any] = {
             outputs[i]: getattr(shape.memory.value, "dims", (None,))
             for (is_output, i), shape in call.shapes.items()
             if is_output
@@ -87,7 +100,7 @@ class HostHalf:
             for n, dims in shapes.items()
             if all(isinstance(d, int) and 0 <= d <= MAX_SIZE for d in dims)
         }
-        return known if isinstance(status, int) and status == 0 and not m.uncertain else {}
+        return known if isinstance(status, int) and status == 0 and m.uncertain is None else {}
 
     def run(self, case: Case, chip: Chip, *, traced: bool) -> tuple[Outcome, Tiled | None]:
         m, definition = self._machine(chip, traced)
@@ -133,10 +146,6 @@ class HostHalf:
             m = Machine(program, traced=traced, control=self._control)
             self._prepared[units, traced] = m, _declared(m, program, self._operator.name)
         return self._prepared[units, traced]
-
-
-def loader_of(files: ProjectFiles) -> Loader:
-    return Loader(lambda name: files.source(name) if name in files else None, files.names)
 
 
 def blocks_fault(blocks: Any, place: Place | None) -> KernelFault | None:

@@ -28,7 +28,7 @@ from tiling_tui.interpreter.ctype import (
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.places import Place
-from tiling_tui.interpreter.values import Array, BadAccess, Braces, Cell, Memory, Pointer, Record, Unknown, plain
+from tiling_tui.interpreter.values import Array, BadAccess, Braces, Cell, Memory, Pointer, Record, plain
 
 TILING_CAPACITY = 2**20
 MAX_WORKSPACES = 16
@@ -332,7 +332,7 @@ def _attr(m: Machine, _: _Attrs, index: int) -> Any:
         return value
     if isinstance(value, list):
         return pointer_to(m, _Listed(tuple(value), element))
-    kind = m.targs[0] if m.targs and isinstance(m.targs[0], IntType | FloatType) else element
+    kind: Any = m.targs[0] if m.targs and isinstance(m.targs[0], IntType | FloatType) else element
     if value is None:
         return _array_of(m, kind, [m.unknown("name", f"--attr {attr.name}", type=kind)])
     return _array_of(m, kind, [kind.of(kind.wrapped(int(value)) if isinstance(kind, IntType) else value)])

@@ -14,7 +14,7 @@ from tiling_tui.cann.project.detail import Outcome
 from tiling_tui.cann.project.discovery import Operator, folded, reached_files, units_for_chip
 from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES
 from tiling_tui.cann.project.files import ProjectFiles
-from tiling_tui.cann.project.host import Tiled, has_wrapped, unfollowed
+from tiling_tui.cann.project.host import ProjectLoader, Tiled, has_wrapped, unfollowed
 from tiling_tui.cann.project.template_keys import FORMATS, TILING_MACROS, is_built, unpacked
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
@@ -27,7 +27,7 @@ from tiling_tui.interpreter.loading import Loader, Program
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.provenance import loss_of
-from tiling_tui.interpreter.values import Array, Braces, Cell, Halt, Record, Unknown
+from tiling_tui.interpreter.values import Array, Cell, Halt, Record, Unknown
 
 GENERATED = "<tiling data>"
 """The header that CANN's build writes for the kernel from the host's macros."""
@@ -159,7 +159,7 @@ class KernelHalf:
                 else None
             )
 
-        return self._loaders.get(generated) or self._loaders.setdefault(generated, Loader(read, self._files.names))
+        return self._loaders.get(generated) or self._loaders.setdefault(generated, ProjectLoader(self._files, read))
 
     def _struct_texts(self, record: Record) -> Iterator[str]:
         """Declares the host's structs that the kernel does not, the inner ones first."""

@@ -22,7 +22,7 @@ EXTENT_CAUSES = ("access-past-tensor", "dropped-tail")
 """The faults that a wrong guess about a tensor's shape would bring about."""
 
 AXIS_NAMES = {1: ("N",), 2: ("R", "C"), 3: ("B", "R", "C"), 4: ("B", "D", "R", "C")}
-ROUND_SIZES = {
+ROUND_SIZES: dict[int, Sequence[Sequence[int]]] = {
     1: [(16384,), (655360,), (256,)],
     2: [(8, 2048), (320, 256), (16, 64)],
     3: [(4, 16, 256), (40, 8, 64)],
@@ -53,7 +53,7 @@ def related(follower: Follower, request: Request, chip: Chip | None) -> Relation
         for field, names in (("tensors", list(request.tensors)), ("attrs", list(request.attrs))):
             if names:
                 raise invalid(field, names[0], "no-opdef")
-        follower.declare_variables(request.values)
+        follower.declare_variables(list(request.values))
         return Relation(_space(follower, tuple(Lane(chip, {}) for chip in chips), {}, request), tuple(notes))
     request = request._replace(
         tensors={
