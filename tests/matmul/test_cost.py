@@ -107,6 +107,9 @@ def test_an_estimate_within_the_measurements_states_its_error():
     [
         (matmul(dtype="int8"), {}, "only_cold"),
         (matmul(soc="Ascend950PR_9589", cache="cold"), {}, "other_kinds"),
+        (matmul(dtype="int4", cache="cold"), {}, "dtype"),
+        (matmul(b_format="NZ"), {}, "nz"),
+        (matmul(1024, 1024, 1024, batch=4), {}, "batch"),
         (matmul(has_bias=True), {}, "bias"),
         (matmul(soc="Ascend310P3"), {}, "chip"),
         (matmul(kernel="mix"), {}, "mix"),

@@ -25,7 +25,7 @@ LAUNCH_US_PER_BLOCK = 0.045
 MIX_LAUNCH_US = 2.0
 WRITE_START_CYCLES = 300.0
 DEEP_K = 16384
-CUBE_RATE_BY_ELEMENT_BYTES = {0.5: 4.0, 1: 2.0, 2: 1.0, 4: 0.25}
+CUBE_RATE_BY_BITS = {4: 4.0, 8: 2.0, 16: 1.0, 32: 0.25}
 
 # Caution about what was never measured.
 CAUTION = 0.03
@@ -117,7 +117,7 @@ class CostModel:
             return float(max(getattr(hardware, field), 1) / Hardware._field_defaults[field])
 
         # Each of these is in cycles for one element, request or copy.
-        rate = CUBE_RATE_BY_ELEMENT_BYTES.get(layout.a_bytes, 0.25)
+        rate = CUBE_RATE_BY_BITS.get(layout.a_bits, 0.25)
         rate *= constants.narrow_cube_share if layout.a_bytes <= 1 else 1
         self._mac = 1 / (max(hardware.CUBE_OPS_PER_CYCLE, 1) * rate)
         self._to_l0a = layout.a_bytes / (constants.l0a_bytes_per_cycle * relative("L1_TO_L0_BW"))
@@ -127,7 +127,7 @@ class CostModel:
         self._copy = constants.copy_cycles * relative("MIN_TRANSFER_FOR_PEAK_BW")
 
         self._cores = max(hardware.aic_core_num, 1)
-        cube_cycles = 1 * problem.M * problem.N * problem.K * self._mac / self._cores
+        cube_cycles = problem.batch * problem.M * problem.N * problem.K * self._mac / self._cores
         self._streaming, stalled = _memory_cycles(layout, self._a, self._b, constants, cube_cycles)
         self._stall_us = stalled / self._clock
         # A bound's blocks may be half a block short, where two vector cores make one.
@@ -308,9 +308,10 @@ class Estimator:
 
     def _unmeasured(self) -> Iterator[Text]:
         layout, problem, (_, errors, largest) = self._layout, self._layout.problem, self._calibration
+        has_measured_types = problem.a_dtype == problem.b_dtype and problem.b_dtype in MEASURED_DTYPES
         if not errors:
             yield text("matmul.unmeasured.chip", soc=problem.chip.soc)
-        elif problem.b_dtype not in MEASURED_DTYPES or (layout.is_quantised and layout.b_bytes > 1):
+        elif not has_measured_types or (layout.is_quantised and layout.b_bytes > 1):
             yield text("estimate.dtype", dtype=problem.b_dtype, c_dtype=problem.c_dtype)
         elif (kind := class_of(layout)) not in errors:
             is_timed_cold = kind.replace("warm", "cold") in errors
@@ -319,6 +320,12 @@ class Estimator:
             yield text(
                 "matmul.unmeasured.size", longest_side=largest["side"], mib=ceil_div(largest["footprint"], 2**20)
             )
+        if layout.is_nz:
+            yield text("estimate.nz")
+        if problem.batch > 1:
+            yield text("estimate.batch")
+        if problem.mx:
+            yield text("estimate.mx")
         if problem.has_bias:
             yield text("matmul.unmeasured.bias")
         if problem.kernel == "mix":

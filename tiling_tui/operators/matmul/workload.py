@@ -54,19 +54,20 @@ def is_power_of_two(number: int) -> bool:
 class Matrix:
     """An input as it lies in GM. `length` is its side other than K."""
 
-    def __init__(self, length: int, k: int, element_bytes: int, rows_run_along_k: bool, longest_request: int) -> None:
-        self.length, self.element_bytes, self.rows_run_along_k = length, element_bytes, rows_run_along_k
-        self.bytes = length * k * element_bytes
-        self._longest_request = max(longest_request, SMALLEST_REQUEST)
-        pitch = (k if rows_run_along_k else length) * element_bytes
+    def __init__(self, layout: Layout, length: int, bits: int, rows_run_along_k: bool, is_nz: bool = False) -> None:
+        problem = layout.problem
+        self.length, self._bits, self.rows_run_along_k, self._is_nz = length, bits, rows_run_along_k, is_nz
+        self.bytes = problem.batch * length * problem.K * bits // 8
+        self._longest_request = max(problem.hardware.GM_TRANSFER_GRANULARITY, SMALLEST_REQUEST)
+        pitch = (problem.K if rows_run_along_k else length) * bits // 8
         is_short_and_whole = pitch <= 2 * ALIGNED_PITCH and pitch % SMALLEST_REQUEST == 0
-        self.is_repacked = pitch % ALIGNED_PITCH != 0 and not is_short_and_whole
+        self.is_repacked = pitch % ALIGNED_PITCH != 0 and not is_short_and_whole and not is_nz
         self._requests: dict[int, float] = {}
 
     def requests(self, elements: int) -> float:
         """A piece of a row is read in powers of two. One that keeps only 32-byte alignment takes a request more."""
         if elements not in self._requests:
-            whole, rest = divmod(elements * self.element_bytes, self._longest_request)
+            whole, rest = divmod(-(-elements * self._bits // 8), self._longest_request)
             units = ceil_div(rest, SMALLEST_REQUEST)
             straddles = units % 2 == 1 and (whole > 0 or units > 1)
             self._requests[elements] = self._after_repacking(whole + units.bit_count() + straddles, elements)
@@ -74,12 +75,12 @@ class Matrix:
 
     def fewest_requests(self, elements: int) -> float:
         """For a row that is read in one piece. No way of cutting it up takes fewer."""
-        return self._after_repacking(-(-elements * self.element_bytes // self._longest_request), elements)
+        return self._after_repacking(-(-elements * self._bits // (8 * self._longest_request)), elements)
 
     def alignment(self, side: int) -> int:
         """Shares that start on a multiple of this leave tiles of that side as well aligned as they can be."""
-        aligned_bytes = gcd(side * self.element_bytes, self._longest_request)
-        return 1 if self.rows_run_along_k else aligned_bytes // gcd(aligned_bytes, self.element_bytes)
+        aligned_bits = gcd(side * self._bits, 8 * self._longest_request)
+        return 1 if self.rows_run_along_k or self._is_nz else aligned_bits // gcd(aligned_bits, self._bits)
 
     def cut(self, share: int, base: int) -> Cut:
         shares, extent = ceil_div(self.length, share), round_up(min(share, self.length), API_BLOCK_UNIT)
@@ -112,18 +113,19 @@ class Matrix:
         return Cut(1, whole.extent, whole.tiles, first, requests, False)
 
     def _after_repacking(self, requests: int, elements: int) -> float:
-        if not self.is_repacked:
+        """NZ stores whole fractals one after another, so its reads are contiguous however it is cut."""
+        if not (self.is_repacked or self._is_nz):
             return requests
-        contiguous = elements * self.element_bytes / self._longest_request
-        return contiguous + REPACKED_PENALTY * (requests - contiguous)
+        contiguous = elements * self._bits / 8 / self._longest_request
+        return contiguous if self._is_nz else contiguous + REPACKED_PENALTY * (requests - contiguous)
 
 
 class Workloads:
     def __init__(self, layout: Layout) -> None:
-        problem, longest_request = layout.problem, layout.problem.hardware.GM_TRANSFER_GRANULARITY
+        problem = layout.problem
         self._layout = layout
-        self.a = Matrix(problem.M, problem.K, layout.a_bytes, not problem.trans_a, longest_request)
-        self.b = Matrix(problem.N, problem.K, layout.b_bytes, problem.trans_b, longest_request)
+        self.a = Matrix(layout, problem.M, layout.a_bits, not problem.trans_a)
+        self.b = Matrix(layout, problem.N, layout.b_bits, problem.trans_b, layout.is_nz)
 
     def of_tiling(self, tiling: Tiling) -> Work:
         """Shares beyond the cores are taken in turns, so that an illegal tiling is not made to look fast."""
@@ -131,9 +133,15 @@ class Workloads:
         m, n = self.a.cut(tiling["single_core_m"], base_m), self.b.cut(tiling["single_core_n"], base_n)
         k, cores = min(tiling["single_core_k"], self._layout.problem.K), tiling["used_core_num"]
         shares = m.shares * n.shares * pieces(self._layout.problem.K, k)
+        batch = self._layout.problem.batch
+        if batch > 1 and tiling["schedule"] != ROUND_ROBIN and cores > shares:
+            cores -= cores % shares
+        shares *= batch
         if tiling["schedule"] == ROUND_ROBIN:
-            return self.dealt(base_m, base_n, k, self.turns(shares, cores) * m.tiles * n.tiles, cores)
-        return self.spread(m, n, k, self.turns(shares, cores), self._layout.launch_blocks(cores))
+            work = self.dealt(base_m, base_n, k, self.turns(shares, cores) * m.tiles * n.tiles, cores)
+        else:
+            work = self.spread(m, n, k, self.turns(shares, cores), self._layout.launch_blocks(cores))
+        return work._replace(idle_blocks=work.blocks - self._layout.launch_blocks(min(cores, shares)))
 
     def turns(self, shares: int, cores: int) -> int:
         """How many shares the busiest cube core computes. In a MIX kernel it serves two vector cores."""
