@@ -1,0 +1,1 @@
+"""What Ascend's profilers write, and what it says about a slow kernel."""
