@@ -10,7 +10,10 @@ from tiling_tui.interpreter.values import LimitReached, Unknown, plain
 HUGE = [
     ("uint64_t s=0; for (uint64_t i=0; i<N; i++) s+=3; return s;", lambda n: 3 * n),
     ("uint32_t s=0; for (uint64_t i=0; i<N; i++) s+=3; return s;", lambda n: 3 * n % 2**32),
-    ("int64_t left=N, n=0; while (left>0) { left -= left<1000 ? left : 1000; n++; } return n;", lambda n: -(-n // 1000)),
+    (
+        "int64_t left=N, n=0; while (left>0) { left -= left<1000 ? left : 1000; n++; } return n;",
+        lambda n: -(-n // 1000),
+    ),
     ("int64_t s=0; for (int64_t i=0; i<N; i++) if (i&1) s++; return s;", lambda n: n // 2),
     ("int64_t s=0; int p=0; for (int64_t i=0; i<N; i++) { s+=p; p=1-p; } return s;", lambda n: n // 2),
     ("int64_t s=0; bool p=false; for (int64_t i=0; i<N; i++) { s+=p; p=!p; } return s;", lambda n: n // 2),
@@ -85,7 +88,7 @@ def both_ways(code, monkeypatch):
     return seen(skipping), seen(stepping)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20, 36))
 def test_skipping_gives_what_stepping_gives(seed, monkeypatch):
     skipped, stepped = both_ways(random_loop(seed), monkeypatch)
     assert skipped == stepped

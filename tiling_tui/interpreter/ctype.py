@@ -39,6 +39,8 @@ class TypedInt(int):
 
 
 class IntType(CType):
+    shift = 0
+
     def __init__(self, name: str, bits: int, is_signed: bool) -> None:
         super().__init__(name, max(bits // 8, 1))
         self.bits, self.is_signed = bits, is_signed
@@ -58,6 +60,13 @@ class EnumType(IntType):
     def __init__(self, name: str, base: IntType, members: Mapping[str, int] | None = None) -> None:
         super().__init__(name, base.bits, base.is_signed)
         self.members = {member: self.of(value) for member, value in (members or {}).items()}
+
+
+class BitFieldType(IntType):
+    def __init__(self, bits: int, is_signed: bool, shift: int) -> None:
+        super().__init__(f"{'' if is_signed else 'u'}int:{bits}", bits, is_signed)
+        self.shift, self.size = shift, (shift + bits + 7) // 8
+        """`shift` is its first bit within its first byte."""
 
 
 class TypedFloat(float):

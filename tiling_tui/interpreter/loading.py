@@ -33,6 +33,7 @@ class Parse(NamedTuple):
     missing_headers: Mapping[str, Place]
     conditionals: Sequence[Conditional]
     files: Mapping[str, list[list[Token]]]
+    packings: Sequence[tuple[Place, int]] = ()
 
 
 _NOTHING = Parse((), {}, Vocabulary(), {}, {}, (), {})
@@ -149,5 +150,5 @@ def _parse(
             body += translation_unit(Cursor(reading.tokens_of(source, is_prelude=find is None), known))
     except RecursionError:
         raise TooComplex from None
-    macros, files = reading.macros.defined, reading.files
-    return Parse(tuple(body), macros, known, reading.consulted, reading.missing_headers, reading.conditionals, files)
+    found = reading.consulted, reading.missing_headers, reading.conditionals, reading.files, reading.packings
+    return Parse(tuple(body), reading.macros.defined, known, *found)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_STEPS = 200_000
 """For one run. A step is a call, a turn of a loop that is not skipped, or some eight statements."""
 MAX_TURNS = 20_000
-"""Of one loop, not counting those skipped. Past this the loop is cut: what it writes is unknown, and the run goes on."""
+"""Of one loop, not counting those skipped. Past this it is cut: what it writes is unknown, and the run goes on."""
 MAX_GAPS = 100
 NOWHERE = Place(CodeFile(Source("", ""), is_prelude=True), 0, 0)
 
@@ -64,7 +64,9 @@ class Machine:
         self.unknown_types: dict[str, UnknownType] = {}
         self.defined: dict[syntax.Function, scopes.Defined] = {}
         self.outside_classes: dict[str, list[scopes.Defined]] = {}
-        self.has_destructors = False
+        self.has_destructors = any(f.name.startswith("~") and len(f.mentioned) > 2 for f in program.functions())
+        self.instrument: Callable[[names.Env, syntax.Node, expressions.Closure], expressions.Closure] | None = None
+        """Wraps each expression and statement as it is prepared. Set it before the first run."""
         self.reset()
         self.prelude = scopes.Scope(None)
         self.root = scopes.Scope(None)
@@ -96,7 +98,7 @@ class Machine:
         """The type, function or value that a phrase such as `ns::Data<float>` names, or None."""
         node = parse_phrase(name)
         with self._running():
-            found = names.meaning(names.Env(self, self.root), node, {}) if node else None
+            found: Any = names.meaning(names.Env(self, self.root), node, {}) if node else names.Missing(name)
             found = expressions.variable(self, found) if names.is_variable(found) else found
             return None if type(found) is names.Missing else objects.value_of(found)
 

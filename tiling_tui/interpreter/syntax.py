@@ -85,6 +85,15 @@ class Binary(Node):
 
 
 @dataclass(eq=False)
+class Fold(Node):
+    """`(start + ... + pattern)`."""
+
+    operator: str
+    pattern: Node
+    start: Node | None = None
+
+
+@dataclass(eq=False)
 class Choice(Node):
     condition: Node
     if_true: Node

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Reason = Literal["data", "call", "name", "unset", "syntax", "memory", "operation", "loop", "branch", "fault"]
 """Why something is not known or was not followed: it is the program's input data; a function or a name has no
 definition; a variable was never set; code was not understood; memory was reached in a way that is not followed; an
-operation is undefined or not modelled; a loop was cut; a condition was not known; a path that may not be taken ended."""
+operation is undefined or not modelled; a loop was cut; a condition was not known; a path that may be taken faults."""
 
 
 class Gap(NamedTuple):
@@ -174,13 +174,15 @@ class Record:
 class Array:
     """A C array, `std::array` or `std::vector`. An element gets its Cell when it is first used."""
 
-    __slots__ = ("cells", "element", "fill", "length", "type")
+    __slots__ = ("cells", "element", "fill", "length", "outer", "type")
 
     def __init__(self, type: CType, element: CType, length: Any, fill: Any, born: int) -> None:
         self.type, self.element = type, element
         self.length, self.fill = Cell(None, length, born), Cell(None, fill, born)
         """`fill` is the value of each element that has no Cell yet."""
         self.cells: dict[int, Cell] = {}
+        self.outer: tuple[Array, int] | None = None
+        """The array of which it is a row, and which."""
 
     def values(self) -> list[Any]:
         cells, fill = self.cells, self.fill.value

@@ -27,7 +27,7 @@ HeaderFinder = Callable[[str, str], Source | None]
 @lru_cache(maxsize=96)
 def scanned(source: Source, is_prelude: bool = False) -> list[list[Token]]:
     """A file's lines of tokens. One text keeps one CodeFile, so its places are equal from load to load."""
-    return list(lines_of(CodeFile(source, is_prelude), source.text, Allowance()))
+    return list(lines_of(CodeFile(source, is_prelude), source.text, Allowance(), keeps_text=True))
 
 
 @dataclass
@@ -54,6 +54,8 @@ class Directives:
         """The defines, given or not, on which the result depends."""
         self.missing_headers: dict[str, Place] = {}
         self.conditionals: list[Conditional] = []
+        self.packings: list[tuple[Place, int]] = []
+        """Each `#pragma pack` with the greatest alignment that it allows, or 0."""
         self.files: dict[str, list[list[Token]]] = {}
         self._defines, self._overridden, self._find = defines, overridden, find
         self._open: list[str] = []
@@ -82,10 +84,17 @@ class Directives:
                 done += self.macros.expand(waiting)
                 waiting = []
                 done += self._obey(directive, words)
-            elif directive == "pragma" and words and words[0].text == "once":
-                self._once.add(source.name)
+            elif directive == "pragma" and words and is_active:
+                self._pragma(source.name, words)
         self._open.pop()
         return done + self.macros.expand(waiting)
+
+    def _pragma(self, file: str, words: list[Token]) -> None:
+        if words[0].text == "once":
+            self._once.add(file)
+        elif words[0].text == "pack":
+            most = next((int(word.text) for word in words if word.text in ("1", "2", "4", "8")), 0)
+            self.packings.append((words[0].place, most))
 
     def _obey(self, directive: str, words: list[Token]) -> list[Token]:
         if directive == "undef":

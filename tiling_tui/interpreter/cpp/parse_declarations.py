@@ -1,5 +1,6 @@
 """Variables, functions, classes, enums, aliases and templates."""
 
+from itertools import pairwise
 from typing import Literal
 
 from tiling_tui.interpreter import syntax
@@ -59,7 +60,7 @@ def declaration(p: Cursor, level: Level) -> list[Node]:
         if p.text == ";" and not words.isdisjoint(_CLASS_WORDS):
             _remember(p, last_name(base.type), template, is_type=True)
             return []
-        if p.text == "(" and level != "block" and not is_typedef and p.peek() != "*":
+        if p.text == "(" and level != "block" and not is_typedef and not _is_bracketed_declarator(p):
             return [_constructor(p, base, start, template, level)]
     while True:
         node = _declarator(p, base, start, template, "block" if is_typedef else level)
@@ -96,6 +97,10 @@ def _template(p: Cursor) -> Template:
             p.depth -= 1
         is_type = p.text in ("typename", "class") and p.peek(2) not in ("::", "<")
         kind = None if is_type and p.take() else type_name(p).type
+        if _is_bracketed_declarator(p):
+            parameters.append(_bracketed_declarator(p, at))
+            p.accept(",")
+            continue
         is_pack = p.accept("...")
         name = p.take() if is_name(p.text) else f"({p.at})"
         (p.known.types if is_type else p.known.variables).add(name)
@@ -116,6 +121,7 @@ def _using(p: Cursor, start: int, template: Template | None) -> list[Node]:
         name = p.take()
         p.take()
         kind = with_bounds(p, type_name(p).type)
+        kind = kind if p.text == ";" else Name(kind.place, "auto")  # A pointer to a function.
         p.skip_to(";")
         _remember(p, name, template, is_type=True)
         node = Declare(p.since(start), name, value=kind, is_alias=True, template=template)
@@ -178,7 +184,7 @@ def _declarator(p: Cursor, base: Typed, start: int, template: Template | None, l
         p.known.variables.update(names)
         value = assignment(p) if p.accept("=") else None
         return syntax.Unpack(p.since(start), names, value, is_reference)
-    if p.text == "(" and p.peek() in ("*", "&") and p.peek(3) == ")" and p.peek(4) in ("(", "["):
+    if _is_bracketed_declarator(p):
         return _bracketed_declarator(p, start)
     head = Name(p.since(start), f"({p.at})") if p.text == ":" and level == "class" else qualified_name(p, is_type=True)
     if p.text not in _AFTER_A_NAME:
@@ -195,7 +201,7 @@ def _declarator(p: Cursor, base: Typed, start: int, template: Template | None, l
     if template and isinstance(head, Instantiate):
         template = Template(template.place, template.parameters, head.arguments)
     (p.known.templates if template else p.known.variables).add(name)
-    node = _variable(p, name, typed, start)
+    node = _variable(p, f"{last_name(head.owner)}::{name}" if isinstance(head, Scoped) else name, typed, start)
     node.template = template
     if level == "class" and p.accept(":"):
         node.bits = assignment(p)
@@ -207,13 +213,20 @@ def _declarator(p: Cursor, base: Typed, start: int, template: Template | None, l
     return node
 
 
+def _is_bracketed_declarator(p: Cursor) -> bool:
+    end = p.closers.get(p.at, 0) if p.text == "(" else 0
+    is_pointer = end and p.texts[end - 2] in ("*", "&") and (end == p.at + 3 or p.texts[end - 3] == "::")
+    return bool(is_pointer and p.texts[end + 1] in ("(", "["))
+
+
 def _bracketed_declarator(p: Cursor, start: int) -> Declare:
     """A pointer to a function, or a reference to an array: whatever it is given."""
-    is_reference, name = p.peek() == "&", p.peek(2)
+    is_reference, name = p.peek() == "&", p.texts[p.closers[p.at] - 1]
     p.skip_brackets()
     while p.text in ("(", "["):
         p.skip_brackets()
-    value = assignment(p) if p.accept("=") else None
+    p.accept("const")
+    value = (p.attempt(assignment) or template_argument(p)) if p.accept("=") else None
     return Declare(p.since(start), name, Name(p.since(start), "auto"), value, is_reference=is_reference)
 
 
@@ -244,7 +257,7 @@ def _parameters(p: Cursor) -> tuple[Declare, ...]:
         start = p.at
         typed = Typed(Name(p.since(start), "auto"), frozenset()) if p.text == "..." else type_name(p)
         is_pack = p.accept("...")
-        if p.text == "(" and p.peek() in ("*", "&") and p.peek(3) == ")":
+        if _is_bracketed_declarator(p):
             parameter = _bracketed_declarator(p, start)
         else:
             parameter = _variable(p, p.take() if is_name(p.text) else f"({p.at})", typed, start)
@@ -274,7 +287,7 @@ def _function(
         returns = Declare(place, "", typed.type, is_reference=typed.is_reference)
     if p.accept("="):
         words |= {"=" + p.take()}
-    starts = []
+    starts: list[syntax.StartMember] = []
     while p.text == ":" or (starts and p.text == ","):
         p.take()
         at, name = p.at, last_name(qualified_name(p, is_type=True))
@@ -297,7 +310,7 @@ def _function(
         parameters,
         lambda: syntax.Block(place, parse_statements.braced(p.fork(opening), "block") if has_body else (), True),
         mentioned=frozenset(body),
-        called=frozenset(word for word, after in zip(body, body[1:], strict=False) if after in ("(", "<", "<<<")),
+        called=frozenset(word for word, after in pairwise(body) if after in ("(", "<", "<<<")),
         owner=named.owner if isinstance(named, Scoped) else None,
         returns=returns,
         template=template,

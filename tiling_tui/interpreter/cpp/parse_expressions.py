@@ -181,9 +181,9 @@ def template_argument(p: Cursor) -> Node:
 
 
 def _type_argument(p: Cursor) -> Node:
-    kind = type_name(p).type
-    if p.text == "(" and is_surely_a_type(p, kind) and (p.peek() == ")" or p.peek() in {*BUILT_IN, *_KEYWORDS}):
-        p.skip_brackets()  # The signature in a std::function.
+    start, kind = p.at, type_name(p).type
+    if p.text == "(" and p.texts[start - 2] == "function":
+        p.skip_brackets()  # Its signature.
     if p.text not in (",", ">", GLUED, "..."):
         raise Mismatch
     return kind
@@ -225,7 +225,11 @@ def _binary(p: Cursor, lowest: int, in_template: bool) -> Node:
     for _ in range(MAX_CHAIN):
         operator = ">>" if p.text == ">" and p.peek() == GLUED else p.text
         precedence = _PRECEDENCE.get(operator, 0)
-        if precedence < lowest or (p.text == ">" and (in_template or p.peek() == p.peek(2) == GLUED)):
+        if (
+            precedence < lowest
+            or p.peek() == "..."
+            or (p.text == ">" and (in_template or p.peek() == p.peek(2) == GLUED))
+        ):
             return node
         p.go(p.at + 1 + (operator == ">>"))
         right = _binary(p, precedence + 1, in_template)
@@ -294,6 +298,10 @@ def _postfix(p: Cursor, node: Node, start: int) -> Node:
         if text == "(" or (text == "{" and last_name(node) and not isinstance(node, syntax.Member)):
             arguments = entries(p)
             node = Invoke(p.since(start), node, arguments, is_braced=text == "{")
+        elif text in (".", "->") and p.peek() == "*":
+            p.go(p.at + 2)
+            method = _primary(p)
+            node = Binary(p.since(start), ".*", node, method)
         elif text in (".", "->"):
             p.take()
             is_template, name = p.accept("template"), unqualified_name(p)
@@ -361,7 +369,7 @@ def _primary(p: Cursor) -> Node:
     if text[-1] == '"':
         joined = ""
         while p.text[-1] == '"' or (p.text.startswith("PRI") and joined):
-            joined += p.take().strip('"')
+            joined += re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), p.take().partition('"')[2][:-1])
         return Constant(p.since(start), joined)
     if text[0] == "'" and len(text) > 2:
         letter = _ESCAPES.get(text[2], text[2]) if p.take()[1] == "\\" else text[1]
@@ -370,7 +378,7 @@ def _primary(p: Cursor) -> Node:
         p.take()
         return Name(p.since(start), text) if text == "this" else Constant(p.since(start), _WORDS[text])
     if p.accept("("):
-        node = expression(p)
+        node = _fold(p, start) if "..." in p.texts[start : p.closers.get(start, 0)] else expression(p)
         p.expect(")")
         return node
     if text == "{":
@@ -390,6 +398,19 @@ def _primary(p: Cursor) -> Node:
         p.expect(")")
         return syntax.Cast(p.since(start), kind.type, value, kind.is_reference)
     return base_type(p).type if text in _TYPE_WORDS or text == "typename" else qualified_name(p)
+
+
+def _fold(p: Cursor, start: int) -> Node:
+    """Or any other expression in brackets."""
+    before = None if p.text == "..." else assignment(p)
+    if before and p.peek() != "...":
+        return before
+    operator = p.take() if before else p.peek()
+    p.expect("...")
+    after = assignment(p) if p.accept(operator) else None
+    if pattern := after or before:
+        return syntax.Fold(p.since(start), operator, pattern, before if after else None)
+    raise Mismatch
 
 
 def number(text: str) -> Any:

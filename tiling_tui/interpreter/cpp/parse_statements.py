@@ -59,6 +59,9 @@ def _understood(p: Cursor, level: parse_declarations.Level) -> list[Node]:
     elif text == "extern" and p.peek(2) == "{":
         p.go(start + 2)
         nodes = list(braced(p, level))
+    elif text.startswith("__") and p.peek() == "{":  # A compiler's own kind of block.
+        p.take()
+        nodes = [_block(p)]
     elif text in _BY_KEYWORD or (text == "inline" and p.peek() == "namespace"):
         nodes = [_BY_KEYWORD.get(text, _namespace)(p)]
     elif level == "block" and p.peek() == ":" and is_name(text):
@@ -66,7 +69,8 @@ def _understood(p: Cursor, level: parse_declarations.Level) -> list[Node]:
         nodes = [syntax.Label(p.since(start), text)]
     elif (nodes := p.attempt(lambda p: parse_declarations.declaration(p, level))) is None:
         nodes = [expression(p)]
-        is_macro = text.isupper() and p.texts[p.at - 1] in (")", text) and (p.text.isidentifier() or p.text == "}")
+        is_macro = (text.isupper() and p.texts[p.at - 1] in (")", text)) or p.tokens[p.at - 1].from_macro
+        is_macro = is_macro and (p.text.isidentifier() or p.text == "}")
         if p.text != END and not is_macro:  # A macro from a missing header may bring its own semicolon.
             p.expect(";")
     p.depth -= 1

@@ -60,7 +60,7 @@ class Allowance:
             raise TooComplex
 
 
-def lines_of(file: CodeFile, code: str, allowance: Allowance) -> Iterator[list[Token]]:
+def lines_of(file: CodeFile, code: str, allowance: Allowance, keeps_text: bool = False) -> Iterator[list[Token]]:
     """`code` is the file's text, perhaps with parts blanked out."""
     line: list[Token] = []
     for match in _TOKEN.finditer(code):
@@ -71,7 +71,8 @@ def lines_of(file: CodeFile, code: str, allowance: Allowance) -> Iterator[list[T
         elif kind is None or kind == "string":
             allowance.spend(1)
             # Messages are emptied, so that nothing which they quote is ever taken for code.
-            text = match[0] if kind is None or _PLAIN_STRING.fullmatch(match[0]) else '"?"'
+            is_kept = kind is None or (keeps_text and match[0][-1] == '"') or _PLAIN_STRING.fullmatch(match[0])
+            text = match[0] if is_kept else '"?"'
             line.append(Token(text, file, match.start(), match.end()))
     if line:
         yield line

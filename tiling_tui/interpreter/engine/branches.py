@@ -153,7 +153,7 @@ def fork(m: Machine, cause: Unknown, if_true: Callable[[Any], Any], if_false: Ca
         signal = attempt(m, follow, f)
         leave(m, branch)
         ends.append((signal, mark(m), f.pop("result", _NOTHING), side))
-    staying, leaving = sorted(reversed(ends), key=lambda end: end[0].reach if end[0] else 0)
+    staying, leaving = sorted(ends[::-1], key=lambda end: end[0].reach if end[0] else 0)
     if staying[0] is _DEAD:
         raise Aborted(place)
     if staying[3]:
@@ -164,7 +164,7 @@ def fork(m: Machine, cause: Unknown, if_true: Callable[[Any], Any], if_false: Ca
         _meet(m, leaving[1], leaving[2], cause, f)
     elif leaving[0] is not _DEAD:
         m.branches.append(branch := Branch(cause, staying[3], start.clock))
-        m.pending.append(Pending(leaving[0], leaving[1], leaving[2], branch))  # type: ignore[arg-type]
+        m.pending.append(Pending(leaving[0], leaving[1], leaving[2], branch))
     return staying[0]
 
 

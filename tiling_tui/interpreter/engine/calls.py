@@ -97,8 +97,8 @@ def _target(env: names.Env, node: Invoke, f: names.Frame, items: Sequence[Any]) 
     if type(found) is not names.Missing:
         callee = expressions.item(env, node.callee)
         return lambda f, items: call_value(m, callee(f), items)
-    kind = env.scope.record
-    if kind and records.BASE in (field.key for field in kind.layout.fields) and isinstance(node.callee, Name | Instantiate):
+    bases = env.scope.record.lineage() if env.scope.record else ()
+    if not all(isinstance(base, RecordType) for base in bases) and isinstance(node.callee, Name | Instantiate):
         targs = _targs(env, node, f)
         return lambda f, items: call_method(m, f.get(names.THIS), name, items, targs)
     writable = _writable(env, node)
@@ -178,11 +178,13 @@ def _method_target(m: Machine, value: Any, name: str, items: Sequence[Any], targ
         for kind in value.type.lineage() if type(entry) is Overloads else ():
             own = kind.scope.names.get(name) if hasattr(kind, "scope") else None
             if type(own) is Overloads and (instance := functions.choose(m, own._replace(targs=targs), items)):
-                return lambda receiver, items: instance.call(objects.value_of(receiver), items)  # noqa: B023
+                return lambda receiver, items: instance.call(objects.value_of(receiver), items)
         if type(entry) is DataMember:
             return lambda receiver, items: call_value(m, expressions.field_of(m, receiver, name), items)
         if records.BASE in value.fields and native_method(m, value[records.BASE], name):
-            return lambda receiver, items: call_method(m, objects.value_of(receiver).fields[records.BASE], name, items, targs)
+            return lambda receiver, items: call_method(
+                m, objects.value_of(receiver).fields[records.BASE], name, items, targs
+            )
     if native := native_method(m, value, name):
         return native_target(m, native, name, targs, has_receiver=True)
     if value is None:
@@ -249,6 +251,8 @@ def call_value(m: Machine, item: Any, items: Sequence[Any]) -> Any:
     function = objects.value_of(item)
     if type(function) is functions.Lambda:
         return function.call(items)
+    if type(function) is functions.BoundMethod and type(function.method) is Overloads:
+        return call_method(m, function.receiver, function.method.name, items, function.method.targs)
     if type(function) is Overloads:
         instance = functions.choose(m, function, items)
         return instance.call(None, items) if instance else unfollowed(m, function.name, items)

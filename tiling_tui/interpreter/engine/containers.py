@@ -29,9 +29,12 @@ template <class I, class T> void iota(I at, I end, T v) { for (; at != end; ++at
 template <class I, class O> O copy(I at, I end, O to) { for (; at != end; ++at) *to++ = *at; return to; }
 template <class I> void reverse(I at, I end) { while (at != end && at != --end) std::swap(*at++, *end); }
 template <class I, class T> T accumulate(I at, I end, T v) { for (; at != end; ++at) v = v + *at; return v; }
-template <class I, class T, class F> T accumulate(I at, I end, T v, F f) { for (; at != end; ++at) v = f(v, *at); return v; }
-template <class I> I max_element(I at, I end) { I best = at; for (; at != end; ++at) if (*best < *at) best = at; return best; }
-template <class I> I min_element(I at, I end) { I best = at; for (; at != end; ++at) if (*at < *best) best = at; return best; }
+template <class I, class T, class F> T accumulate(I at, I end, T v, F f) {
+    for (; at != end; ++at) v = f(v, *at); return v; }
+template <class I> I max_element(I at, I end) {
+    I best = at; for (; at != end; ++at) if (*best < *at) best = at; return best; }
+template <class I> I min_element(I at, I end) {
+    I best = at; for (; at != end; ++at) if (*at < *best) best = at; return best; }
 template <class T = auto> struct multiplies { T operator()(T a, T b) { return a * b; } };
 template <class T = auto> struct greater { bool operator()(T a, T b) { return a > b; } };
 """
@@ -62,7 +65,7 @@ def _replace(m: Machine, array: Array, values: list[Any]) -> None:
 def _sequence(m: Machine, kind: ModelType, *given: Any) -> Array:
     element = kind.arguments[0] if kind.arguments else type_of(given[0].items[0])
     if kind.name == "array":
-        items = given[0].items if given else ()
+        items: Any = given[0].items if given else ()
         is_nested = len(items) == 1 and type(items[0]) is Braces
         return objects.filled_array(m, kind, element, items[0].items if is_nested else items, int(kind.arguments[1]))
     if not given or type(given[0]) is Braces:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from tiling_tui.interpreter import syntax
@@ -39,11 +40,12 @@ _NEVER_LVALUES = (syntax.Constant, syntax.Binary, syntax.Listing, syntax.Functio
 def item(env: Env, node: Node) -> Closure:
     """Gives a Cell if the expression is an lvalue, and otherwise its value."""
     prepare = _PREPARERS.get(type(node))
-    return prepare(env, node) if prepare else statements.not_understood(env, node)
+    run = prepare(env, node) if prepare else statements.not_understood(env, node)
+    return env.m.instrument(env, node, run) if env.m.instrument else run
 
 
 def value(env: Env, node: Node) -> Closure:
-    if type(node) is syntax.Name:
+    if type(node) is syntax.Name and not env.m.instrument:
         if key := env.locals.get(node.name):
             return lambda f: f[key].value
         if field := _own_field(env, node.name):
@@ -109,6 +111,8 @@ def variable(m: Machine, declared: Declared) -> Cell:
     """A variable outside functions. A constant is worked out once for all runs."""
     node = declared.node
     assert isinstance(node, syntax.Declare)
+    if node.value is None and declared.scope.is_class:  # A static member, which may be given its value outside.
+        node = getattr(declared.scope.find(f"{declared.scope.name}::{node.name}"), "node", node)
     kept = m.constants if node.is_const else m.variables
     if declared not in kept:
         kept[declared] = Cell(None, Unknown(node.place, "unset", node.name), -1)  # In case it names itself.
@@ -362,6 +366,8 @@ def _binary(env: Env, node: syntax.Binary) -> Closure:
     left, right = value(env, node.left), value(env, node.right)
     if node.operator == ",":
         return lambda f: (left(f), right(f))[1]
+    if node.operator == ".*":
+        return lambda f: functions.BoundMethod(left(f), right(f))
     if node.operator in ("&&", "||"):
         return _logical(env.m, node, left, right)
     apply = _operator(env.m, node.operator, names.place_of(node))
@@ -381,7 +387,7 @@ def _logical(m: Machine, node: syntax.Binary, left: Closure, right: Closure) -> 
             return b if type(b) is bool and not m.traced else _traced(m, objects.truth(m, b), a, b)
         m.place = place or m.place
         sides = (lambda f: decisive), (lambda f: objects.truth(m, right(f)))
-        return _either(m, holds, *(sides if decisive else sides[::-1]), f)
+        return _either(m, holds, sides[not decisive], sides[decisive], f)
 
     return run
 
@@ -401,7 +407,9 @@ def _choice(env: Env, node: syntax.Choice) -> Closure:
         test = condition(f)
         holds = test if type(test) is bool else objects.truth(m, test)
         m.place = place or m.place
-        chosen = _either(m, holds, if_true, if_false, f) if type(holds) is Unknown else (if_true if holds else if_false)(f)
+        chosen = (
+            _either(m, holds, if_true, if_false, f) if type(holds) is Unknown else (if_true if holds else if_false)(f)
+        )
         kind = common(f)
         if isinstance(kind, IntType | FloatType) and getattr(chosen, "type", None) is not kind:
             chosen = objects.stored(m, kind, chosen)
@@ -468,8 +476,8 @@ def _cast(env: Env, node: syntax.Cast) -> Closure:
 
 def _lambda(env: Env, node: syntax.Function) -> Closure:
     m, inner, instances = env.m, env.inner(), dict[Any, functions.Instance]()
-    is_copied = lambda name: name in node.copies or ("=" in node.copies and "&" + name not in node.copies)  # noqa: E731
-    copied = [key for name, key in env.locals.items() if name in node.mentioned and is_copied(name)]
+    by_default = {name for name in node.mentioned if "=" in node.copies and "&" + name not in node.copies}
+    copied = [key for name, key in env.locals.items() if name in node.copies or name in by_default]
     started = []
     for start in node.starts:
         key = syntax.Declare(start.place, start.name, None, start.arguments.entries[0].value)
@@ -482,6 +490,28 @@ def _lambda(env: Env, node: syntax.Function) -> Closure:
         captured |= {key: Cell(f[key].type, objects.copied(m, f[key].value), m.clock) for key in copied if key in f}
         captured |= {key: make(f) for key, make in started}
         return functions.Lambda(node, inner, captured, instances)
+
+    return run
+
+
+def _fold(env: Env, node: syntax.Fold) -> Closure:
+    m, inner = env.m, env.inner()
+    start = value(env, node.start) if node.start else None
+    mentioned = [part.name for part in syntax.walk(node.pattern) if type(part) is syntax.Name]
+    of_types = {name: pack for name in mentioned if type(pack := env.scope.find(name)) is names.Pack}
+    keys = [env.locals[name] for name in mentioned if name in env.locals and env.locals[name].is_pack]
+
+    def run(f: Frame) -> Any:
+        of_values = {key: f[key].value for key in keys}
+        values = [start(f)] if start else []
+        for i in range(min(map(len, [*of_types.values(), *of_values.values()]))):
+            one = inner.inner()
+            one.scope = one.scope.within({name: pack[i] for name, pack in of_types.items()})
+            cells = {key: pack[i] if isinstance(pack[i], Cell) else m.cell(pack[i]) for key, pack in of_values.items()}
+            values.append(value(one, node.pattern)(f | cells))
+        if node.operator in ("&&", "||"):
+            return (all if node.operator == "&&" else any)(values)
+        return reduce(lambda a, b: b if node.operator == "," else operate(m, node.operator, a, b), values or [None])
 
     return run
 
@@ -506,5 +536,6 @@ _PREPARERS: dict[type, Callable[[Any, Any], Closure]] = {
     syntax.Listing: _listing,
     syntax.Cast: _cast,
     syntax.Function: _lambda,
+    syntax.Fold: _fold,
     syntax.Exit: _throw,
 }

@@ -47,7 +47,7 @@ class Instance:
         self.is_virtual = not {"virtual", "override"}.isdisjoint(prototype.decorators)
         written = node.returns and node.returns.type
         is_late = isinstance(written, syntax.Unary)  # A decltype of the parameters.
-        self.returns = VOID if written is None and node.name else AUTO if is_late else names.type_from(env, written, {})
+        self.returns = AUTO if is_late else names.type_from(env, written, {})
         self._body: Callable[[names.Frame], Any] | None = None
 
     def _prepare(self) -> Callable[[names.Frame], Any]:
@@ -143,9 +143,18 @@ class Lambda(NamedTuple):
         return self.instances[key].call(None, items, self.captured)
 
 
+class BoundMethod(NamedTuple):
+    """`receiver.*method`."""
+
+    receiver: Any
+    method: Any
+
+
 def argument_type(item: Any) -> Any:
     if isinstance(item, Cell):
-        return item.type if type(item) is not Cell or isinstance(item.type, IntType | PointerType) else type_of(item.value)
+        return (
+            item.type if type(item) is not Cell or isinstance(item.type, IntType | PointerType) else type_of(item.value)
+        )
     return type_of(item)
 
 
@@ -161,7 +170,11 @@ def choose(m: Machine, overloads: Overloads, items: Sequence[Any], is_strict: bo
         prototype = next((other for other in alike if not other.has_body), node)
         pairs = zip(node.parameters, prototype.parameters, strict=True)
         fewest = sum(not (own.value or other.value or own.is_pack) for own, other in pairs)
-        if not fewest <= len(items) <= (len(items) if any(p.is_pack for p in node.parameters) else len(node.parameters)):
+        if (
+            not fewest
+            <= len(items)
+            <= (len(items) if any(p.is_pack for p in node.parameters) else len(node.parameters))
+        ):
             continue
         if instance := _instance(m, defined, prototype, overloads, kinds):
             pairs_of_types = zip(instance.parameters, kinds, items, strict=False)
@@ -183,9 +196,8 @@ def _instance(m: Machine, defined: Defined, prototype: syntax.Function, overload
         fixed = names.template_arguments(names.Env(m, scope), node.template.specialised_for, {})
         if not names.are_alike(fixed, targs):
             return None
-    elif len(targs) > len(template) and not (node.template and not node.template.parameters):
-        if not any(parameter.is_pack for parameter in template):
-            return None
+    elif len(targs) > len(template) and (template or not node.template) and not any(p.is_pack for p in template):
+        return None
     key: tuple[Any, ...] = ()
     if template:
         if prototype.template and len(prototype.template.parameters) == len(template):

@@ -10,7 +10,7 @@ from tiling_tui.interpreter import ctype
 from tiling_tui.interpreter.ctype import BOOL, DOUBLE, FLOAT, I32, I64, U32, U64, EnumType, FloatType, IntType, type_of
 from tiling_tui.interpreter.engine import containers, memory, numeric, objects
 from tiling_tui.interpreter.model import OUT, Model
-from tiling_tui.interpreter.values import Aborted, Braces, Cell, Pointer, Unknown
+from tiling_tui.interpreter.values import Aborted, Braces, Cell, Memory, Pointer, Unknown
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
@@ -64,8 +64,8 @@ _FLOAT_LIMITS = {
     DOUBLE: (1.7976931348623157e308, 2.0**-1022, 2.0**-52),
 }
 _MATHEMATICS: dict[str, Callable[..., float]] = {
-    **{name: getattr(math, name) for name in "sqrt exp log log2 log10 log1p sin cos tan tanh atan erf pow".split()},
-    **{name: getattr(math, name) for name in "ceil floor trunc fabs fmod ldexp".split()},
+    **{name: getattr(math, name) for name in ["sqrt", "exp", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "tanh", "atan", "erf", "pow"]},
+    **{name: getattr(math, name) for name in ["ceil", "floor", "trunc", "fabs", "fmod", "ldexp"]},
     "round": lambda x: math.copysign(math.floor(abs(x) + 0.5), x),
     "rint": round, "fmax": max, "fmin": min, "exp2": lambda x: 2.0**x, "cbrt": lambda x: x ** (1 / 3),
 }  # fmt: skip
@@ -105,7 +105,9 @@ def _write(m: Machine, stream: Stream, *_: Any) -> Any:
     return m.unknown("data") if m.callee == "str" else stream
 
 
-@STANDARD.function("printf", "fprintf", "puts", "fflush", "free", "srand", "std::setw", "std::setprecision", returns=I32)
+@STANDARD.function(
+    "printf", "fprintf", "puts", "fflush", "free", "srand", "std::setw", "std::setprecision", returns=I32
+)
 def _no_effect(m: Machine, *_: Any) -> int:
     return 0
 
@@ -136,7 +138,9 @@ def _limits(m: Machine, kind: Any) -> Any:
     return m.unknown("operation")
 
 
-@STANDARD.function(*(f"numeric_limits::{name}" for name in ("max", "min", "lowest", "epsilon", "infinity", "quiet_NaN")))
+@STANDARD.function(
+    *(f"numeric_limits::{name}" for name in ("max", "min", "lowest", "epsilon", "infinity", "quiet_NaN"))
+)
 def _limit_of(m: Machine) -> Any:
     kind = m.targs[0]
     if isinstance(kind, IntType):
@@ -224,7 +228,7 @@ def _bytes(m: Machine, target: Any, *rest: Any) -> Any:
         is_done = type(target) is Pointer and memory.fill_bytes(m, target, source, count)
     else:
         is_done = m.copy_bytes(target, source, count)
-    if not is_done and type(target) is Pointer and not isinstance(target.memory, memory.Memory):
+    if not is_done and type(target) is Pointer and not isinstance(target.memory, Memory):
         m.spoil(target, m.unknown("memory", name))
     elif not is_done:
         raise TypeError(name)
@@ -234,7 +238,9 @@ def _bytes(m: Machine, target: Any, *rest: Any) -> Any:
 @STANDARD.function("malloc", "calloc")
 def _allocate(m: Machine, size: Any, count: Any = 1) -> Pointer:
     length = size * count
-    return Pointer(objects.new_array(m, ctype.ArrayType(ctype.U8, 0), ctype.U8, length, m.callee == "calloc"), 0, ctype.VOID)
+    return Pointer(
+        objects.new_array(m, ctype.ArrayType(ctype.U8, 0), ctype.U8, length, m.callee == "calloc"), 0, ctype.VOID
+    )
 
 
 @STANDARD.function("strcmp", "strncmp", returns=I32)

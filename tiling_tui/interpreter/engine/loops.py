@@ -160,7 +160,9 @@ class _Run:
                 period, guess, proven = wanted, None, None
         return None
 
-    def stretch(self, before: Any, guess: dict[Cell, Any], period: int, most: int, depth: int) -> Any:
+    def stretch(
+        self, before: Any, guess: dict[Cell, Any], period: int, most: int, depth: int
+    ) -> tuple[Turns, Signal | None, bool, dict[Cell, Any]]:
         """Follow one period for as many as behave like it, and leave the state as after the last of them."""
         m = self.m
         turns = Turns(most, before.clock)
@@ -194,7 +196,7 @@ def _strides(changes: dict[Cell, Any], insists: bool) -> dict[Cell, Any]:
 
 
 def _stride(old: Any, new: Any, insists: bool) -> Any:
-    """An int, or a tuple of strides. A move that differs from one outer turn to the next counts only if it `insists`."""
+    """An int, or a tuple of strides. A move that varies with an outer loop counts only if it `insists`."""
     if isinstance(new, objects.INTEGERS) and isinstance(old, objects.INTEGERS):
         kind = type_of(new)
         distance = 0 if kind is BOOL or type(kind) is EnumType else new - old

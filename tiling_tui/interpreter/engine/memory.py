@@ -79,7 +79,10 @@ def indexed(m: Machine, array: Array, index: Any) -> Cell:
         raise BadAccess(m.place, index, first(length))
     if type(index) is Affine and not array.cells and type(array.fill.value) is Unknown:
         return View(m, Pointer(array, index * stride(array.element), array.element))
-    return element(m, array, int(index))
+    cell = element(m, array, int(index))
+    if type(cell.type) is ArrayType and type(cell.value) is Array:
+        cell.value.outer = array, int(index)
+    return cell
 
 
 def stride(kind: CType) -> int:
@@ -90,6 +93,8 @@ def deref(m: Machine, pointer: Pointer) -> Cell:
     holder, offset, kind = pointer
     if isinstance(holder, Memory) or type(offset) is Unknown:
         return View(m, pointer)
+    while type(holder) is Array and (outer := holder.outer) and not 0 <= offset < holder.type.size:  # Another row.
+        holder, offset = outer[0], offset + outer[1] * holder.type.size
     cell = holder if isinstance(holder, Cell) else Cell(holder.type, holder, m.clock)
     while type(cell) is Cell:
         value = cell.value
@@ -134,22 +139,24 @@ def _leaves(m: Machine, holder: Any, start: int, end: int, at: int = 0) -> Itera
 
 
 def _bytes(value: Any, kind: CType) -> list[int | None]:
-    if isinstance(kind, IntType) and isinstance(value, objects.INTEGERS) and (kind.bits % 8 == 0 or kind is BOOL):
-        return list((int(value) % (1 << 8 * kind.size)).to_bytes(kind.size, "little"))
+    if isinstance(kind, IntType) and isinstance(value, objects.INTEGERS):
+        return list((int(value) % (1 << kind.bits) << kind.shift).to_bytes(kind.size, "little"))
     if isinstance(kind, FloatType) and isinstance(value, float):
         return list(kind.packing.pack(value)[-kind.size :])
     return list(value.bytes) if type(value) is Unknown and value.bytes else [None] * stride(kind)
 
 
 def _from_bytes(m: Machine, data: list[Any], kind: CType, sources: list[Any]) -> Any:
-    if None in data or not isinstance(kind, IntType | FloatType) or (":" in kind.name):
+    if None in data or not isinstance(kind, IntType | FloatType):
         cause = next((value for value in sources if type(value) is Unknown), None)
-        unknown = m.unknown("memory", type=kind) if cause is None else Unknown(cause.place, cause.reason, cause.name, kind)
+        unknown = (
+            m.unknown("memory", type=kind) if cause is None else Unknown(cause.place, cause.reason, cause.name, kind)
+        )
         unknown.bytes = tuple(data)
         return unknown
     if isinstance(kind, FloatType):
         return kind.of(struct.unpack(kind.packing.format, bytes(kind.packing.size - kind.size) + bytes(data))[0])
-    number = kind.wrapped(int.from_bytes(bytes(data), "little"))
+    number = kind.wrapped(int.from_bytes(bytes(data), "little") >> kind.shift)
     parents = tuple(origin for value in sources if (origin := getattr(value, "origin", None)))
     return with_origin(number, kind, Origin(None, "", number, parents) if m.traced else None)
 
@@ -172,7 +179,7 @@ def _load(m: Machine, holder: Any, offset: int, kind: CType) -> Any:
         sources.append(cell.value)
         for i, byte in enumerate(_bytes(cell.value, cell.type), at - offset):
             if 0 <= i < kind.size:
-                data[i] = byte
+                data[i] = None if byte is None or (known := data[i]) is None else known | byte
     return _from_bytes(m, data, kind, sources)
 
 
@@ -184,7 +191,9 @@ def _store(m: Machine, holder: Any, offset: int, kind: CType, value: Any) -> Non
         if at == offset and cell.type is kind:
             m.store(cell, value)
             continue
-        data = [given[i] if 0 <= i < len(given) else b for i, b in enumerate(_bytes(cell.value, cell.type), at - offset)]
+        data = [
+            given[i] if 0 <= i < len(given) else b for i, b in enumerate(_bytes(cell.value, cell.type), at - offset)
+        ]
         m.store(cell, _from_bytes(m, data, cell.type, [value, cell.value]))
 
 
@@ -207,7 +216,9 @@ def copy_bytes(m: Machine, target: Pointer, source: Pointer, count: Any) -> bool
 
 def fill_bytes(m: Machine, target: Pointer, byte: Any, count: Any) -> bool:
     """`memset`. False, with nothing done, if it cannot be followed."""
-    if isinstance(target.memory, Memory) or not all(isinstance(n, objects.INTEGERS) for n in (byte, count, target.offset)):
+    if isinstance(target.memory, Memory) or not all(
+        isinstance(n, objects.INTEGERS) for n in (byte, count, target.offset)
+    ):
         return False
     source = Array(ArrayType(U8, int(count)), U8, int(count), U8.of(int(byte) & 255), m.clock)
     return copy_bytes(m, target, Pointer(source, 0, U8), count)

@@ -26,7 +26,7 @@ from tiling_tui.interpreter.ctype import (
     UnknownType,
     type_of,
 )
-from tiling_tui.interpreter.engine import calls, memory, numeric, records
+from tiling_tui.interpreter.engine import calls, functions, memory, numeric, records
 from tiling_tui.interpreter.engine.scopes import Overloads, RecordType
 from tiling_tui.interpreter.provenance import Origin, with_origin
 from tiling_tui.interpreter.values import Array, Braces, Cell, Pointer, Record, Unknown
@@ -139,7 +139,7 @@ def initial(m: Machine, kind: CType | None, item: Any, how: str = "narrowed", na
     if isinstance(kind, IntType | FloatType) and isinstance(value, numeric.NUMBERS):
         return value if getattr(value, "type", None) is kind else numeric.converted(m, value, kind, how, name)
     if type(value) is Unknown:
-        return value if kind is None or not kind.size and not isinstance(kind, ModelType) else value.as_type(kind)
+        return value if kind is None or (not kind.size and not isinstance(kind, ModelType)) else value.as_type(kind)
     if type(value) is Braces and kind is not None and kind.name != "auto":
         return calls.make_native(m, kind, (value,), True) if type(kind) is ModelType else _braced(m, kind, value)
     if isinstance(kind, RecordType):
@@ -181,7 +181,9 @@ def _as_number(m: Machine, kind: IntType | FloatType, value: Any, how: str) -> A
     if type(value) is Record:
         names = [*value.type.scope.names, "operator bool", "operator auto"]
         conversion = next((n for n in names if n.startswith("operator ") and value.type.scope.own(n)), None)
-        return initial(m, kind, calls.call_method(m, value, conversion, ()), how) if conversion else m.unknown("operation")
+        return (
+            initial(m, kind, calls.call_method(m, value, conversion, ()), how) if conversion else m.unknown("operation")
+        )
     if kind is BOOL:
         return truth(m, value)
     if type(value) is Pointer:  # An address, which stays tied to its memory.
@@ -264,6 +266,9 @@ def spoil(m: Machine, item: Any, unknown: Unknown, seen: set[int] | None = None)
     elif type(item) is Array:
         m.store(item.fill, unknown.as_type(item.element))
         parts = [*item.cells.values(), *(() if isinstance(item.type, ArrayType) else (item.length,))]
+    elif type(item) is functions.Lambda:
+        used = (cell for key, cell in item.captured.items() if getattr(key, "name", "") in item.node.mentioned)
+        parts = [*used, item.captured.get("this")]
     m.steps_left -= len(parts) >> 3
     for part in parts:
         spoil(m, part, unknown, seen)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tiling_tui.interpreter.ctype import ArrayType, CType, IntType, ModelType, UnknownType
+from tiling_tui.interpreter.ctype import ArrayType, BitFieldType, CType, IntType, ModelType, UnknownType
 from tiling_tui.interpreter.engine import functions, memory, names, objects, statements
 from tiling_tui.interpreter.engine.scopes import RecordType
 from tiling_tui.interpreter.syntax import Declare
@@ -41,9 +41,7 @@ class Layout(NamedTuple):
     """False when the size of a field is not known, so that offsets are not the real ones."""
 
 
-@cache
-def _bit_field(bits: int, is_signed: bool) -> IntType:
-    return IntType(f"{'' if is_signed else 'u'}int:{bits}", bits, is_signed)
+_bit_field = cache(BitFieldType)
 
 
 def lay_out(m: Machine, kind: RecordType) -> Layout:
@@ -59,16 +57,20 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
         elif not isinstance(base, RecordType):
             fields.append(Field(BASE, base, end // 8, Declare(kind.node.place, base.name)))
             end, is_sized = end + 8, False
+    place = kind.node.place
+    pragmas = (most for at, most in m.program.own.packings if at.file is place.file and at.start < place.start)
+    packing = [0, *pragmas][-1]
     taken, largest = {field.key for field in fields}, 0
     for node in kind.members:
         m.spend(1)
         member = names.type_from(env, node.type, {})
         width = names.meaning(env, node.bits, {}) if node.bits else None
-        size, unit = 8 * (8 if node.is_reference else max(member.size, 1)), 8 * member.alignment
+        size = 8 * (8 if node.is_reference else max(member.size, 1))
+        unit = 8 * min(member.alignment, packing or member.alignment)
         start = 0 if kind.node.is_union else -(-end // unit) * unit
         if isinstance(width, int) and isinstance(member, IntType) and 0 < width < member.bits:
             start = end if end % unit + width <= unit and not kind.node.is_union else start
-            size, member = width, _bit_field(+width, member.is_signed)
+            size, member = width, _bit_field(+width, member.is_signed, start % 8)
         key = f"{kind.name}::{node.name}" if node.name in taken else node.name
         added = [Field(key, member, start // 8, node, statements.variable(env, node) if node.value else None)]
         if not node.name and isinstance(member, RecordType):

@@ -94,6 +94,9 @@ class Overloads(NamedTuple):
     functions: list[Defined]
     targs: tuple[Any, ...] = ()
 
+    def __hash__(self) -> int:
+        return id(self.functions)
+
 
 class RecordType(CType):
     def __init__(self, m: Machine, declared: Declared, node: syntax.Class, scope: Scope, arguments: Any) -> None:
@@ -158,7 +161,6 @@ def _namespace(scope: Scope, node: Node) -> Scope | None:
 def _declare_function(m: Machine, scope: Scope, node: Function) -> None:
     home = _namespace(scope, node.owner) if node.owner else scope
     defined = m.defined[node] = Defined(node, home or scope)
-    m.has_destructors |= node.name.startswith("~") and len(node.mentioned) > 2
     if home is None:
         m.outside_classes.setdefault(last_name(node.owner), []).append(defined)
     else:

@@ -24,6 +24,7 @@ def statement(env: Env, node: Node) -> Closure:
     m, prepare = env.m, _PREPARERS.get(type(node))
     m.steps_left -= 1
     run = prepare(env, node) if prepare else expressions.item(env, node)
+    run = m.instrument(env, node, run) if m.instrument and prepare else run
     if not m.traced or (place := names.place_of(node)) is None:
         return run
     return lambda f: (m.executed.add(place), run(f))[1]  # type: ignore[func-returns-value]
@@ -122,7 +123,7 @@ def variable(env: Env, node: Declare) -> Callable[[Frame], Cell]:
             return Cell(kind, objects.default(m, kind, node.is_static, name), m.clock)
         item = given(f)
         m.place = place or m.place
-        if node.constructs and len(item) == 1 and (kind is AUTO or kind.size and not hasattr(kind, "scope")):
+        if node.constructs and len(item) == 1 and (kind is AUTO or (kind.size and not hasattr(kind, "scope"))):
             item = item[0]
         elif node.constructs:
             return Cell(kind, objects.constructed(m, kind, item), m.clock)
@@ -204,7 +205,9 @@ def _parts(m: Machine, value: Any, count: int) -> Sequence[Any]:
         return list(value.fields.values())
     if type(value) is Array:
         return [memory.element(m, value, i) for i in range(count)]
-    return value.items if type(value) is Braces else [value if type(value) is Unknown else m.unknown("operation")] * count
+    return (
+        value.items if type(value) is Braces else [value if type(value) is Unknown else m.unknown("operation")] * count
+    )
 
 
 def _binder(env: Env, node: Node) -> Callable[[Frame, Any], None]:
