@@ -21,6 +21,8 @@ from tiling_tui.solver.repair.retiling import tiling_remedies
 from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
 from tiling_tui.solver.searching import Budget, run_search
 
+MOST_SIZES_JUDGED = 8192
+
 
 class Checked(NamedTuple):
     reading: Reading
@@ -45,9 +47,32 @@ def check_tiling(
         report = replace(
             unreadable(reading, partial(check_tiling, chip=chip, control=control)), detail=Checked(reading)
         )
+    elif reading.problem.sizes:
+        report = _check_range(Case(reading, reading.problem, chip), control)
     else:
         report = _check_case(Case(reading, reading.problem, chip), control)
     return replace(report, findings=by_severity(report.findings), fields={**echoed_id(reading), **report.fields})
+
+
+def _check_range(case: Case, control: Control) -> Report[Checked]:
+    """One tiling for many sizes is judged in full at the first that it fails, or else at the largest."""
+    from tiling_tui.solver.ranges.buckets import sample_of
+
+    problem = case.problem
+    assert problem.sizes
+    field, sizes = problem.sizes
+    tried = sizes if len(sizes) <= MOST_SIZES_JUDGED else sample_of(sizes)
+    failing = next((size for size in tried if not judge(problem.at(size)).is_legal), None)
+    size = failing or sizes[-1]
+    report = _check_case(case._replace(problem=problem.at(size), size=size), control)
+    if report.status == "error":
+        return report
+    facts = {"field": field, "size": size, "tried": len(tried), "size_count": len(sizes)}
+    variant = "illegal" if failing else None if len(tried) == len(sizes) else "sampled"
+    findings = [
+        replace(found, fixes=()) if failing and found.severity == "error" else found for found in report.findings
+    ]
+    return replace(report, findings=(*findings, finding("tiling-over-range", facts, variant=variant)), repair=None)
 
 
 def _check_case(case: Case, control: Control) -> Report[Checked]:

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Cancelled, Control, Progress
 from tiling_tui.core.findings import Finding, Fix, Repair, Report, by_severity
-from tiling_tui.core.rulebook import with_fixes
+from tiling_tui.core.rulebook import finding, with_fixes
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.problem import Reading, read_problem
@@ -18,6 +18,9 @@ from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unre
 from tiling_tui.operators.interface import Candidate, Operator, operator_for
 from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
 from tiling_tui.solver.searching import Budget, Searched, run_search
+
+if TYPE_CHECKING:
+    from tiling_tui.solver.ranges.buckets import Ranged
 
 # The modules that explain a failure are imported where they are needed: a problem that simply solves starts faster
 # without them, and never loads Z3.
@@ -30,6 +33,7 @@ class Solved(NamedTuple):
     bound_us: float | None = None
     runners_up: tuple[Candidate, ...] = ()
     tail_free: Candidate | None = None
+    ranged: "Ranged | None" = None
 
     @property
     def outcome(self) -> Outcome | None:
@@ -60,19 +64,64 @@ def solve(
 
 
 def _solve_case(case: Case, control: Control, runners_up: bool) -> Report[Solved]:
-    operator = operator_for(case.problem)
-    searched = run_search(case.problem, operator, control, runners_up)
-    if searched.outcome.best:
-        report = _answer(case, operator, searched, searched.outcome.best, control)
-    elif searched.is_unsat:
-        report = _unsat(case, control)
-    else:
-        report = _out_of_time(case, searched, control)
+    report = _solve_range(case, control) if case.problem.sizes else _solve_one_size(case, control, runners_up)
     return replace(
         report,
         findings=(*report.findings, *case.reading.findings, *chip_notes(case.reading, case.problem)),
         fields={"soc": case.problem.chip.soc, **report.fields},
     )
+
+
+def _solve_one_size(case: Case, control: Control, runners_up: bool) -> Report[Solved]:
+    operator = operator_for(case.problem)
+    searched = run_search(case.problem, operator, control, runners_up)
+    if searched.outcome.best:
+        return _answer(case, operator, searched, searched.outcome.best, control)
+    return _unsat(case, control) if searched.is_unsat else _out_of_time(case, searched, control)
+
+
+def _solve_range(case: Case, control: Control) -> Report[Solved]:
+    from tiling_tui.solver.ranges.buckets import BucketSearch, NoTiling
+    from tiling_tui.solver.ranges.schemes import OutOfTime
+    from tiling_tui.solver.timeouts import range_timeout_finding
+
+    problem = case.problem
+    control.start(problem.timeout_ms)
+    try:
+        ranged = BucketSearch(problem, control).run()
+    except OutOfTime:
+        return Report("timeout", (range_timeout_finding(case, None, control),), detail=Solved(case.reading))
+    except NoTiling as failure:
+        from tiling_tui.solver.ranges.unsat import explain_range
+
+        findings, repair = explain_range(case, failure.size, Budget(control))
+        return Report("unsat", findings, repair=repair, detail=Solved(case.reading))
+
+    operator, largest, last = operator_for(problem), ranged.largest, ranged.points[-1]
+    is_optimal = last.size == ranged.buckets[-1].last and last.time_us <= last.best_us
+    method = {
+        "field": ranged.field,
+        "tolerance": problem.tolerance,
+        "legality": "proved" if ranged.used_a_proof else "exhaustive",
+        "worst_ratio": "exhaustive" if ranged.sizes_solved == ranged.size_count else "sampled",
+        "sizes": ranged.size_count,
+        "sizes_solved": ranged.sizes_solved,
+    }
+    fields = operator.result_fields(largest.tiling) | {
+        "optimal": is_optimal,
+        "estimate": estimate_fields(largest.estimate),
+        "buckets": [
+            {"from": first, "to": last, "tiling": dict(tiling), "worst_ratio": ratio}
+            for first, last, tiling, ratio in ranged.buckets
+        ],
+        "range": method,
+    }
+    facts = {**method, "buckets": len(ranged.buckets), "ratio": max(bucket.worst_ratio for bucket in ranged.buckets)}
+    variant = "exhaustive" if method["worst_ratio"] == "exhaustive" else str(method["legality"]) + "_sampled"
+    notes = [*ranged.advice, finding("range-method", facts, variant=variant)]
+    if ranged.settled_up_to is not None:
+        notes.insert(0, range_timeout_finding(case, ranged.settled_up_to, control))
+    return Report("ok", tuple(notes), fields, detail=Solved(case.reading, largest, is_optimal, ranged=ranged))
 
 
 def _answer(case: Case, operator: Operator, searched: Searched, best: Candidate, control: Control) -> Report[Solved]:

@@ -9,8 +9,10 @@ from tiling_tui.operators.problems import Problem, Tiling
 
 PATIENCE_S = 0.4
 """Of CPU time without any tiling. Unless time runs out, it decides only how soon `unsat` is proved."""
-EXPLAIN_LIMIT_MS = 15000
-"""For each phase, as a backstop. Z3's work is limited in its own units, so that answers do not depend on speed."""
+GRACE_MS = 4000
+"""What explaining and repairing may take beyond the job's own limit. Starting up takes the rest of five seconds."""
+UNLIMITED_JOB_MS = 45_000
+"""Their backstop when the job has no limit. Z3's work is also limited in its own units, which no clock affects."""
 
 
 class Searched(NamedTuple):
@@ -65,21 +67,40 @@ class _Watch(Control):
 
 
 class Budget(Control):
-    """Ends with its own limit, or when the user stops or cancels the job. Searches under it show no progress."""
+    """The time that a job has left for what follows its search, dealt out phase by phase. It shows no progress."""
 
-    def __init__(self, job: Control, limit_ms: int = EXPLAIN_LIMIT_MS) -> None:
+    def __init__(self, job: Control, limit_ms: int | None = None, *, outlasts_a_stop: bool = False) -> None:
         super().__init__()
-        self._job = job
+        self._job, self._outlasts_a_stop = job, outlasts_a_stop
+        if limit_ms is None and isinstance(job, Budget):
+            limit_ms = job.left_ms
+        elif limit_ms is None:
+            limit_ms = max(int(job.limit_ms + GRACE_MS - job.elapsed_ms), 1) if job.limit_ms else UNLIMITED_JOB_MS
+        self._whole_ms = limit_ms
         self.set_limit(limit_ms)
 
-    def begin(self, phase: str) -> None:
-        """With the clock set back, so that a hard conflict cannot use up the time for finding a repair."""
-        self.start(self.limit_ms)
+    @classmethod
+    def within(cls, job: Control) -> "Budget":
+        """Ends when the job does, or its present phase."""
+        return cls(job, max(int(job.limit_ms - job.elapsed_ms), 1) if job.limit_ms else 0)
+
+    @property
+    def left_ms(self) -> int:
+        """Of the present phase."""
+        return max(int(self.limit_ms - self.elapsed_ms), 1) if self.limit_ms else UNLIMITED_JOB_MS
+
+    def start(self, limit_ms: int) -> None:
+        """The budget covers every search that runs under it, so the clock keeps going."""
+
+    def begin(self, phase: str, share: float = 1.0) -> None:
+        """A phase gets a share of what is left, so that a hard conflict cannot use up the time for a repair."""
+        if self._whole_ms:
+            self.set_limit(max(int(self.elapsed_ms + (self._whole_ms - self.elapsed_ms) * share), 1))
         self._job.report(Progress(phase))
 
     @property
     def stopped(self) -> bool:
-        return self._job.stopped
+        return self._job.stopped and not self._outlasts_a_stop
 
     def should_stop(self) -> bool:
         return super().should_stop() or self.stopped

@@ -43,6 +43,24 @@ def timeout_finding(case: Case, searched: Searched, control: Control, z3s: Tilin
     )
 
 
+def range_timeout_finding(case: Case, settled_up_to: int | None, control: Control) -> Finding:
+    """`settled_up_to` is None when some sizes were left with no tiling at all."""
+    assert case.problem.sizes
+    limit_ms = max(control.limit_ms * LONGER_BY, DEFAULT_TIMEOUT_MS)
+    longer = Fix(
+        text("logic.timeout.longer", limit_ms=limit_ms), case.reading.user_patch({"timeout_ms": limit_ms}), "safe"
+    )
+    facts = {"limit_ms": control.limit_ms, "field": case.problem.sizes.field, "settled_up_to": settled_up_to}
+    return finding(
+        cause_of_status("timeout"),
+        facts,
+        variant="range_nothing" if settled_up_to is None else "range",
+        severity="error" if settled_up_to is None else "warning",
+        evidence=() if control.stopped else case.reading.evidence("timeout_ms"),
+        functions={"longer_limit": lambda _: [] if control.stopped else [longer]},
+    )
+
+
 def _pin(case: Case, control: Control, title: Text, tiling: Tiling | None, _: Finding) -> Iterator[Fix]:
     if tiling:
         pins = {field: as_written(field, tiling[field]) for field in case.problem.result_fields}

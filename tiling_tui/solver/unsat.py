@@ -38,6 +38,7 @@ class Explanation(NamedTuple):
     findings: tuple[Finding, ...]
     repair: Repair | None
     conflicts: tuple[Mus, ...]
+    remedies: tuple[Remedy, ...]
 
 
 def explain_unsat(case: Case, budget: Budget) -> Explanation:
@@ -60,7 +61,7 @@ def explain_unsat(case: Case, budget: Budget) -> Explanation:
         _conflict_finding(case, conflict, fixes_about(remedies, [d.path for d in conflict.users] if place else None))
         for place, conflict in enumerate(conflicts)
     ]
-    return Explanation((*findings, *notes), repair_from(remedies), tuple(conflicts))
+    return Explanation((*findings, *notes), repair_from(remedies), tuple(conflicts), tuple(remedies))
 
 
 def _ask_z3(case: Case, budget: Budget) -> tuple[RepairSearch | None, list[Mus], list[Finding]]:
@@ -128,13 +129,13 @@ def _remedies_by_search(case: Case, conflicts: Sequence[Mus], budget: Budget) ->
             if not is_known_to_fail and has_tiling(with_only(case.problem, [*kept, demand]), budget):
                 kept.append(demand)
             else:
-                edits.append(_dropped(case.problem, demand))
+                edits.append(dropped(case.problem, demand))
     except Undecided:
         return []
     return list(filter(None, [try_edits(case, partial(solved_outcome, budget=budget), edits, Resort.FIRST)]))
 
 
-def _dropped(problem: Problem, demand: Demand) -> DocumentEdit:
+def dropped(problem: Problem, demand: Demand) -> DocumentEdit:
     place = demand.path[1]
     if isinstance(place, str):
         return value_edit("fixed", place, problem.fixed[place], None)

@@ -1,6 +1,7 @@
 """The MatMul operator, as the solver, Z3, the checker and the screens see it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from tiling_tui.core.control import Control
@@ -95,6 +96,10 @@ class MatmulOperator:
         self._problem = problem
         self._layout = Layout(problem)
 
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return Estimator(self._layout)
+
     def rules(self) -> Sequence[Constraint]:
         return constraints.hardware_rules(self._layout) + constraints.kernel_rules(self._layout)
 
@@ -124,7 +129,7 @@ class MatmulOperator:
         sizes = (value for field, value in tiling.items() if field not in ("iterate_order", "schedule"))
         if min(sizes) < 1 or self._problem.hardware.aic_core_num < 1:
             return None
-        return Estimator(self._layout).estimate(tiling)
+        return self._estimator.estimate(tiling)
 
     def result_fields(self, tiling: Tiling) -> dict[str, Any]:
         fields: dict[str, Any] = {field: tiling[field] for field in self._problem.result_fields}

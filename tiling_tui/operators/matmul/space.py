@@ -67,16 +67,16 @@ def may_split_k(layout: Layout) -> bool:
 def k_shares(layout: Layout, cores: int) -> list[int]:
     """The values of single_core_k, from K downwards."""
     k = layout.problem.K
-    splits = range(2, min(cores, ceil_div(k, _k_share_unit(layout))) + 1) if may_split_k(layout) else ()
+    splits = range(2, min(cores, ceil_div(k, k_share_unit(layout))) + 1) if may_split_k(layout) else ()
     return list(dict.fromkeys([k, *(min(_even_k_share(layout, k, count), k) for count in splits)]))
 
 
-def _k_share_unit(layout: Layout) -> int:
+def k_share_unit(layout: Layout) -> int:
     return lcm(K_SHARE_BYTES * 8 // layout.a_bits, layout.k_unit)
 
 
 def _even_k_share(layout: Layout, k: Number, count: Number) -> Number:
-    return round_up(pieces(k, count), _k_share_unit(layout))
+    return round_up(pieces(k, count), k_share_unit(layout))
 
 
 def _k_split_evenly(layout: Layout) -> Constraint:
@@ -87,7 +87,7 @@ def _k_split_evenly(layout: Layout) -> Constraint:
         "outside-search-space",
         ("K", "single_core_k"),
         lambda v: (v["single_core_k"] >= v["K"]) | (v["single_core_k"] == even(v)),
-        lambda v: {"unit": _k_share_unit(layout), "even": even(v), "variant": "uneven_k"},
+        lambda v: {"unit": k_share_unit(layout), "even": even(v), "variant": "uneven_k"},
     )
 
 

@@ -13,7 +13,7 @@ from tiling_tui.operators.problems import SCHEDULES
 from tiling_tui.solver.demands import Path
 from tiling_tui.solver.repair.trials import Outcome
 
-Kind = Literal["hardware", "extended", "value", "condition", "buffer_count", "buffer_bytes", "tails", "shape"]
+Kind = Literal["hardware", "extended", "value", "condition", "buffer_count", "buffer_bytes", "tails", "shape", "sizes"]
 """`value` is a pin or a field of a tiling."""
 
 _LISTED_AS = {"value": "to", "hardware": "to", "drop_value": "name", "shape": "padded"}

@@ -27,11 +27,15 @@ class Case(NamedTuple):
     problem: Problem
     """Without its `tiling` when the job is to solve it."""
     chosen_chip: Chip | None
+    size: int | None = None
+    """Of a document with a range of shapes, the one size that `problem` is."""
 
     def patched(self, patch: Patch) -> Problem | None:
         """`patch` is in the user's own spelling. None when the patched document cannot be read."""
         document = apply_patch(self.reading.document, patch)
         problem = read_problem(document, chip=self.chosen_chip, with_fixes=False).problem
+        if problem and problem.sizes and self.size:
+            problem = problem.at(self.size)
         return replace(problem, tiling=None) if problem and self.problem.tiling is None else problem
 
 

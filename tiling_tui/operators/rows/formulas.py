@@ -1,0 +1,26 @@
+"""Ways to stretch one size's tiling of rows over its neighbours."""
+
+from collections.abc import Iterator
+
+from tiling_tui.operators.problems import Tiling
+from tiling_tui.operators.rows.kernel import RowProblem
+from tiling_tui.terms.arithmetic import ceil_div, elements_in_step, tile_step_bytes
+
+
+def formulas(problem: RowProblem, tiling: Tiling, field: str) -> Iterator[dict[str, int | str]]:
+    """Each holds the fields that differ from `tiling`. The caller finds out where it is legal."""
+    height, width, cores = tiling["tile_rows"], tiling["tile_cols"], problem.hardware.aiv_core_num
+    if field == "rows":
+        each = ceil_div(problem.rows, tiling["block_dim"])
+        for block_dim in (
+            f"min({cores}, rows)",
+            f"min({cores}, ceil_div(rows, {each}))",
+            f"min({tiling['block_dim']}, rows)",
+        ):
+            yield {"block_dim": block_dim}
+            yield {"block_dim": block_dim, "tile_rows": f"ceil_div(rows, block_dim * {ceil_div(each, height)})"}
+    else:
+        step = elements_in_step(tile_step_bytes(problem.hardware), problem.row_kernel().element_bytes)
+        chunks = ceil_div(problem.cols, width)
+        yield {"tile_cols": f"min({width}, round_up(cols, {step}))"}
+        yield {"tile_cols": f"round_up({f'ceil_div(cols, {chunks})' if chunks > 1 else 'cols'}, {step})"}
