@@ -10,7 +10,7 @@ from textual.keys import _character_to_key, key_to_character
 
 from tiling_tui.app.app import TilingApp
 
-PATIENCE_S = 90
+PATIENCE_S = 60
 
 
 def in_event_loop(test):

@@ -89,7 +89,7 @@ class TilingApp(App[None]):
         if screen := next(item.screen for item in routes.MENU if item.name == name):
             self.push_screen(screen())
         else:
-            self.ask(OpenDialog(), self.open_input)
+            self.ask(OpenDialog(text(f"home.open.{name}"), folders=True), self.open_input)
 
     def open_input(self, given: Path | Source) -> None:
         """Solve, check or diagnose it, by what it holds."""

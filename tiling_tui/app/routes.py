@@ -15,6 +15,8 @@ def _screen(module: str, name: str) -> Callable[..., Page]:
 
 
 wizard_screen = _screen("wizard.screen", "WizardScreen")
+project_screen = _screen("project.screen", "ProjectScreen")
+profile_screen = _screen("profile.screen", "ProfileScreen")
 problem_screen = _screen("solve.screen", "ProblemScreen")
 batch_screen = _screen("solve.batch", "BatchScreen")
 gettiling_screen = _screen("gettiling.screen", "GetTilingScreen")
@@ -35,21 +37,28 @@ class MenuItem(NamedTuple):
 
 
 MENU = (
+    MenuItem("project", "k", None),
+    MenuItem("diagnose", "d", diagnose_screen),
+    MenuItem("gettiling", "g", gettiling_screen),
+    MenuItem("profile", "f", None),
+    MenuItem("symptoms", "s", symptom_screen),
     MenuItem("wizard", "n", wizard_screen),
     MenuItem("open", "o", None),
-    MenuItem("gettiling", "g", gettiling_screen),
-    MenuItem("diagnose", "d", diagnose_screen),
-    MenuItem("symptoms", "s", symptom_screen),
     MenuItem("probe", "p", probe_screen),
-    MenuItem("cycles", "c", cycles_screen),
     MenuItem("explain", "e", explain_screen),
+    MenuItem("cycles", "c", cycles_screen),
 )
+"""Within each group, by how often people need the job."""
 
 
 def screen_for(given: "Input") -> Page:
     match given.kind:
         case "log":
             return diagnose_screen((given.content,))
+        case "project":
+            return project_screen(given.content)
+        case "profile":
+            return profile_screen((given.content,))
         case "batch":
             return batch_screen(given.content)
         case "platform":

@@ -12,6 +12,7 @@ from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source, decode, source_from
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, UnusableFile, open_file, read_file
+from tiling_tui.inputs.operator_folders import holds_project, is_launch_source
 
 Kind = Literal["problem", "tiling", "dump", "calls", "code", "log", "batch", "platform", "profile", "project", "case"]
 """A `case` is a JSON document that names a project."""
@@ -81,7 +82,9 @@ def identify(given: Input | Source | Path) -> Input:
     if isinstance(given, Input):
         return given
     if isinstance(given, Source):
-        return Input(_kind_of(given.name, given.text), given)
+        return Input("project" if is_launch_source(given.text) else _kind_of(given.name, given.text), given)
+    if holds_project(given):
+        return Input("project", Source(str(given), ""), given)
     if given.is_dir():
         return Input(_kind_of_folder(given), Source(str(given), ""), given)
     if not given.is_file():

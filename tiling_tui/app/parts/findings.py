@@ -102,6 +102,8 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
     title = styled(Template(rule.title, {}), "bold") if (rule := rule_book().get(finding.cause)) else ""
     yield joined(severity, "  ", title, styled(f"  {finding.cause}", MUTED))
     yield from (joined("  ", line) for line in styled(finding.message).split("\n"))
+    if where := finding.facts.get("fails"):
+        yield joined("  ", word(where))
     for evidence in finding.evidence[:SHOWN_EVIDENCE]:
         quoted = styled(evidence.text.replace("\n", " ")).truncate(EVIDENCE_LENGTH, ellipsis=True)
         yield styled(joined("  │ ", HANG, evidence_place(evidence), "  ", quoted), MUTED)

@@ -1,0 +1,78 @@
+"""What the project screen asks: how the shapes relate, and whether to change the user's files."""
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from tiling_tui.app.parts.dialogs import Confirm
+from tiling_tui.app.parts.form import TextField
+from tiling_tui.app.parts.page import Dialog
+from tiling_tui.app.parts.words import MUTED, Words, stacked
+from tiling_tui.app.project.pictures import diff_lines
+from tiling_tui.cann.project.cases import Request, attr_from, sizes_from, tensor_from
+from tiling_tui.cann.project.detail import OperatorDetail
+from tiling_tui.core.text import text
+from tiling_tui.inputs.operator_folders import UnusableProject
+
+
+class ShapesDialog(Dialog[Request]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "submit", "project_screen.key.check")]
+
+    def __init__(self, operator: OperatorDetail, request: Request) -> None:
+        super().__init__(text("project_screen.shapes.title"))
+        self._request = request._replace(op=operator.name)
+        self._tensors = {
+            name: TextField(name, self._typed(name, shape), placeholder=text("project_screen.shapes.inferred"))
+            for name, shape in operator.shapes.items()
+        }
+        self._values = TextField(text("project_screen.shapes.values"), placeholder="R=1..4096 C=64,128")
+        attrs = operator.case.attrs if operator.case else {}
+        self._attrs = {name: TextField(name, placeholder=str(value)) for name, value in attrs.items()}
+
+    def compose_body(self) -> ComposeResult:
+        yield Words(text("project_screen.shapes.help"), MUTED)
+        yield from (*self._tensors.values(), *self._attrs.values(), self._values)
+
+    def on_field_submitted(self) -> None:
+        self.action_submit()
+
+    def action_submit(self) -> None:
+        tensors, field = {}, self._values
+        try:
+            for name, field in self._tensors.items():
+                field.remark("")
+                if field.value:
+                    tensors[name] = tensor_from(name, field.value)
+            field = self._values
+            values = {name: sizes_from(name, sizes) for name, sizes in _settings(field.value)}
+        except UnusableProject as unusable:
+            field.remark(unusable.finding.message)
+            field.focus()
+            return
+        attrs = {name: attr_from(typed.value) for name, typed in self._attrs.items() if typed.value}
+        self.answer(self._request._replace(tensors=tensors, values=values, attrs={**self._request.attrs, **attrs}))
+
+    def _typed(self, name: str, shape: tuple[int | str, ...] | None) -> str:
+        asked = self._request.tensors.get(name)
+        is_open = any(isinstance(axis, str) for axis in shape or ())
+        axes = shape if is_open or (asked and asked.shape) else None  # Any other follows from the rest.
+        return ",".join(map(str, axes or ())) + (f":{asked.dtype}" if asked and asked.dtype else "")
+
+
+def _settings(typed: str) -> Iterator[tuple[str, str]]:
+    for setting in re.split(r"[\s;,]+(?=[^\W\d]\w*\s*=)", typed) if typed else ():
+        name, _, sizes = setting.partition("=")
+        yield name.strip(), sizes
+
+
+class ConfirmEdits(Confirm):
+    def __init__(self, files: list[str], diff: str) -> None:
+        super().__init__(text("project_screen.save.title"), text("project_screen.save.question", files=files))
+        self._diff = diff
+
+    def compose_body(self) -> ComposeResult:
+        yield from super().compose_body()
+        yield Words(lambda: stacked(["", *diff_lines(self._diff)]))
