@@ -24,7 +24,7 @@ def explained_tiling(report: Report) -> Explained | None:
     if isinstance(detail, Solved) and detail.best and detail.reading.problem:
         others = {"tail_free": [detail.tail_free] if detail.tail_free else [], "runners_up": detail.runners_up}
         original = report.fields.get("original", {}).get("tiling") or {}
-        return Explained(detail.reading.problem, detail.best, others, original)
+        return Explained(detail.reading.problem, detail.best, others, original, detail.ranged)
     if not isinstance(detail, Checked) or report.status != "ok":
         return None
     if detail.tiling and detail.estimate and detail.reading.problem:
@@ -55,10 +55,12 @@ def _headline(report: Report, explained: Explained | None, width: int) -> Iterat
     kind = (
         "legal" if isinstance(report.sure_detail, Checked) else "optimal" if report.sure_detail.optimal else "unproved"
     )
-    error = estimate.typical_error
+    error, ranged = estimate.typical_error, explained.ranged
+    verdict = text("solving.status.bucketed", count=len(ranged.buckets)) if ranged else text(f"solving.status.{kind}")
     yield joined(
-        styled(joined("✓ ", HANG, text(f"solving.status.{kind}")), f"bold {GOOD}"),
+        styled(joined("✓ ", HANG, verdict), f"bold {GOOD}"),
         "  ",
+        joined(text("result.range.largest", field=ranged.field, size=ranged.buckets[-1].last), " ") if ranged else "",
         text("solving.estimate", time=estimate.time_us, bound=estimate.bound),
         " ",
         styled(text("solving.unmeasured") if error is None else text("solving.error", error=error), MUTED),

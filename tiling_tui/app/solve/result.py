@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textual.content import Content
 
@@ -22,11 +22,15 @@ from tiling_tui.app.parts.words import (
     styled,
 )
 from tiling_tui.app.parts.wrapping import HANG
+from tiling_tui.app.solve.range_plot import bucket_lines, plot_lines
 from tiling_tui.core.catalogue import has_text, size, word
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.text import text
 from tiling_tui.operators.interface import Candidate, Estimate, MemoryUse, operator_for
 from tiling_tui.operators.problems import Problem
+
+if TYPE_CHECKING:
+    from tiling_tui.solver.ranges.buckets import Ranged
 
 CORE_PICTURE_HEIGHT = 6
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -130,19 +134,22 @@ class Explained(NamedTuple):
     """By the catalogue key `result.others.<name>`."""
     original: Mapping[str, Any]
     """The original solver's tiling, when that ran and gave one."""
+    ranged: "Ranged | None" = None
 
 
 class ResultView(Tabs):
     def __init__(self, explained: Explained, findings: Sequence[Finding], *, findings_first: bool) -> None:
         self._explained, self._operator = explained, operator_for(explained.problem)
-        names = ["tiling", "memory", "cores", "time", "others"]
+        names = [*(["range"] if explained.ranged else []), "tiling", "memory", "cores", "time", "others"]
         drawings = {name: partial(self._draw, name) for name in names}
         listed = {"findings": FindingsView(findings)} if findings else {}
         super().__init__({**drawings, **listed}, _COLUMNS, "findings" if findings and findings_first else names[0])
 
     def _draw(self, name: str, width: int) -> Content:
-        operator, (problem, (tiling, estimate), _, original) = self._operator, self._explained
+        operator, (problem, (tiling, estimate), _, original, ranged) = self._operator, self._explained
         match name:
+            case "range" if ranged:
+                return stacked([*plot_lines(ranged, width), *bucket_lines(ranged)])
             case "tiling":
                 return stacked(field_lines(operator.result_fields(tiling), problem.fixed, original))
             case "memory":
