@@ -1,6 +1,8 @@
 """Each sign has its examples beside its rule. These tests are about the whole: the chip, the estimate and the gain."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,10 +10,12 @@ from pathlib import Path
 import pytest
 
 from tests.profiles.writing import launch, summary, task
+from tiling_tui.cann.project.cases import request_from
 from tiling_tui.core.patches import apply_patch
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.profile import diagnose_profile
 from tiling_tui.jobs.profile_input import better_tiling
+from tiling_tui.jobs.profile_project import ProfiledProject
 from tiling_tui.profiles.posing import problem_of
 from tiling_tui.profiles.runs import RunReader
 from tiling_tui.render.profile_text import profile_paragraphs
@@ -132,6 +136,37 @@ def test_an_illegal_or_unreadable_input_is_said_to_be_so():
     illegal = diagnose_profile(tables, given=apply_patch(SMALL_TILES, {"tiling": too_long}))
     assert (illegal.status, illegal.findings[0].cause) == ("fault", "ub-overflow") and illegal.repair
     assert diagnose_profile(tables, given={"type": "vector"}).status == "error"
+
+
+@pytest.fixture
+def small_tiles(tmp_path):
+    """The example project with its mistake mended, but on 8 cores and with tiles of 256 elements."""
+    project = shutil.copytree(EXAMPLES / "gelu", tmp_path / "gelu")
+    host = project / "op_host" / "gelu.cpp"
+    host.write_text(
+        re.sub(r"maxTile = .*;", "maxTile = 256;", host.read_text()).replace("platform.GetCoreNumAiv()", "8")
+    )
+    return project
+
+
+def test_a_projects_copies_are_counted_from_its_code(small_tiles):
+    project = ProfiledProject(small_tiles, request_from({"tensors": {"x": "1048576:float16"}}))
+    tables = launch(170, blocks=8, mte2=0.7, vector=0.4, name=f"Gelu_{'a' * 32}_0")
+    report = diagnose_profile(tables, given=project)
+    as_problem = {"type": "vector", "total_length": 2**20, "num_inputs": 1, "ops": ["Add"] * 8}
+    as_problem["tiling"] = {"block_dim": 8, "tile_num": 256, "buf_num": 2, "tile_length": 256}
+    ours, theirs = report.fields["modelled"], diagnose_profile(tables, given=as_problem).fields["modelled"]
+    assert ours["modelled_us"] == pytest.approx(theirs["modelled_us"], rel=0.02)
+    assert ours["best_us"] == pytest.approx(theirs["best_us"], rel=0.1)
+    fix = report.findings[0].fixes[0]
+    assert (report.findings[0].cause, fix.patch, fix.verified) == ("faster-tiling", None, False)
+
+
+def test_a_summary_gives_a_project_its_case_and_a_fault_in_it_comes_first():
+    run = summary(task(900, "Sort", "64", "64"), task(14, "Gelu", "2048,2048", "2048,2048", vector=0.8, start=1000))
+    report = diagnose_profile([run], given=ProfiledProject(EXAMPLES / "gelu"))
+    assert (report.status, report.findings[0].cause) == ("fault", "ub-overflow")
+    assert report.fields["modelled"]["measured_us"] == 14
 
 
 def test_two_runs_pair_their_kernels_although_a_rebuild_changed_the_hash():

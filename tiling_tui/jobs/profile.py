@@ -3,19 +3,20 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiling_tui.chips.table import Chip, default_chip
 from tiling_tui.core.control import Control, Progress
 from tiling_tui.core.findings import Finding, Report, by_severity, errors
 from tiling_tui.core.rulebook import finding, variants_of
+from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
-from tiling_tui.inputs.problem import read_problem
-from tiling_tui.jobs.profile_input import Modelled, ProfiledInput, modelled_beside
+from tiling_tui.inputs.problem import Given, read_problem
+from tiling_tui.jobs.profile_input import Modelled, modelled_beside
 from tiling_tui.logs.files import Log, log_files, unread_findings
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.profiles.baseline import Change, change_findings, changes
@@ -25,6 +26,9 @@ from tiling_tui.profiles.posing import Document, problem_of
 from tiling_tui.profiles.runs import Run, RunReader
 from tiling_tui.profiles.signs import Achievable, Signs, counter_fault
 from tiling_tui.profiles.tables import starts_a_table
+
+if TYPE_CHECKING:
+    from tiling_tui.jobs.profile_project import ProfiledProject
 
 MOST_ESTIMATES = 100
 """Different problems that are solved for one run, most total time first."""
@@ -76,12 +80,12 @@ class Profiled(NamedTuple):
 def diagnose_profile(
     logs: Sequence[Log],
     *,
-    given: ProfiledInput | None = None,
+    given: "Given | ProfiledProject | None" = None,
     baseline: Sequence[Log] = (),
     chip: Chip | None = None,
     control: Control | None = None,
 ) -> Report[Profiled]:
-    """`given` is the profiled kernel's problem, with or without its tiling."""
+    """`given` is the profiled kernel's problem, with or without its tiling, or its project."""
     control = control or Control()
     run, other_logs = _read(logs, control)
     before = _read(baseline, control)[0] if baseline else None
@@ -91,7 +95,7 @@ def diagnose_profile(
         return Report("error", (unusable,), {"codes": [], "kernels": []}, detail=Profiled())
 
     guess = ChipGuess(chip, is_given=True) if chip else guess_chip(run.kernels)
-    modelled = modelled_beside(run.kernels, given, guess, control) if given is not None and run.kernels else None
+    modelled = _modelled(run.kernels, given, guess, control) if given is not None and run.kernels else None
     if modelled and modelled.named_chip:
         guess = ChipGuess(modelled.named_chip, is_given=True)
     rated, notes = _rate(run.kernels, guess, modelled, control)
@@ -108,6 +112,16 @@ def diagnose_profile(
     detail = Profiled(tuple(rated), run.total_us, guess, modelled, tuple(changed), tuple(other_logs))
     status = "error" if modelled and modelled.is_unreadable else "fault" if errors(findings) else "ok"
     return Report(status, by_severity(findings), _fields(detail), modelled.repair if modelled else None, detail)
+
+
+def _modelled(
+    kernels: Sequence[Kernel], given: "Given | ProfiledProject", guess: ChipGuess | None, control: Control
+) -> Modelled:
+    if isinstance(given, Source | Mapping):
+        return modelled_beside(kernels, given, guess, control)
+    from tiling_tui.jobs.profile_project import project_beside  # The interpreter is loaded only for a project.
+
+    return project_beside(kernels, given, guess, control)
 
 
 def _read(logs: Sequence[Log], control: Control) -> tuple[Run | None, list[Log]]:
@@ -231,7 +245,7 @@ def _chip_notes(kernels: Sequence[Kernel], guess: ChipGuess | None, rated: Seque
 def _fields(profiled: Profiled) -> dict[str, Any]:
     fields: dict[str, Any] = {"codes": [], "soc": profiled.guess.chip.soc if profiled.guess else None}
     fields |= {"total_us": round(profiled.total_us, 3), "kernels": [_kernel_fields(one) for one in profiled.kernels]}
-    if profiled.modelled and profiled.modelled.best:
+    if profiled.modelled and (profiled.modelled.own or profiled.modelled.best):
         fields["modelled"] = profiled.modelled.fields()
     if profiled.changes:
         fields["baseline"] = [

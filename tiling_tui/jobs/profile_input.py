@@ -1,6 +1,6 @@
 """Sets a profiled kernel beside the model of it, and predicts what a better tiling would gain."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from math import prod
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
-from tiling_tui.core.findings import Finding, Fix, Repair, Report, errors
+from tiling_tui.core.findings import Evidence, Finding, Fix, Repair, Report, errors
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.text import text
 from tiling_tui.inputs.problem import Given, Reading, read_problem
@@ -26,9 +26,6 @@ WORTH_RETILING = 0.9
 DISAGREEMENT = 2.0
 TAIL_FREE_MARGIN = 1.1
 SEARCH_LIMIT_MS = 5000
-
-
-ProfiledInput = Given
 
 
 class PipeTimes(NamedTuple):
@@ -74,7 +71,7 @@ class Modelled(NamedTuple):
             "modelled_us": rounded(self.own.time_us if self.own else None),
             "best_us": rounded(self.best.time_us if self.best else None),
             "predicted_us": rounded(self.predicted_us),
-            "cache": self.best.cache if self.best else None,
+            "cache": estimate.cache if (estimate := self.own or self.best) else None,
             "pipes": {p: {"measured_us": rounded(a), "modelled_us": rounded(b)} for p, a, b in self.pipes()},
         }
 
@@ -105,7 +102,7 @@ def modelled_beside(kernels: Sequence[Kernel], given: Given, guess: ChipGuess | 
 
     own, best = checked.sure_detail.estimate, _better(checked.sure_detail, control)
     modelled = modelled._replace(own=own, best=best.estimate if best else None)
-    doubts += tuple(_other_launch(kernel, checked.sure_detail.tiling or {}))
+    doubts += tuple(other_launch(kernel, checked.sure_detail.tiling or {}))
     faster = None if doubts else _faster(checked.sure_detail, best, kernel, reading, implied)
     warnings = (found for found in reading.findings if found.severity == "warning")
     return modelled._replace(findings=(*doubts, *filter(None, [faster]), *warnings, *model_notes(modelled)))
@@ -120,7 +117,7 @@ def better_tiling(checked: Report[Checked], control: Control | None = None) -> F
 
 def model_notes(modelled: Modelled) -> Iterator[Finding]:
     kernel, own, best = modelled.kernel, modelled.own, modelled.best
-    if not (own and best):
+    if own is None:
         return
     times = kernel.duration_us / own.time_us
     facts = {"kernel": short_name(kernel.name), "duration_us": round(kernel.duration_us, 3)}
@@ -132,7 +129,7 @@ def model_notes(modelled: Modelled) -> Iterator[Finding]:
         figures = {"pipe": pipe, "pipe_us": round(measured_us, 3), "pipe_modelled_us": round(modelled_us, 3)}
         variant = "pipe" if explains else None if times > 1 else "faster"
         yield finding("model-disagrees", facts | (figures if explains else {}), variant=variant)
-    if best.time_us > WORTH_RETILING * own.time_us:
+    if best and best.time_us > WORTH_RETILING * own.time_us:
         yield finding("tiling-near-best", facts | {"best_us": round(best.time_us, 3)})
 
 
@@ -160,7 +157,7 @@ def _kernel_of(problem: Problem, kernels: Sequence[Kernel]) -> tuple[Kernel, tup
     return kernel, (finding("input-not-profiled", facts, variant=variant, evidence=[kernel.evidence]),)
 
 
-def _other_launch(kernel: Kernel, tiling: Tiling) -> Iterator[Finding]:
+def other_launch(kernel: Kernel, tiling: Tiling) -> Iterator[Finding]:
     """A MatMul is often launched on every core, whatever its tiling uses."""
     blocks = tiling.get("block_dim") or tiling.get("launch_blocks")
     launched = {kernel.block_dim, kernel.mix_block_dim}
@@ -180,25 +177,33 @@ def _better(checked: Checked, control: Control) -> Candidate | None:
     return best
 
 
+def faster_tiling(
+    own: Estimate,
+    best: Estimate,
+    kernel: Kernel | None,
+    fixes: Callable[[Finding], Iterable[Fix]],
+    evidence: Sequence[Evidence] = (),
+) -> Iterator[Finding]:
+    share = best.time_us / own.time_us
+    if share > WORTH_RETILING:
+        return
+    facts: dict[str, Any] = {"modelled_us": round(own.time_us, 3), "best_us": round(best.time_us, 3)}
+    facts |= {"gain": round(1 - share, 3), "predicted_us": facts["best_us"]}
+    if kernel:
+        facts |= {"kernel": short_name(kernel.name), "duration_us": round(kernel.duration_us, 3)}
+        facts["predicted_us"] = round(kernel.duration_us * share, 3)
+    variant = None if kernel else "unmeasured"
+    yield finding("faster-tiling", facts, variant=variant, evidence=evidence, functions={"faster_tiling": fixes})
+
+
 def _faster(
     checked: Checked, best: Candidate | None, kernel: Kernel | None, reading: Reading, implied: Mapping[str, Any]
 ) -> Finding | None:
     own, problem = checked.estimate, checked.reading.problem
-    if not (own and best and problem and checked.tiling) or best.estimate.time_us > WORTH_RETILING * own.time_us:
+    if not (own and best and problem and checked.tiling):
         return None
-    share = best.estimate.time_us / own.time_us
-    facts: dict[str, Any] = {"modelled_us": round(own.time_us, 3), "best_us": round(best.estimate.time_us, 3)}
-    facts |= {
-        "gain": round(1 - share, 3),
-        "predicted_us": round((kernel.duration_us if kernel else own.time_us) * share, 3),
-    }
-    if kernel:
-        facts |= {"kernel": short_name(kernel.name), "duration_us": round(kernel.duration_us, 3)}
-    fix = partial(_retiling, problem, checked.tiling, best, reading, implied)
-    return finding(
-        "faster-tiling", facts, variant=None if kernel else "unmeasured", evidence=reading.evidence("tiling"),
-        functions={"faster_tiling": fix},
-    )  # fmt: skip
+    fixes = partial(_retiling, problem, checked.tiling, best, reading, implied)
+    return next(faster_tiling(own, best.estimate, kernel, fixes, reading.evidence("tiling")), None)
 
 
 def _retiling(

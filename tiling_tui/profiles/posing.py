@@ -25,41 +25,45 @@ FRACTAL_SIDE = 32
 
 
 def problem_of(kernel: Kernel) -> Document | None:
-    kind = re.sub(r"(?:v\d+|custom|(?<=sum|max|min)d)+$", "", kernel.op_type.lower().replace("_", ""))
-    if not (kernel.inputs and kernel.outputs and kernel.inputs[0].dtype and kernel.outputs[0].dtype):
+    return posed(kernel.op_type, kernel.inputs, kernel.outputs)
+
+
+def posed(op_type: str, inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> Document | None:
+    kind = re.sub(r"(?:v\d+|custom|(?<=sum|max|min)d)+$", "", op_type.lower().replace("_", ""))
+    if not (inputs and outputs and inputs[0].dtype and outputs[0].dtype):
         return None
     if kind in MATMULS:
-        return _matmul(kernel)
+        return _matmul(inputs, outputs)
     if kind in ELEMENTWISE_OPS:
-        return elementwise(kernel.inputs, kernel.outputs[:1], [ELEMENTWISE_OPS[kind]])
-    x, y = kernel.inputs[0], kernel.outputs[0]
+        return _elementwise(inputs, outputs[0], ELEMENTWISE_OPS[kind])
+    x, y = inputs[0], outputs[0]
     rows = {"rows": prod(x.shape[:-1]), "cols": x.shape[-1], "dtype": x.dtype}
     # The axis is not recorded. A norm's weight shows it, and so does what a reduction leaves; a softmax's is assumed.
-    if kind in ROW_TYPES and all(prod(weight.shape) == x.shape[-1] for weight in kernel.inputs[1:2]):
+    if kind in ROW_TYPES and all(prod(weight.shape) == x.shape[-1] for weight in inputs[1:2]):
         return {"type": ROW_TYPES[kind], **rows}
     if kind in REDUCTIONS and y.shape in (x.shape[:-1], (*x.shape[:-1], 1)):
         return {"type": "reduce", "op": REDUCTIONS[kind], **rows}
     return None
 
 
-def elementwise(inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...], ops: list[str]) -> Document | None:
+def _elementwise(inputs: tuple[Tensor, ...], output: Tensor, op: str) -> Document | None:
     """An input that is broadcast costs next to nothing. With no input of the full size, the kernel is another kind."""
-    length = prod(outputs[0].shape)
+    length = prod(output.shape)
     streamed = [tensor.dtype for tensor in inputs if prod(tensor.shape) == length]
     if not streamed or None in streamed or any(prod(tensor.shape) > length for tensor in inputs):
         return None
-    dtypes = {"input_dtypes": streamed, "output_dtypes": [tensor.dtype for tensor in outputs]}
-    return {"type": "vector", "total_length": length, **dtypes, "handles_tails": True} | ({"ops": ops} if ops else {})
+    dtypes = {"input_dtypes": streamed, "output_dtypes": [output.dtype]}
+    return {"type": "vector", "total_length": length, **dtypes, "ops": [op], "handles_tails": True}
 
 
 def tensor_bytes(tensors: tuple[Tensor, ...]) -> float:
     return sum(prod(tensor.shape) * BYTES[tensor.dtype] for tensor in tensors if tensor.dtype)
 
 
-def _matmul(kernel: Kernel) -> Document | None:
-    if len(kernel.inputs) < 2:
+def _matmul(inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> Document | None:
+    if len(inputs) < 2:
         return None
-    a, b, c = *kernel.inputs[:2], kernel.outputs[0]
+    a, b, c = *inputs[:2], outputs[0]
     shapes = [_matrices(tensor) for tensor in (a, b, c)]
     if not (shapes[0] and shapes[1] and shapes[2] and b.dtype):
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -22,13 +22,17 @@ from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import UnusableFile, read_file
+from tiling_tui.inputs.kinds import identify
+from tiling_tui.inputs.problem import Given
 from tiling_tui.jobs.profile import Profiled, Rated, diagnose_profile
-from tiling_tui.jobs.profile_input import ProfiledInput
 from tiling_tui.profiles.chip_guess import ChipGuess
 from tiling_tui.profiles.kernels import Kernel
 from tiling_tui.profiles.posing import problem_of
 from tiling_tui.profiles.signs import Signs
 from tiling_tui.render.profile_text import change_rows, headline, kernel_rows, kernel_summary, table_lines
+
+if TYPE_CHECKING:
+    from tiling_tui.jobs.profile_project import ProfiledProject
 
 LISTED_KERNELS = 10
 MOST_LISTED = 200
@@ -48,7 +52,7 @@ class ProfileScreen(Page):
     def __init__(self, tables: Sequence[Path | Source]) -> None:
         super().__init__(text("profile.title"), text("profile.about"))
         self._tables, self._listed = tables, LISTED_KERNELS
-        self._given: ProfiledInput | None = None
+        self._given: Given | ProfiledProject | None = None
         self._baseline: Sequence[Path] = ()
         self._report: Report[Profiled] | None = None
         self._progress, self._outcome = ProgressView(), Body()
@@ -86,13 +90,16 @@ class ProfileScreen(Page):
         job = partial(diagnose_profile, self._tables, chip=self.shell.workspace.forced_chip, **options)
         self.start_job(job, self._show, self._progress.update)
 
-    def _use(self, given: ProfiledInput) -> None:
+    def _use(self, given: "Given | ProfiledProject") -> None:
         self._given = given
         self._run()
 
     def _use_file(self, path: Path) -> None:
+        from tiling_tui.jobs.profile_project import ProfiledProject
+
         try:
-            self._use(read_file(path))
+            is_project = path.is_dir() or identify(path).kind in ("project", "code")
+            self._use(ProfiledProject(path) if is_project else read_file(path))
         except UnusableFile as unusable:
             self.say(unusable.finding.message, BAD)
 
