@@ -50,7 +50,7 @@ def range_timeout_finding(case: Case, settled_up_to: int | None, control: Contro
     longer = Fix(
         text("logic.timeout.longer", limit_ms=limit_ms), case.reading.user_patch({"timeout_ms": limit_ms}), "safe"
     )
-    facts = {"limit_ms": control.limit_ms, "field": case.problem.sizes.field, "settled_up_to": settled_up_to}
+    facts = {"limit_ms": control.limit_ms, "field": case.problem.sizes.field, "unsettled": (settled_up_to or 0) + 1}
     return finding(
         cause_of_status("timeout"),
         facts,

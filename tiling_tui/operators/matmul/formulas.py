@@ -6,6 +6,7 @@ from tiling_tui.operators.matmul.constraints import AXES, K_AXIS, Axis
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, Layout
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.matmul.space import k_share_unit
+from tiling_tui.operators.matmul.workload import ALIGNED_PITCH
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.terms.arithmetic import ceil_div
 
@@ -28,6 +29,15 @@ def formulas(problem: MatmulProblem, tiling: Tiling, field: str) -> Iterator[For
         if axis == K_AXIS:
             changed |= _equal_k_steps(v)
         yield _with_cores(layout, v, changed, str(others) if share == field else shares, problem.batch)
+
+
+def aligned_step(problem: MatmulProblem, field: str) -> int:
+    """A size that is the length of stored rows loads much faster at multiples of this."""
+    layout = Layout(problem)
+    if field == ("M" if problem.trans_a else "K"):
+        return ALIGNED_PITCH * 8 // layout.a_bits
+    is_row_of_b = field == ("K" if problem.trans_b else "N") and not layout.is_nz
+    return ALIGNED_PITCH * 8 // layout.b_bits if is_row_of_b else 1
 
 
 def _shares(layout: Layout, v: Tiling, axis: Axis, others: int) -> Iterator[int | str]:
@@ -68,6 +78,9 @@ def _with_cores(layout: Layout, v: Tiling, changed: Formulas, shares: str, batch
         cores = f"min({v['used_core_num']}, {shares}{f' * {batch}' * (batch != 1)})"
     elif batch == 1:
         cores = shares
+    elif shares.isdecimal():
+        groups = f"min({batch}, {max(limit // int(shares), 1)})"
+        cores = str(v["used_core_num"]) if isinstance(batch, int) else f"{shares} * {groups}".removeprefix("1 * ")
     else:
         cores = f"{shares} * min({batch}, max({limit} // ({shares}), 1))"
     if cores.isdecimal():

@@ -24,3 +24,8 @@ def formulas(problem: RowProblem, tiling: Tiling, field: str) -> Iterator[dict[s
         chunks = ceil_div(problem.cols, width)
         yield {"tile_cols": f"min({width}, round_up(cols, {step}))"}
         yield {"tile_cols": f"round_up({f'ceil_div(cols, {chunks})' if chunks > 1 else 'cols'}, {step})"}
+
+
+def aligned_step(problem: RowProblem, field: str) -> int:
+    """No size is much faster than its neighbours."""
+    return 1

@@ -29,3 +29,8 @@ def formulas(problem: Problem, tiling: Tiling, field: str) -> Iterator[dict[str,
                 "tile_num": "ceil_div(block_length, buf_num * tile_length)",
                 "exact": f"1 - min(block_dim * tile_num * buf_num * tile_length - {field}, 1)",
             }
+
+
+def aligned_step(problem: Problem, field: str) -> int:
+    """No size is much faster than its neighbours."""
+    return 1

@@ -22,12 +22,14 @@ from tiling_tui.operators.problems import Problem
 from tiling_tui.operators.registry import part
 from tiling_tui.solver.ranges.schemes import Legality, OutOfTime, Scheme
 from tiling_tui.solver.searching import Budget, run_search
+from tiling_tui.terms.arithmetic import round_up
 
 MOST_SOLVED_IN_TURN = 64
 """A range with no more sizes has every one solved."""
 FIRST_SAMPLES = 64
-SMALLEST_STRIDE = 256
-"""The next size to be solved is at least one part in this many larger."""
+MOST_DIPS = 64
+SMALLEST_RISE = 1.002
+"""A tiling that is just within the tolerance is not doubted again until its time has risen this much."""
 RATIO_DIGITS = 3
 
 
@@ -92,13 +94,13 @@ class BucketSearch:
         self._serves: dict[tuple[Scheme, int], bool] = {}
 
     def run(self) -> Ranged:
-        sample = sample_of(self._sizes)
+        sample = sorted({*sample_of(self._sizes), *self._dips()})
         chosen: list[tuple[Scheme, int, int]] = []
         first: int | None = self._sizes[0]
         settled_up_to = None
         try:
-            # From both ends, so that a search that is stopped early has schemes for the whole range.
-            for count, size in enumerate(sorted(sample, key=lambda size: size not in (sample[0], sample[-1]))):
+            # Coarse to fine, so that a search that is stopped early has schemes for the whole range.
+            for count, size in enumerate(dict.fromkeys([sample[-1], *sample[::16], *sample[::4], *sample])):
                 self._control.report(Progress("searching", count / len(sample)))
                 self._solve(size)
             while first is not None:
@@ -106,10 +108,20 @@ class BucketSearch:
                 first = self._after(chosen[-1][2])
         except OutOfTime:
             assert first is not None
-            settled_up_to = chosen[-1][2] if chosen else 0
+            settled_up_to = chosen[-1][2] if chosen else first - 1
             chosen += self._merely_legal(first)
         self._control.report(Progress("bucketing", 1.0))
         return self._result(chosen, settled_up_to)
+
+    def _dips(self) -> list[int]:
+        """Sizes so well aligned that their best time is below their neighbours', which cannot vouch for them."""
+        step = part(self._problem, "formulas").aligned_step(self._problem, self._field)
+        if step == 1 or self._limit == inf:
+            return []
+        dips: Sequence[int] = range(round_up(self._sizes[0], step), self._sizes[-1] + 1, step)
+        if not isinstance(self._sizes, range):
+            dips = [size for size in self._sizes if size % step == 0]
+        return [size for size in dips[:: ceil(len(dips) / MOST_DIPS) or 1] if size in self._sizes]
 
     def _next_bucket(self, first: int) -> tuple[Scheme, int, int]:
         """Trying the favourite solves more sizes, which may show that another scheme reaches further."""
@@ -145,8 +157,7 @@ class BucketSearch:
             if not self._is_served(scheme, doubtful):
                 break
             size = doubtful
-        stop = len(self._sizes) if doubtful is None else bisect_left(self._sizes, doubtful)
-        span = self._sizes[bisect_left(self._sizes, first) : stop]
+        span = self._between(first, doubtful - 1 if doubtful else size)
         if (breach := self._legality.first_breach(scheme, span)) is None:
             return span[-1]
         self._solve(breach)
@@ -157,24 +168,25 @@ class BucketSearch:
         if size == self._sizes[-1]:
             return None
         solved = self._solved[bisect_right(self._solved, size)]
-        start = bisect_right(self._sizes, size + size // SMALLEST_STRIDE)
-        between, allowed = self._sizes[start : bisect_left(self._sizes, solved)], self._limit * self._best_us[size]
-        if not between or allowed == inf or self._time(scheme, between[-1]) <= allowed:
+        between = self._between(size + 1, solved - 1)
+        if not between or self._limit == inf:
+            return solved
+        allowed = max(self._limit * self._best_us[size], self._time(scheme, size) * SMALLEST_RISE)
+        if self._time(scheme, between[-1]) <= allowed:
             return solved
         return between[bisect_left(between, True, key=lambda other: self._time(scheme, other) > allowed)]
 
     def _merely_legal(self, first: int | None) -> Iterator[tuple[Scheme, int, int]]:
-        """Once time is up, the schemes in hand cover the rest however slow they are."""
-        self._limit, self._serves = inf, {}
-        self._control = Budget(self._control, outlasts_a_stop=True)
-        self._legality.control = self._control
+        """Once time is up, the sizes that are already solved decide, and only legality is still made sure of."""
+        self._control = self._legality.control = Budget(self._control, outlasts_a_stop=True)
         while first is not None:
-            if first not in self._best_us:
-                self._solve(first)
-            scheme, span = self._favourite(first), self._sizes[bisect_left(self._sizes, first) :]
+            self._solve(first)
+            scheme = self._favourite(first)
+            span = self._between(first, self._last_before_failure(scheme, first))
             breach = self._legality.first_breach(scheme, span)
-            yield scheme, first, span[-1 if breach is None else bisect_left(span, breach) - 1]
-            first = breach
+            last = span[-1 if breach is None else bisect_left(span, breach) - 1]
+            yield scheme, first, last
+            first = self._after(last)
 
     def _solve(self, size: int) -> None:
         if size in self._best_us:
@@ -221,6 +233,9 @@ class BucketSearch:
 
     def _solved_from(self, first: int) -> list[int]:
         return self._solved[bisect_left(self._solved, first) :]
+
+    def _between(self, low: int, high: int) -> Sequence[int]:
+        return self._sizes[bisect_left(self._sizes, low) : bisect_right(self._sizes, high)]
 
     def _after(self, size: int) -> int | None:
         return None if size == self._sizes[-1] else self._sizes[bisect_right(self._sizes, size)]

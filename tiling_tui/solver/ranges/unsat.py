@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, pairwise
+from math import gcd
 
 from tiling_tui.core.findings import Finding, Fix, Repair
 from tiling_tui.core.rulebook import finding
@@ -21,6 +22,7 @@ from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.mus import has_tiling
 from tiling_tui.solver.smt.z3_solver import Undecided
 from tiling_tui.solver.unsat import dropped, explain_unsat
+from tiling_tui.terms.arithmetic import round_up
 
 MOST_TRIED_IN_TURN = 256
 TRIED_AFTER_THE_FIRST = 40
@@ -52,10 +54,13 @@ def explain_range(case: Case, size: int, budget: Budget) -> tuple[tuple[Finding,
         "size_count": len(sizes),
         "smallest": size,
     }
+    variant = None if len(verdicts) == len(sizes) else "sampled"
+    if variant and (multiple := _multiple(verdicts)):
+        facts["multiple"], variant = multiple, "multiples"
     main = finding(
         "sizes-without-tiling",
         facts,
-        variant=None if len(verdicts) == len(sizes) else "sampled",
+        variant=variant,
         evidence=case.reading.evidence(field),
         functions={"nearest_repairs": lambda _: fixes},
     )
@@ -93,6 +98,12 @@ def _verdicts(problem: Problem, failing: int, budget: Budget) -> dict[int, bool]
         for size in sizes[start : start + TRIED_AFTER_THE_FIRST]:
             verdict(size)
     return verdicts
+
+
+def _multiple(verdicts: dict[int, bool]) -> int | None:
+    """The number that divides just those sizes that have a tiling."""
+    step = gcd(*(size for size, is_fine in verdicts.items() if is_fine))
+    return step if step > 1 and all((size % step == 0) == is_fine for size, is_fine in verdicts.items()) else None
 
 
 def _range_fixes(
@@ -133,14 +144,24 @@ def _range_fixes(
     for narrower in _narrower(sizes, verdicts):
         edit = DocumentEdit("sizes", (field,), field, str(written), narrower)
         if remedy := try_edits(case, outcome, [edit], Resort.LAST):
-            yield remedy.fix._replace(outcome=None)
+            title = text("logic.title.sizes", name=field, new=_briefly(narrower))
+            yield remedy.fix._replace(title=title, outcome=None)
             return
+
+
+def _briefly(sizes: str | list[int]) -> str:
+    if isinstance(sizes, str):
+        return sizes
+    return ", ".join(map(str, sizes if len(sizes) <= MOST_RUNS_NAMED else [*sizes[:3], "...", sizes[-1]]))
 
 
 def _narrower(sizes: Sequence[int], verdicts: dict[int, bool]) -> Iterator[str | list[int]]:
     """The widest run of sizes that were seen to work, or else just those sizes."""
     runs = [list(run) for is_fine, run in groupby(sorted(verdicts), verdicts.get) if is_fine]
-    if isinstance(sizes, range) and (widest := max(runs, key=len, default=[]))[1:]:
+    if (step := _multiple(verdicts)) and isinstance(sizes, range):
+        if len(multiples := range(round_up(sizes[0], step), sizes[-1] + 1, step)) <= MOST_TRIED_IN_TURN:
+            yield list(multiples)
+    elif isinstance(sizes, range) and (widest := max(runs, key=len, default=[]))[1:]:
         yield f"{widest[0]}..{widest[-1]}"
     if runs and len(verdicts) == len(sizes):
         yield [size for run in runs for size in run]
