@@ -105,14 +105,19 @@ def test_a_run_is_listed_by_time_lost_and_not_by_time_taken():
 
 
 def test_the_better_tiling_is_predicted_from_the_measurement_and_never_verified():
-    report = diagnose_profile(launch(1000, blocks=8, mte2=0.8, vector=0.1), given=SMALL_TILES)
+    report = diagnose_profile(launch(2000, blocks=8, mte2=0.8, vector=0.1), given=SMALL_TILES)
     modelled, fix = report.fields["modelled"], report.findings[0].fixes[0]
-    assert modelled["predicted_us"] == pytest.approx(1000 * modelled["best_us"] / modelled["modelled_us"], rel=1e-3)
-    assert modelled["pipes"]["mte2"]["measured_us"] == pytest.approx(784) and modelled["cache"] == "cold"
+    assert modelled["predicted_us"] == pytest.approx(2000 * modelled["best_us"] / modelled["modelled_us"], rel=1e-3)
+    assert modelled["pipes"]["mte2"]["measured_us"] == pytest.approx(1568) and modelled["cache"] == "cold"
     assert (fix.verified, fix.applicability, report.exit_status) == (False, "confirm", 0)
     patched = check_tiling(apply_patch(SMALL_TILES, fix.patch))
     assert patched.status == "ok" and patched.fields["estimate"]["time_us"] == modelled["best_us"]
     assert "predicted" in "".join(profile_paragraphs(report, 79))
+
+
+def test_no_prediction_beats_the_memory():
+    modelled = diagnose_profile(launch(200, blocks=8, mte2=0.8), given=SMALL_TILES).fields["modelled"]
+    assert modelled["modelled_us"] > 500 and 2 * 2**24 / modelled["predicted_us"] < 1.2e6
 
 
 def test_the_inputs_own_chip_and_cache_hold():

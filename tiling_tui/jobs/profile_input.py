@@ -23,6 +23,7 @@ from tiling_tui.profiles.signs import counter_fault, short_name
 
 WORTH_RETILING = 0.9
 """A smaller gain is within the model's error."""
+HARD_LIMITS = ("hbm", "l2", "cube")
 DISAGREEMENT = 2.0
 TAIL_FREE_MARGIN = 1.1
 SEARCH_LIMIT_MS = 5000
@@ -48,10 +49,7 @@ class Modelled(NamedTuple):
 
     @property
     def predicted_us(self) -> float | None:
-        """The best tiling's time, scaled as the user's own is to its measurement."""
-        if self.own and self.best:
-            return self.kernel.duration_us * min(self.best.time_us / self.own.time_us, 1)
-        return None
+        return predicted_us(self.kernel.duration_us, self.own, self.best) if self.own and self.best else None
 
     def pipes(self) -> list[PipeTimes]:
         """The side that the model describes: the cube's for a MatMul."""
@@ -74,6 +72,12 @@ class Modelled(NamedTuple):
             "cache": estimate.cache if (estimate := self.own or self.best) else None,
             "pipes": {p: {"measured_us": rounded(a), "modelled_us": rounded(b)} for p, a, b in self.pipes()},
         }
+
+
+def predicted_us(measured_us: float, own: Estimate, best: Estimate) -> float:
+    """The best tiling's time, scaled as the user's own is to its measurement, but not past what the hardware gives."""
+    floor_us = max(best.pipes_us.get(pipe, 0) for pipe in HARD_LIMITS) + best.pipes_us.get("launch", 0)
+    return min(max(measured_us * best.time_us / own.time_us, min(floor_us, best.time_us)), measured_us)
 
 
 def modelled_beside(kernels: Sequence[Kernel], given: Given, guess: ChipGuess | None, control: Control) -> Modelled:
@@ -184,14 +188,14 @@ def faster_tiling(
     fixes: Callable[[Finding], Iterable[Fix]],
     evidence: Sequence[Evidence] = (),
 ) -> Iterator[Finding]:
-    share = best.time_us / own.time_us
-    if share > WORTH_RETILING:
+    measured_us = kernel.duration_us if kernel else own.time_us
+    time_us = predicted_us(measured_us, own, best)
+    if time_us >= WORTH_RETILING * measured_us:
         return
     facts: dict[str, Any] = {"modelled_us": round(own.time_us, 3), "best_us": round(best.time_us, 3)}
-    facts |= {"gain": round(1 - share, 3), "predicted_us": facts["best_us"]}
+    facts |= {"gain": round(1 - time_us / measured_us, 3), "predicted_us": round(time_us, 3)}
     if kernel:
         facts |= {"kernel": short_name(kernel.name), "duration_us": round(kernel.duration_us, 3)}
-        facts["predicted_us"] = round(kernel.duration_us * share, 3)
     variant = None if kernel else "unmeasured"
     yield finding("faster-tiling", facts, variant=variant, evidence=evidence, functions={"faster_tiling": fixes})
 

@@ -235,7 +235,7 @@ class Signs:
             return  # Nothing shows that all of its data was in L2.
         if best.typical_error and kernel.duration_us > best.time_us * max(1.5, 1 + 4 * best.typical_error):
             facts = {"achievable_us": best.time_us, "times": kernel.duration_us / best.time_us}
-            facts |= {"lost_us": kernel.total_us - kernel.calls * best.time_us, "calls": kernel.calls}
+            facts |= {"lost_us": kernel.calls * (kernel.duration_us - best.time_us), "calls": kernel.calls}
             yield self._finding("slower-than-achievable", (), None, None, typical_error=best.typical_error, **facts)
 
     def _at_bandwidth(self) -> Iterator[Finding]:

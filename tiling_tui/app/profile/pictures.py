@@ -19,8 +19,9 @@ def pipe_lines(kernel: Kernel, width: int) -> Iterator[Line]:
         yield styled(text(f"profile.side.{side.name}"), ACCENT)
         busiest = max(side.work.values(), default=0)
         for pipe, share in side.shares.items():
-            colour = WARN if pipe != "scalar" and share == busiest else ACCENT
-            time = joined("  ", text("profile.us", time_us=side.pipes_us[pipe])) if side.pipes_us.get(pipe) else ""
+            share = round(share, 3)
+            colour = WARN if pipe != "scalar" and share == round(busiest, 3) else ACCENT
+            time = joined("  ", text("profile.us", time_us=side.pipes_us[pipe])) if share and side.pipes_us.get(pipe) else ""
             yield joined(padded(pipe, 8), bar(share, _bar_width(width - 26), colour), f" {share:>4.0%}", time)
 
 

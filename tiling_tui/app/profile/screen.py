@@ -187,6 +187,7 @@ class KernelScreen(Page):
     DEFAULT_CSS = """
     KernelScreen .apart { margin-top: 1; }
     """
+    AUTO_FOCUS = ""
 
     def __init__(self, rated: Rated, guess: ChipGuess | None) -> None:
         super().__init__(text("profile.title"), text("profile.about"))
