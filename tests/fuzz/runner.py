@@ -1,6 +1,7 @@
 """Feeds mutated input to each reader under targets/, and reports what crashes or hangs one.
 
-A target is a module with `SEEDS: list[bytes]` and `feed(data: bytes) -> None`. The tests run a short, seeded round;
+A target is a module with `SEEDS: list[bytes]` and `feed(data: bytes) -> None`. The tests run a short, seeded round,
+of fewer `MUTATIONS` if the target says so;
 `make fuzz` runs this module for longer with a fresh seed, and saves each failing input under build/fuzz/.
 """
 

@@ -15,7 +15,9 @@ MUTATIONS = 150
 @pytest.mark.parametrize("name", TARGETS)
 def test_reader_neither_crashes_nor_hangs(name):
     target = load_target(name)
-    for data in islice(inputs(target.SEEDS, random.Random(name)), len(target.SEEDS) + MUTATIONS):
+    for data in islice(
+        inputs(target.SEEDS, random.Random(name)), len(target.SEEDS) + getattr(target, "MUTATIONS", MUTATIONS)
+    ):
         failure = failure_of(target.feed, data)
         assert failure is None, f"{failure}\ninput of {len(data)} bytes: {data[:2000]!r}"
 
