@@ -45,7 +45,7 @@ def test_our_own_fields():
     assert (problem.kernel, problem.fixed) == ("mix", {"base_m": 128, "step_ka": 2, "schedule": 1})
     assert [condition.names for condition in problem.require] == [{"M", "base_m"}, {"base_n"}]
     assert [(b.bytes.evaluate({"base_m": 16}), b.copies) for b in problem.ub_buffers] == [(64, 2), (8192, 1)]
-    assert read_problem(VECTOR | {"ops": "exp, TAdd"}).problem.ops == ("TEXP", "TADD")
+    assert read_problem(VECTOR | {"ops": "exp, TAdd"}).problem.ops == ("Exp", "TADD")
     assert read_problem({"type": "pdist", "rows": 8, "cols": 8, "p": "inf"}).problem.p == math.inf
 
 
@@ -200,6 +200,6 @@ def test_a_condition_in_everyday_spelling_is_corrected(written, meant):
 
 
 def test_a_type_that_we_lack_is_not_taken_for_a_typo():
-    reading = read_problem(MATMUL | {"a_dtype": "int4", "b_dtype": "int4"})
+    reading = read_problem(VECTOR | {"dtype": "int4"})
     assert "no rules here" in main_message(reading)
-    assert reading.repair == ({"a_dtype": "int8", "b_dtype": "int8"}, "confirm")
+    assert reading.repair == ({"dtype": "int8"}, "confirm")

@@ -1,5 +1,7 @@
 """Seeded problems on chips small enough to enumerate, and slow enough that the tiling matters."""
 
+from types import SimpleNamespace
+
 from tiling_tui.core.control import Control
 from tiling_tui.inputs.problem import read_problem
 from tiling_tui.operators.interface import operator_for
@@ -97,3 +99,10 @@ def with_demands(rng, document):
     if rng.random() < 0.2:
         demands["handles_tails"] = False
     return document | demands
+
+
+def as_python(code):
+    """The names that emitted pyasc code defines, as plain functions."""
+    names = {"asc": SimpleNamespace(jit=lambda function: function)}
+    exec(code.replace("import asc\n", ""), names)
+    return names

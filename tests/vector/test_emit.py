@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.vector.cases import problem_of, searched
+from tests.vector.cases import as_python, problem_of, searched
 from tiling_tui.core.catalogue import LANGUAGES, UNKNOWN_FIGURE, set_language
 from tiling_tui.operators.listing import host_code
 
@@ -40,8 +40,7 @@ def test_cpp_compiles_and_agrees_with_the_python(document, calls, tmp_path):
     subprocess.run(
         ["g++", "-std=c++11", "-Wall", "-Werror", "-xc++", "-", "-o", program], input=source.encode(), check=True
     )
-    python = {}
-    exec(code_for(document, "pyasc"), python)
+    python = as_python(code_for(document, "pyasc"))
     assert list(map(int, subprocess.check_output([program]).split())) == [python[name](*args) for name, *args in calls]
 
 

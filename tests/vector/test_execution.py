@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from tests.vector.cases import problem_of, searched, small_document, with_demands
+from tests.vector.cases import as_python, problem_of, searched, small_document, with_demands
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.listing import host_code
 from tiling_tui.terms.arithmetic import ceil_div
@@ -29,7 +29,7 @@ class Output:
 class Kernel:
     def __init__(self, problem, tiling):
         self.problem, self.tiling = problem, tiling
-        exec(host_code(problem, tiling, "pyasc"), vars(self))
+        vars(self).update(as_python(host_code(problem, tiling, "pyasc")))
         self._sizes = {name: size for name, size, _ in operator_for(problem).memory_use(tiling)[0].allocations}
 
     def hold(self, buffer, data):

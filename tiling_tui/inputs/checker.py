@@ -6,7 +6,7 @@ from typing import Any
 
 from tiling_tui.core.source import Source
 from tiling_tui.core.spelling import closest, plain_name, tidy
-from tiling_tui.inputs.faults import Fault, Member, offer_removal, offer_value
+from tiling_tui.inputs.faults import Fault, Member, as_guess, offer_removal, offer_value
 from tiling_tui.inputs.lenient_json import Path, Repeat, parse_document
 from tiling_tui.inputs.names import Matcher, Scope
 from tiling_tui.inputs.scalars import Refused, read_choice, read_scalar
@@ -31,7 +31,7 @@ _CUBE_MEMBERS = """
     l1ratio l0cratio l0aratio l0bratio
 """
 _LAYOUT_MEMBERS = [f"{matrix}layoutinfo{axis}" for matrix in "abc" for axis in ("b", "s", "s1", "s2", "n", "g", "d")]
-_RESULT_MEMBERS = map(plain_name, (*REPORT_FIELDS, "id", "soc", "tail_free", "range", "batch_mode", "batches_per_core"))
+_RESULT_MEMBERS = map(plain_name, (*REPORT_FIELDS, "id", "soc", "tail_free"))
 
 OTHER_MEMBERS = frozenset([*_CUBE_MEMBERS.split(), *_LAYOUT_MEMBERS, *_RESULT_MEMBERS])
 """As plain names."""
@@ -135,11 +135,13 @@ class Checker:
 
     def is_settled(self, name: str) -> bool:
         """Whether the field's value is known: it was read, or it was left to its default."""
+        if any(str(fault.facts.get("field")).startswith(f"{name}[") for fault in self.faults):
+            return False
         return name not in self._matcher.misspelt and (name in self.canonical or is_absent(self.member(name).raw))
 
     def _read_fields(self) -> dict[str, Any]:
         members = self._members(self.document, Scope(tuple(field.name for field in self.fields)), ())
-        canonical = {}
+        canonical, missing = {}, []
         for field in self.fields:
             member = members.get(field.name)
             if member and field.kind == "id" and member.raw is not None:
@@ -147,7 +149,13 @@ class Checker:
             elif member and not is_absent(member.raw):
                 canonical[field.name] = self._attempt(self._value, member, field)
             elif field.required and field.name not in self._matcher.misspelt and (self.type or field.name == "type"):
-                self.faults.append(self._missing(field.name))
+                missing.append((len(self.faults), field))
+        for place, field in reversed(missing):
+            # The Add sample's tiling struct holds the length itself.
+            if 1 <= (stated := self.tiling_problem.get(field.name, 0)) <= field.maximum and len(self._shape) == 1:
+                canonical[field.name] = stated
+            else:
+                self.faults.insert(place, self._missing(field.name))
         return _without_none(canonical)
 
     def _missing(self, name: str) -> Fault:
@@ -182,11 +190,13 @@ class Checker:
             case "dtypes":
                 return self._list(member, lambda item: self._value(item, field._replace(kind="dtype")), r"[,;|\s]+")
             case "ops":
-                return self._list(member, self._operation, r"[,;|\s]+")
+                return self._list(member, lambda item: self._operation(item, field), r"[,;|\s]+")
             case "conditions":
                 return self._list(member, self._condition, r"[;\n]")
             case "buffers":
                 return self._list(member, self._buffer, None)
+        if field.name == "type" and self.type and not stated_type(self.document):
+            return self._unknown_type(member, field)
         if field.group != "shape":
             return read_scalar(self.document, member, field)
         value = read_sizes(self.document, member, field)
@@ -194,6 +204,14 @@ class Checker:
             facts = {"field": member.label, "value": shown(member.raw), "number": value}
             self.faults.append(Fault("unit-assumed", facts, places=[member.place]))
         return value
+
+    def _unknown_type(self, member: Member, field: Field) -> str:
+        """The shape fields tell which one is meant."""
+        try:
+            return read_choice(self.document, member, field.choices)
+        except Refused as refused:
+            guess = as_guess(offer_value(self.document, member, self.type))
+            raise Refused(refused.fault._replace(fixes=[guess])) from None
 
     def _list(self, member: Member, read: Callable[[Member], Any], separator: str | None) -> list[Any]:
         """One value counts as a list of one, and a spreadsheet's cell may hold several."""
@@ -213,11 +231,12 @@ class Checker:
                 found.append(self._attempt(read, Member(f"{member.label}[{index}]", place, item)))
         return [value for value in found if value is not None]
 
-    def _operation(self, member: Member) -> str:
-        from tiling_tui.cycles.pricing import VECTOR_OPS  # Few problems name their operations.
-
-        name = tidy(member.raw).upper() if isinstance(member.raw, str) else ""
-        return f"T{name}" if f"T{name}" in VECTOR_OPS else read_choice(self.document, member, VECTOR_OPS)
+    def _operation(self, member: Member, field: Field) -> str:
+        """PTO's names may come without their T."""
+        name = plain_name(member.raw) if isinstance(member.raw, str) else ""
+        known = {plain_name(op).removeprefix("t"): op for op in field.choices if op.isupper()}
+        known |= {plain_name(op): field.aliases.get(op, op) for op in (*field.choices, *field.aliases)}
+        return known.get(name) or read_choice(self.document, member, field.choices)
 
     def _condition(self, member: Member) -> str:
         return read_expression(self.document, member, parse_condition, self._results + self._shape).text

@@ -11,7 +11,7 @@ from tiling_tui.core.rulebook_files import FixRule, Languages, Rule
 from tiling_tui.core.spelling import close_names, plain_name, tidy
 from tiling_tui.core.text import Template, Text, Wordable, text
 from tiling_tui.inputs.values import shown
-from tiling_tui.logs.codes import Code, all_codes, describe
+from tiling_tui.logs.codes import Code, RecordCode, all_codes, all_record_codes, describe, describe_record
 from tiling_tui.operators.fields import REPORT_FIELDS, Field
 from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, problem_class, types_with
 
@@ -21,6 +21,9 @@ KINDS = ("cause", "code", "field", "chip")
 class Step(NamedTuple):
     title: Wordable
     commands: tuple[str, ...] = ()
+
+
+_DIAGNOSE = (Step(text("explain.diagnose_the_log"), ("tiling-tui diagnose LOG",)),)
 
 
 class Topic(NamedTuple):
@@ -39,6 +42,7 @@ def all_topics() -> list[Topic]:
     return [
         *(cause_topic(rule) for rule in sorted(rule_book().all(), key=lambda rule: rule.cause)),
         *map(_code_topic, all_codes()),
+        *map(_record_topic, all_record_codes()),
         *map(_field_topic, _field_names()),
         *map(_chip_topic, all_chips()),
     ]
@@ -51,6 +55,8 @@ def find_topic(written: str) -> Topic | None:
         code = describe(int(name, 16 if "x" in name.lower() else 10))
         if code.known or len(name) >= 6:
             return _code_topic(code)
+    if record := describe_record(name.strip("():")):
+        return _record_topic(record)
     if cause := _same_name(name, rule_book().causes()):
         return cause_topic(rule_book()[cause])
     for part in reversed(re.findall(r"[A-Za-z]\w*", name) if re.fullmatch(r"[\w.\[\]]+", name) else [name]):
@@ -80,7 +86,8 @@ def cause_topic(rule: Rule) -> Topic:
     ]
     if rule.source:
         facts.append((text("explain.label.source"), rule.source))
-    steps = list({repr(step): step for step in map(_step, rule.fixes)}.values())
+    fixes = [fix for each in (rule, *rule_book().signatures(rule.cause)) for fix in each.fixes]
+    steps = list({repr(step): step for step in map(_step, fixes)}.values())
     paragraphs = [Template(rule.explanation, {})] if rule.explanation["en"] else []
     codes = [str(code) for code in rule.trigger.code]
     return Topic("cause", rule.cause, Template(rule.title, {}), paragraphs, facts, steps, codes)
@@ -114,9 +121,12 @@ def _code_topic(code: Code) -> Topic:
     facts = [(text(f"explain.label.{label}"), value) for label, value in labels.items() if value]
     causes = [rule_book()[cause] for cause in code.causes]
     paragraphs: list[Wordable] = [Template(rule.explanation, {}) for rule in causes[:1]]
-    steps = [Step(text("explain.diagnose_the_log"), ("tiling-tui diagnose LOG",))]
     related = [*([str(code.same_as)] if code.same_as else []), *(rule.cause for rule in causes)]
-    return Topic("code", str(code.code), code.meaning, paragraphs, facts, steps, related)
+    return Topic("code", str(code.code), code.meaning, paragraphs, facts, _DIAGNOSE, related)
+
+
+def _record_topic(record: RecordCode) -> Topic:
+    return Topic("code", record.name, record.meaning, steps=_DIAGNOSE, related=record.causes)
 
 
 def _field_names() -> tuple[str, ...]:

@@ -164,11 +164,10 @@ class BoxSearch:
         return box.with_axis(index, axis)
 
     def _may_pass(self, box: Box) -> bool:
-        return not self._checks.on_boxes or self._passes(box, self._checks.on_boxes)
-
-    def _passes(self, box: Box, constraints: Sequence[Constraint]) -> bool:
+        if not self._checks.on_boxes:
+            return True
         values = {**self._checks.shape, **self._space.values(box)}
-        return all(constraint.holds(values) is not False for constraint in constraints)
+        return all(constraint.holds(values) is not False for constraint in self._checks.on_boxes)
 
     def _can_place(self, node: _Node, runners_up: int) -> bool:
         for place, leader in enumerate(self._leaders):
@@ -179,7 +178,12 @@ class BoxSearch:
         return True
 
     def _consider(self, node: _Node, runners_up: int) -> None:
-        if self._passes(node.box, self._checks.on_tilings):
+        values, on_boxes = {**self._checks.shape, **self._space.values(node.box)}, self._checks.on_boxes
+        if broken := next((rule for rule in self._checks.on_tilings if not rule.holds(values)), None):
+            # The boxes do not obey it by construction after all, so from now on it may rule out whole ones.
+            if "exact" not in broken.fields:
+                self._checks = self._checks._replace(on_boxes=[*on_boxes, broken])
+        else:
             others = [leader for leader in self._leaders if not _same_group(leader, node)]
             self._leaders = sorted([*others, node])[: runners_up + 1]
 

@@ -1,6 +1,6 @@
 """The rules that operator types share: the vector cores', UB's capacity, and the user's pins and conditions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from tiling_tui.chips.table import Chip
@@ -115,24 +115,56 @@ def ub_use(problem: Problem, tiling: Values, buffers: Buffers = no_buffers) -> M
     return MemoryUse("UB", problem.hardware.UB_SIZE, tuple(allocations))
 
 
-def ub_constraint(problem: Problem, buffers: Buffers = no_buffers, fields: Sequence[str] = ()) -> Constraint:
-    """`fields` are those that `buffers` reads."""
+def ub_constraint(
+    problem: Problem, buffers: Buffers = no_buffers, fields: Sequence[str] = (), *, selects: bool = False
+) -> Constraint:
+    """`fields` are those that `buffers` reads. A kernel that `selects` must stay below Select's scratch space."""
+    reserved = select_scratch(problem) if selects else ()
+    limit = problem.hardware.UB_SIZE - sum(allocation.bytes for allocation in reserved)
 
     def needed(values: Values) -> Number:
         return sum(size * copies for _, size, copies in ub_allocations(problem, values, buffers))
 
     def facts(values: Mapping[str, int]) -> dict[str, Any]:
         use = ub_use(problem, values, buffers)
-        return {"arithmetic": arithmetic(use), "bytes_needed": use.used, "bytes_available": use.available}
+        sums = {"arithmetic": arithmetic(use), "bytes_needed": use.used, "bytes_available": limit}
+        return sums | ({"variant": "select"} if reserved else {})
 
     return Constraint(
         name="ub",
         fields=tuple(dict.fromkeys((*fields, *own_ub_fields(problem)))),
-        holds=lambda values: needed(values) <= problem.hardware.UB_SIZE,
+        holds=lambda values: needed(values) <= limit,
         facts=facts,
-        hardware_fields=("UB_SIZE", "UB_ALIGN"),
+        # Neither a larger UB_SIZE nor the bytes held back from it would move the scratch space.
+        hardware_fields=("UB_ALIGN",) if reserved else ("UB_SIZE", "UB_ALIGN"),
         needed=needed,
     )
+
+
+def select_scratch(problem: Problem) -> tuple[Allocation, ...]:
+    """The end of UB, on the chips where Select takes it for itself."""
+    traits = problem.chip.traits
+    size = problem.hardware.UB_SIZE - (traits.scratch_start or 0)
+    return (Allocation("select_scratch", size),) if "Select" in traits.scratch_calls and size > 0 else ()
+
+
+def ub_budget(problem: Problem, tiling: Values, buffers: Buffers, *, selects: bool) -> MemoryUse:
+    use = ub_use(problem, tiling, buffers)
+    return use._replace(allocations=use.allocations + select_scratch(problem)) if selects else use
+
+
+def listed_buffers(use: MemoryUse) -> list[dict[str, Any]]:
+    return [{"name": name, "bytes": size, "count": copies} for name, size, copies in use.allocations]
+
+
+def pads_copies(problem: Problem, dtypes: Iterable[str]) -> bool:
+    """Whether DataCopyPad can move these tensors. DataCopy moves only whole blocks."""
+    return all(problem.chip.traits.computes("DataCopyPad", dtype) for dtype in dtypes)
+
+
+def is_left_to_us(problem: Problem) -> bool:
+    """What is only a preference must not make a user's own demands impossible."""
+    return not (problem.fixed or problem.require or problem.ub_buffers)
 
 
 def arithmetic(use: MemoryUse) -> str:

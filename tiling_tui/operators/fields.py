@@ -3,6 +3,7 @@
 The catalogue words each one: `fields.NAME.help` and `fields.NAME.detail`, and `fields.NAME.speed` for a result field.
 """
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from tiling_tui.chips.dtypes import BYTES
@@ -39,6 +40,8 @@ class Field(NamedTuple):
     maximum: int = MAX_DIMENSION
     original: bool = False
     """Whether the original solver reads it."""
+    aliases: Mapping[str, str] = {}
+    """Other words for its choices."""
     follows: str | None = None
     """The field whose value the wizard gives it until it is set. A file keeps the original's default."""
 
@@ -80,6 +83,6 @@ COMMON_FIELDS = {
 
 REPORT_FIELDS = (
     "status", "optimal", "estimate", "buffers", "buckets", "findings", "repair", "repair_applicability",
-    "solve_time_ms",
+    "solve_time_ms", "range", "batch_mode", "batches_per_core",
 )  # fmt: skip
 """The members of a result besides its type's result fields."""

@@ -5,10 +5,12 @@ from functools import cache
 from typing import NamedTuple
 
 from tiling_tui.chips.dtypes import BYTES
-from tiling_tui.cycles.pricing import vector_op_cycles
+from tiling_tui.cycles.pricing import op_refusal, vector_op_cycles
+from tiling_tui.operators.calls import REPEAT_BYTES as REPEAT_BYTES
 from tiling_tui.terms.arithmetic import ceil_div
 
-REPEAT_BYTES = 256
+STAND_IN_DTYPE = "float16"
+"""Prices the repeats of a dtype that the cycle model lacks."""
 
 
 class Rate(NamedTuple):
@@ -29,9 +31,24 @@ def op_rate(op: str, dtype: str) -> Rate:
     return Rate(max(two - 2 * (three - two), 0), three - two)
 
 
-def total_rate(ops: Iterable[str], dtype: str) -> Rate:
-    rates = [op_rate(op, dtype) for op in ops]
-    return Rate(sum(rate.per_call for rate in rates), sum(rate.per_repeat for rate in rates))
+def is_priced(op: str, dtype: str) -> bool:
+    return op_refusal(op, dtype) is None
+
+
+class Rates:
+    """Of instructions that each run once over a tile, with their types."""
+
+    def __init__(self, instructions: Iterable[tuple[str, str]]) -> None:
+        self._by_repeat: dict[int, Rate] = {}
+        for op, dtype in instructions:
+            rate, repeat = op_rate(op, dtype if is_priced(op, dtype) else STAND_IN_DTYPE), REPEAT_BYTES // BYTES[dtype]
+            so_far = self._by_repeat.get(repeat, Rate(0, 0))
+            self._by_repeat[repeat] = Rate(so_far.per_call + rate.per_call, so_far.per_repeat + rate.per_repeat)
+
+    def cycles(self, calls: int, length: int, pieces: Sequence[int], rows: int = 1) -> int:
+        """For `rows` runs of `length` elements, each cut into any one of these sizes."""
+        rates = self._by_repeat.items()
+        return sum(rate.cycles(calls, rows * fewest_repeats(length, pieces, repeat)) for repeat, rate in rates)
 
 
 def fewest_repeats(length: int, pieces: Sequence[int], repeat: int) -> int:

@@ -55,7 +55,7 @@ class Problem:
 
     type: ClassVar[str]
     package: ClassVar[str]
-    """Holds the type's `operator`, `walk` and `emit` modules."""
+    """Holds the type's `operator`, `walk`, `emit` and `project` modules."""
     own_fields: ClassVar[tuple[Field, ...]]
     shape_fields: ClassVar[tuple[str, ...]]
     result_fields: ClassVar[tuple[str, ...]]
@@ -90,6 +90,11 @@ class Problem:
         assert self.sizes
         changes: dict[str, Any] = {self.sizes.field: size}
         return replace(self, sizes=None, **changes)
+
+    @property
+    def title(self) -> str:
+        """As in an operator's name: RmsNorm."""
+        return self.type.title().replace("_", "")
 
     @property
     def is_fused(self) -> bool:

@@ -13,6 +13,9 @@ TYPES = {
     "vector": "tiling_tui.operators.vector.problem.VectorProblem",
     "reduce": "tiling_tui.operators.rows.reduce.ReduceProblem",
     "pdist": "tiling_tui.operators.rows.pdist.PdistProblem",
+    "softmax": "tiling_tui.operators.rows.normalising.SoftmaxProblem",
+    "rms_norm": "tiling_tui.operators.rows.normalising.RmsNormProblem",
+    "layer_norm": "tiling_tui.operators.rows.normalising.LayerNormProblem",
 }
 
 
@@ -22,7 +25,7 @@ def problem_class(problem_type: str) -> type[Problem]:
 
 
 def part(problem: Problem, name: str) -> Any:
-    """A module of the problem's type: `operator` has `bind`, `walk` has `walk` and `emit` has `code`."""
+    """A module of the problem's type: `operator` has `bind`, `walk` `walk`, `emit` `code`, `project` `draft`."""
     return import_module(f"{problem.package}.{name}")
 
 

@@ -27,7 +27,7 @@ def row_rules(kernel: RowKernel) -> list[Constraint]:
 
 
 def row_ub(kernel: RowKernel) -> Constraint:
-    return ub_constraint(kernel.problem, kernel.buffers, ("tile_rows", "tile_cols", "buf_num"))
+    return ub_constraint(kernel.problem, kernel.buffers, ("tile_rows", "tile_cols", "buf_num"), selects=kernel.selects)
 
 
 def no_tails(kernel: RowKernel) -> list[Constraint]:

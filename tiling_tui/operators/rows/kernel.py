@@ -1,22 +1,26 @@
 """What a row operator says about its kernel. The rules, cost, search and walk follow from this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.text import Text, text
 from tiling_tui.operators.accesses import Sweep
-from tiling_tui.operators.common_rules import doubtful_dtype
+from tiling_tui.operators.common_rules import doubtful_dtype, pads_copies
 from tiling_tui.operators.fields import Field, dtype_field
 from tiling_tui.operators.interface import Allocation, Constraint, Values
 from tiling_tui.operators.problems import Document, Objection, Problem
-from tiling_tui.terms.arithmetic import Number, Truth, ceil_div, larger
+from tiling_tui.terms.arithmetic import Number, Truth, ceil_div, elements_in_step, larger, round_up
 
 WORKING_DTYPE = "float32"
 """Narrower data is cast to this in UB."""
+FOLDS = {"sum": ("TROWSUM", "TADD"), "max": ("TROWMAX", "TMAX"), "min": ("TROWMIN", "TMIN")}
+"""The instruction that folds a row, and the one that merges the results of two chunks."""
+MERGED = {"sum": "{} + {}", "max": "Larger({}, {})", "min": "Smaller({}, {})"}
+"""The same merge on two scalars, in C++."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,27 +48,49 @@ class RowProblem(Problem):
 
 
 class Instructions(NamedTuple):
+    """Of one pass over a row, in PTO's names, without the conversions."""
+
     each_element: tuple[str, ...]
-    fold: str
-    """Turns each row of a tile into one value."""
-    combine: str
-    """Merges a chunk's values into the running ones."""
-    each_output: tuple[str, ...] = ()
+    folds: tuple[str, ...] = ()
+    """Each a key of FOLDS, and turns a row of a tile into one value."""
+    each_row: tuple[str, ...] = ()
+    """After the last chunk."""
+
+
+class Program(NamedTuple):
+    """A kernel's arithmetic in Ascend C."""
+
+    figures: Mapping[str, Any]
+    """For its template."""
+    calls: Iterable[str]
+    """Those that the chip must have for float32, besides the folds."""
+    has_epsilon: bool = False
+    has_mean: bool = False
 
 
 class RowKernel(ABC):
-    """Each output comes from one pass along `cols`. A tile works on `tile_rows` outputs, `tile_cols` at a time."""
+    """Each output comes from passes along `cols`. A tile works on `tile_rows` outputs, `tile_cols` at a time."""
 
     shared_rows = 0
     """Rows that a tile reads besides one for each output."""
-
-    outline = "reduce"
-    """The template that shows its loop."""
+    writes_rows = False
+    """Whether an output is a whole row, and not one value."""
+    weights: tuple[str, ...] = ()
+    """Further inputs of `cols` elements, which every row uses."""
+    is_measured = False
+    template: str
+    """Its kernel in a project."""
 
     def __init__(self, problem: RowProblem) -> None:
         self.problem = problem
         self.element_bytes = BYTES[problem.dtype]
         self.working_bytes = max(self.element_bytes, BYTES[WORKING_DTYPE])
+        self.block = elements_in_step(problem.hardware.DATABLOCK_SIZE, self.element_bytes)
+        self.pads = pads_copies(problem, [problem.dtype])
+
+    @property
+    def selects(self) -> bool:
+        return False
 
     @property
     def widens(self) -> bool:
@@ -82,7 +108,14 @@ class RowKernel(ABC):
     def buffers(self, values: Values) -> Sequence[Allocation]: ...
 
     @abstractmethod
-    def instructions(self) -> Instructions: ...
+    def passes(self, is_chunked: bool) -> Sequence[Instructions]:
+        """Each reads the row from global memory. A whole row never costs more than one in chunks."""
+
+    @abstractmethod
+    def program(self) -> Program: ...
+
+    def space(self) -> Sequence[Constraint]:
+        return []
 
     def row_tiles(self, share: int, tile_rows: int) -> int:
         """How many tiles the busiest core's share takes, for each chunk. It never rises with `tile_rows`."""
@@ -111,9 +144,14 @@ class RowKernel(ABC):
         return (found := sweep.first_past(self.problem.rows)) and (*found, sweep.start(*found))
 
     def result_buffers(self, values: Values) -> list[Allocation]:
-        running = values["tile_rows"] * self.working_bytes
-        output = Allocation("y", values["tile_rows"] * self.element_bytes, values["buf_num"])
-        return [Allocation("partial", running), Allocation("total", running), output]
+        """Without DataCopyPad, outputs wait in UB until they fill whole blocks."""
+        rows = values["tile_rows"]
+        waiting = rows if self.pads else round_up(rows, self.block)
+        return [
+            Allocation("partial", rows * self.working_bytes),
+            Allocation("total", waiting * self.working_bytes),
+            Allocation("y", waiting * self.element_bytes, values["buf_num"]),
+        ]
 
     def most_cores(self, rows: Number) -> Number:
         return larger(ceil_div(self.outputs(rows), self.run), 1)

@@ -8,12 +8,13 @@ from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
 from tiling_tui.operators.box_search import BoxSearch, Checks
-from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_use, user_constraints
+from tiling_tui.operators.common_rules import BUFFER_COUNTS, listed_buffers, ub_budget, user_constraints
 from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows import constraints
 from tiling_tui.operators.rows.kernel import RowProblem
 from tiling_tui.operators.rows.space import RowCost, RowSpace
+from tiling_tui.operators.stream_cost import Work
 
 
 class RowOperator:
@@ -28,7 +29,7 @@ class RowOperator:
         return constraints.row_rules(self.kernel)
 
     def space(self) -> Sequence[Constraint]:
-        return []
+        return self.kernel.space()
 
     def ranges(self) -> Mapping[str, tuple[int, int]]:
         hardware = self._problem.hardware
@@ -41,7 +42,7 @@ class RowOperator:
 
     def search(self, control: Control, runners_up: bool = False) -> SearchOutcome:
         problem, space = self._problem, RowSpace(self.kernel, self._cost)
-        on_boxes = user_constraints(problem) + constraints.tail_rules(self.kernel)
+        on_boxes = [*user_constraints(problem), *constraints.tail_rules(self.kernel), *self.space()]
         if problem.ub_buffers:
             on_boxes.append(constraints.row_ub(self.kernel))
         checks = Checks(problem.shape, on_boxes, [*self.rules(), *self.space()])
@@ -56,18 +57,21 @@ class RowOperator:
             return None
         return self._cost.estimate(tiling)
 
+    def work(self, tiling: Tiling) -> Work:
+        return self._cost.work(tiling)
+
     def result_fields(self, tiling: Tiling) -> dict[str, Any]:
-        (use,) = self.memory_use(tiling)
-        buffers = [{"name": name, "bytes": size, "count": copies} for name, size, copies in use.allocations]
+        buffers = listed_buffers(self.memory_use(tiling)[0])
         return {field: tiling[field] for field in self._problem.result_fields} | {"buffers": buffers}
 
     def memory_use(self, tiling: Tiling) -> Sequence[MemoryUse]:
-        return [ub_use(self._problem, tiling, self.kernel.buffers)]
+        return [ub_budget(self._problem, tiling, self.kernel.buffers, selects=self.kernel.selects)]
 
     def core_loads(self, tiling: Tiling) -> Sequence[int]:
         used = tiling["block_dim"]
         cores = range(self._problem.hardware.aiv_core_num)
-        return [len(self.kernel.share(core, used)) if core < used else 0 for core in cores]
+        each = self._problem.cols if self.kernel.writes_rows else 1
+        return [len(self.kernel.share(core, used)) * each if core < used else 0 for core in cores]
 
     def advice(self, tiling: Tiling) -> Sequence[Finding]:
         problem = self._problem

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, isqrt
+from typing import NamedTuple
 
 from tiling_tui.core.text import Text, text
+from tiling_tui.operators.calls import CALLS
 from tiling_tui.operators.fields import Field
 from tiling_tui.operators.interface import Allocation, Constraint, Values
-from tiling_tui.operators.rows.kernel import Instructions, RowKernel, RowProblem, divides
-from tiling_tui.terms.arithmetic import Number, ceil_div, elements_in_step
+from tiling_tui.operators.rows.kernel import FOLDS, Instructions, Program, RowKernel, RowProblem, divides
+from tiling_tui.terms.arithmetic import Number, ceil_div, round_up
 
 
 def pair_count(rows: Number) -> Number:
@@ -27,18 +29,24 @@ def pair_at(index: int, rows: int) -> tuple[int, int]:
 
 
 _PATH_OF_P = {0: "count", 1: "manhattan", 2: "euclidean", inf: "largest"}
-_INSTRUCTIONS = {
-    "count": Instructions(("TSUB", "TCMP", "TSEL", "TADD"), "TROWSUM", "TADD"),
-    "manhattan": Instructions(("TSUB", "TABS", "TADD"), "TROWSUM", "TADD"),
-    "euclidean": Instructions(("TSUB", "TMUL", "TADD"), "TROWSUM", "TADD", ("TSQRT",)),
-    "largest": Instructions(("TSUB", "TABS", "TMAX"), "TROWMAX", "TMAX"),
-    # The cycle model has no Ln. msKPP's tables rate it like Exp, which stands in for it.
-    "general": Instructions(
-        ("TSUB", "TABS", "TEXP", "TMULS", "TEXP", "TADD"), "TROWSUM", "TADD", ("TEXP", "TMULS", "TEXP")
-    ),
+
+
+class _Path(NamedTuple):
+    """From the differences of two rows to their distance: calls with their arguments after the first two."""
+
+    terms: tuple[str, ...]
+    fold: str
+    finish: tuple[str, ...] = ()
+
+
+_PATHS = {
+    "count": _Path((), "sum"),
+    "manhattan": _Path(("Abs",), "sum"),
+    "euclidean": _Path(("Mul diff",), "sum", ("Sqrt",)),
+    "largest": _Path(("Abs",), "max"),
+    "general": _Path(("Abs", "Ln", "Muls P", "Exp"), "sum", ("Ln", "Muls 1.0f/P", "Exp")),
 }
-
-
+_COMPARED_AT_ONCE = 64
 MOST_CORES_WALKED = 65536
 
 
@@ -60,12 +68,16 @@ class PdistProblem(RowProblem):
 class PdistKernel(RowKernel):
     problem: PdistProblem
     shared_rows = 1
-    outline = "pdist"
+    template = "pdist"
+
+    @property
+    def selects(self) -> bool:
+        return self.problem.path == "count"
 
     @property
     def run(self) -> int:
         """A whole data block, so that no two cores write into the same one."""
-        return elements_in_step(self.problem.hardware.DATABLOCK_SIZE, self.element_bytes)
+        return self.block
 
     def outputs(self, rows: Number) -> Number:
         return pair_count(rows)
@@ -79,13 +91,27 @@ class PdistKernel(RowKernel):
         ]
         if self.widens:
             buffers.append(Allocation("work_i", cols * self.working_bytes))
-        buffers.append(Allocation("diff", elements * self.working_bytes))
-        if self.problem.path == "count":
-            buffers.append(Allocation("mask", ceil_div(elements, 8)))
+        compared = round_up(elements, _COMPARED_AT_ONCE) if self.selects else elements
+        buffers.append(Allocation("diff", compared * self.working_bytes))
+        if self.selects:
+            buffers.append(Allocation("mask", compared // 8))
         return buffers + self.result_buffers(values)
 
-    def instructions(self) -> Instructions:
-        return _INSTRUCTIONS[self.problem.path]
+    def passes(self, is_chunked: bool) -> Sequence[Instructions]:
+        path = _PATHS[self.problem.path]
+        terms = ("TCMP", "TSEL") if self.selects else _prices(path.terms)
+        return [Instructions(("TSUB", *terms, FOLDS[path.fold][1]), (path.fold,), _prices(path.finish))]
+
+    def program(self) -> Program:
+        path = _PATHS[self.problem.path]
+        figures = {
+            "terms": _statements(path.terms, "diff", "rows * pitch"),
+            "finish": _statements(path.finish, "total", "waiting_"),
+            "selects": self.selects,
+            "p": f"{float(self.problem.p)!r}f" if self.problem.path == "general" else "",
+        }
+        calls = [call.split()[0] for call in ("Sub", *path.terms, *path.finish)]
+        return Program(figures, [*calls, *(("CompareScalar", "Select") * self.selects)])
 
     def row_tiles(self, share: int, tile_rows: int) -> int:
         """A tile ends with its row of the triangle, so the last core, whose rows are shortest, has the most."""
@@ -128,3 +154,14 @@ class PdistKernel(RowKernel):
             },
         )
         return [one_row, even_shares]
+
+
+def _prices(calls: Sequence[str]) -> tuple[str, ...]:
+    return tuple(CALLS[call.split()[0]].prices for call in calls)
+
+
+def _statements(calls: Sequence[str], tensor: str, count: str) -> list[str]:
+    parts = (call.split() for call in calls)
+    return [
+        f"AscendC::{name}({', '.join([tensor, tensor, *more, count]).replace('/', ' / ')});" for name, *more in parts
+    ]

@@ -6,19 +6,13 @@ from dataclasses import dataclass
 from tiling_tui.core.text import Text, text
 from tiling_tui.operators.fields import Field
 from tiling_tui.operators.interface import Allocation, Values
-from tiling_tui.operators.rows.kernel import Instructions, RowKernel, RowProblem
-
-_INSTRUCTIONS = {
-    "sum": Instructions(each_element=("TADD",), fold="TROWSUM", combine="TADD"),
-    "max": Instructions(each_element=("TMAX",), fold="TROWMAX", combine="TMAX"),
-    "min": Instructions(each_element=("TMIN",), fold="TROWMIN", combine="TMIN"),
-}
+from tiling_tui.operators.rows.kernel import FOLDS, Instructions, Program, RowKernel, RowProblem
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReduceProblem(RowProblem):
     type = "reduce"
-    own_fields = (*RowProblem.own_fields, Field("op", "choice", "types", choices=tuple(_INSTRUCTIONS)))
+    own_fields = (*RowProblem.own_fields, Field("op", "choice", "types", choices=tuple(FOLDS)))
 
     op: str = "sum"
 
@@ -28,6 +22,7 @@ class ReduceProblem(RowProblem):
 
 class ReduceKernel(RowKernel):
     problem: ReduceProblem
+    template = "reduce"
 
     def buffers(self, values: Values) -> Sequence[Allocation]:
         """A row is folded in place, in `work` when the data is widened and in `x` otherwise."""
@@ -36,8 +31,11 @@ class ReduceKernel(RowKernel):
         widened = [Allocation("work", elements * self.working_bytes)] if self.widens else []
         return [tile, *widened, *self.result_buffers(values)]
 
-    def instructions(self) -> Instructions:
-        return _INSTRUCTIONS[self.problem.op]
+    def passes(self, is_chunked: bool) -> Sequence[Instructions]:
+        return [Instructions(FOLDS[self.problem.op][1:], (self.problem.op,))]
+
+    def program(self) -> Program:
+        return Program({}, ())
 
     def arithmetic(self) -> Text:
         return text("vector.code.reduction", op=self.problem.op)

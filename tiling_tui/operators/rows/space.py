@@ -1,17 +1,18 @@
 """Every tiling of rows, as boxes whose axes are `tile_rows` and `tile_cols`, and the least work of a box."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import inf
 
 from tiling_tui.core.text import text
 from tiling_tui.operators.box_search import Axis, Box, axis_term
+from tiling_tui.operators.calls import REPEAT_BYTES
 from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_constraint
 from tiling_tui.operators.interface import Estimate, Values
-from tiling_tui.operators.op_rates import REPEAT_BYTES, fewest_repeats, op_rate, total_rate
+from tiling_tui.operators.op_rates import Rates, op_rate
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows.constraints import MOST_BYTES_IN_A_COPIED_ROW, MOST_ROWS_IN_A_COPY
-from tiling_tui.operators.rows.kernel import WORKING_DTYPE, RowKernel
+from tiling_tui.operators.rows.kernel import FOLDS, WORKING_DTYPE, Instructions, RowKernel
 from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
 from tiling_tui.terms.arithmetic import (
     ceil_div,
@@ -23,6 +24,32 @@ from tiling_tui.terms.arithmetic import (
 )
 
 
+class _PassCost:
+    def __init__(self, kernel: RowKernel, instructions: Instructions, is_last: bool) -> None:
+        casts, writes_rows = ("TCVT",) * kernel.widens, is_last and kernel.writes_rows
+        # The cycle model has no 8-byte types. Their repeats are priced as float32's.
+        self._repeat, self._stretch = REPEAT_BYTES // kernel.working_bytes, kernel.working_bytes // 4
+        self._each_element = _rates((*casts, *instructions.each_element, *casts * writes_rows))
+        self._each_row = _rates((*instructions.each_row, *casts * (not kernel.writes_rows)))
+        self._folds = [[op_rate(op, WORKING_DTYPE) for op in FOLDS[fold]] for fold in instructions.folds]
+
+    def cycles(self, outputs: int, cols: int, row_tiles: int, widths: Axis) -> int:
+        chunks, stretch = ceil_div(cols, widths[-1]), self._stretch
+        tiles, output_repeats = row_tiles * chunks, ceil_div(outputs, self._repeat)
+        folding = sum(
+            fold.cycles(tiles, outputs * chunks) + merge.cycles(tiles - row_tiles, output_repeats * (chunks - 1))
+            for fold, merge in self._folds
+        )
+        each_element = self._each_element.cycles(
+            tiles, cols * stretch, (widths[0] * stretch, widths[-1] * stretch), outputs
+        )
+        return each_element + folding + self._each_row.cycles(row_tiles, outputs * stretch, (0, 1))
+
+
+def _rates(instructions: Iterable[str]) -> Rates:
+    return Rates((op, WORKING_DTYPE) for op in instructions)
+
+
 class RowCost:
     """A box's axes are `tile_rows` and `tile_cols`."""
 
@@ -30,22 +57,24 @@ class RowCost:
         self._kernel, self._problem, self._stream = kernel, kernel.problem, StreamCost(kernel.problem)
         self._granule_bytes = self._problem.hardware.GM_TRANSFER_GRANULARITY
         self._granule = elements_in_step(self._granule_bytes, kernel.element_bytes)
-        self._repeat = REPEAT_BYTES // kernel.working_bytes
-        instructions, casts = kernel.instructions(), ("TCVT",) if kernel.widens else ()
-        self._each_element = total_rate((*casts, *instructions.each_element), WORKING_DTYPE)
-        self._each_output = total_rate((*instructions.each_output, *casts), WORKING_DTYPE)
-        self._fold = op_rate(instructions.fold, WORKING_DTYPE)
-        self._combine = op_rate(instructions.combine, WORKING_DTYPE)
+        self._whole, self._chunked = (
+            [_PassCost(kernel, one, index == len(passes) - 1) for index, one in enumerate(passes)]
+            for passes in (kernel.passes(False), kernel.passes(True))
+        )
 
     def bound_us(self, box: Box) -> float:
         return self._stream.time_us(self._least_work(box))
 
+    def work(self, tiling: Tiling) -> Work:
+        axes = ((tiling["tile_rows"],), (tiling["tile_cols"],))
+        return self._least_work(Box(tiling["buf_num"], tiling["block_dim"], axes))
+
     def estimate(self, tiling: Tiling) -> Estimate:
-        box = Box(tiling["buf_num"], tiling["block_dim"], ((tiling["tile_rows"],), (tiling["tile_cols"],)))
-        caveats = [text("vector.caveat.unmeasured", type=self._problem.type)]
+        measured = self._kernel.is_measured
+        caveats = [] if measured else [text("vector.caveat.unmeasured", type=self._problem.type)]
         if self._problem.dtype not in ("float16", "bfloat16", "float32"):
             caveats.append(text("vector.caveat.dtype", dtype=self._problem.dtype))
-        return self._stream.estimate(self._least_work(box), caveats, measured=False)
+        return self._stream.estimate(self.work(tiling), caveats, measured=measured)
 
     def _least_work(self, box: Box) -> Work:
         (heights, widths), kernel, cols = box.axes, self._kernel, self._problem.cols
@@ -54,44 +83,39 @@ class RowCost:
         may_overlap = widths[0] < cols or kernel.row_tiles(share, heights[0]) > 1
         waste = self._waste(widths)
         busiest = self._traffic(share, cols, row_tiles, widths, waste)
+        outputs, input_bytes = kernel.outputs(self._problem.rows), self._problem.rows * cols * kernel.element_bytes
+        again = max(busiest.read_bytes * outputs // max(share, 1) - input_bytes, 0)
         return Work(
             cores=box.block_dim,
             in_flight=2 if box.buf_num > 1 and may_overlap else 1,
             busiest_core=busiest,
             first_tile=self._traffic(min(heights[0], share), min(widths[0], cols), 1, widths, waste),
-            hbm_bytes=self._hbm_bytes(busiest, share),
+            read_bytes=input_bytes,
+            written_bytes=outputs * kernel.element_bytes * (cols if kernel.writes_rows else 1),
+            reread_bytes=0 if kernel.shared_rows else again,
+            swept_bytes=again if kernel.shared_rows else 0,
         )
 
     def _traffic(self, outputs: int, cols: int, row_tiles: int, widths: Axis, waste: int) -> Traffic:
         kernel, chunks = self._kernel, ceil_div(cols, widths[-1])
-        tiles = row_tiles * chunks
-        rows_read = outputs + kernel.shared_rows * row_tiles
-        reads = tiles * (1 + kernel.shared_rows)
+        tiles, passes = row_tiles * chunks, self._chunked if chunks > 1 else self._whole
+        weight_rows = len(kernel.weights) * (row_tiles if chunks > 1 else 1)
+        rows_read = (outputs + kernel.shared_rows * row_tiles) * len(passes) + weight_rows
+        reads = tiles * (1 + kernel.shared_rows) * len(passes) + weight_rows * chunks
         # Whole rows lie side by side and come in one burst; chunks of rows take one burst each.
         bursts = reads if chunks == 1 else rows_read * chunks
-        output_repeats = ceil_div(outputs, self._repeat)
-        cycles = (
-            self._each_element.cycles(tiles, outputs * fewest_repeats(cols, widths, self._repeat))
-            + self._fold.cycles(tiles, outputs * chunks)
-            + self._combine.cycles(tiles - row_tiles, output_repeats * (chunks - 1))
-            + self._each_output.cycles(row_tiles, output_repeats)
-        )
         read_bytes = rows_read * cols * kernel.element_bytes + bursts * waste
-        return Traffic(reads, read_bytes, cycles, row_tiles, outputs * kernel.element_bytes)
+        cycles = sum(one.cycles(outputs, cols, row_tiles, widths) for one in passes)
+        if not kernel.writes_rows:
+            return Traffic(reads, read_bytes, cycles, row_tiles, outputs * kernel.element_bytes)
+        written = outputs * cols * kernel.element_bytes + (tiles if chunks == 1 else outputs * chunks) * waste
+        return Traffic(reads, read_bytes, cycles, tiles, written)
 
     def _waste(self, widths: Axis) -> int:
         """A burst that starts off the grid touches one more granule of global memory."""
         cols = self._problem.cols
         chunks_on_grid = widths[-1] >= cols or holds_a_multiple(widths[0], widths[-1], self._granule)
         return 0 if cols % self._granule == 0 and chunks_on_grid else self._granule_bytes
-
-    def _hbm_bytes(self, busiest: Traffic, share: int) -> int:
-        problem, element_bytes = self._problem, self._kernel.element_bytes
-        outputs: int = self._kernel.outputs(problem.rows)
-        input_bytes, output_bytes = problem.rows * problem.cols * element_bytes, outputs * element_bytes
-        if input_bytes > problem.hardware.L2_SIZE:
-            return busiest.read_bytes * outputs // max(share, 1) + output_bytes
-        return input_bytes + output_bytes if input_bytes + output_bytes > problem.hardware.L2_SIZE else 0
 
 
 def aligned_widths(kernel: RowKernel) -> range:
@@ -103,7 +127,7 @@ class RowSpace:
     def __init__(self, kernel: RowKernel, cost: RowCost) -> None:
         self._kernel, self._problem, self._cost = kernel, kernel.problem, cost
         # The kernel's own buffers need not grow with the tile, so they are left to the search's checks.
-        self._ub = ub_constraint(replace(self._problem, ub_buffers=()), kernel.buffers)
+        self._ub = ub_constraint(replace(self._problem, ub_buffers=()), kernel.buffers, selects=kernel.selects)
         self._heights = range(1, MOST_ROWS_IN_A_COPY + 1)
         self._widths = aligned_widths(kernel)
         self._widest: dict[tuple[int, int], int] = {}

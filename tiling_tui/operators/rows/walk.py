@@ -54,7 +54,7 @@ class RowWalk:
     def overlap(self) -> int:
         if self._clips or self._cores == 1 or self._kernel.shared_rows:
             return 0
-        return -self._share % self._height
+        return -self._share % self._height * (self._problem.cols if self._kernel.writes_rows else 1)
 
     def _past_ub(self) -> Iterator[BadAccess]:
         use = ub_use(self._problem, self._tiling, self._kernel.buffers)
@@ -62,7 +62,8 @@ class RowWalk:
         tiles = self._kernel.row_tiles(self._share, self._height) * self._chunks
         for slot in slots_past(use, limit):
             # The output is written once for all the chunks of its rows, after the last.
-            tile = (slot.copy + 1) * self._chunks - 1 if slot.allocation.name == "y" else slot.copy
+            is_result = slot.allocation.name == "y" and not self._kernel.writes_rows
+            tile = (slot.copy + 1) * self._chunks - 1 if is_result else slot.copy
             if tile < tiles:
                 remedy = "tile_cols" if self.facts()["largest_safe_tile_cols"] else None
                 yield slot_access(use, slot, limit, 0, tile, slot.allocation.bytes)._replace(variant=remedy)

@@ -2,17 +2,26 @@
 
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.core.catalogue import t
-from tiling_tui.operators.listing import Listing
+from tiling_tui.operators.common_rules import pads_copies
+from tiling_tui.operators.listing import filled, preamble
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.vector.problem import VectorProblem
 
 
 def code(problem: VectorProblem, tiling: Tiling, language: str) -> str:
-    listing = Listing(problem, language)
-    title = t("vector.code.vector", total_length=problem.total_length, dtype=problem.dtype, soc=problem.chip.soc)
-    listing.comment(title + "\n" + (t("vector.code.exact") if tiling["exact"] else t("vector.code.tailed")))
+    tensors = problem.inputs + problem.outputs
+    dtypes, soc = list(dict.fromkeys(tensors)), problem.chip.soc
+    title = t("vector.code.vector", total_length=problem.total_length, dtype=dtypes, soc=soc)
+    title += "\n" + (t("vector.code.exact") if tiling["exact"] else t("vector.code.tailed"))
+    read, written = BYTES[tensors[0]], BYTES[problem.outputs[0]]
+    element_bytes = {"element_bytes": read} if read == written else {"x_bytes": read, "y_bytes": written}
     sizes = {field: tiling[field] for field in problem.result_fields if field != "exact"}
-    listing.constants({**problem.shape, "element_bytes": BYTES[problem.dtype], **sizes})
-    listing.ub_budget(tiling)
-    listing.template("vector_exact" if tiling["exact"] else "vector_tailed")
-    return listing.text()
+    names = [name.upper() for name in element_bytes]
+    figures = {
+        "exact": tiling["exact"],
+        "pads": pads_copies(problem, dtypes),
+        "x_bytes": names[0],
+        "y_bytes": names[-1],
+    }
+    heading = preamble(problem, tiling, language, title, problem.shape | element_bytes | sizes)
+    return heading + filled(__package__, "tiles", language, soc=soc, **figures)

@@ -5,14 +5,14 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
-from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
 from tiling_tui.operators.box_search import Box, BoxSearch, Checks
-from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_use, user_constraints
+from tiling_tui.operators.common_rules import BUFFER_COUNTS, listed_buffers, pads_copies, ub_budget, user_constraints
 from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
 from tiling_tui.operators.problems import Tiling
+from tiling_tui.operators.stream_cost import Work
 from tiling_tui.operators.vector import constraints
 from tiling_tui.operators.vector.constraints import vector_buffers
 from tiling_tui.operators.vector.problem import VectorProblem
@@ -35,11 +35,11 @@ class VectorOperator:
         return constraints.vector_rules(self._problem)
 
     def space(self) -> Sequence[Constraint]:
-        return [constraints.NO_EMPTY_ROUND]
+        return constraints.vector_space(self._problem)
 
     def ranges(self) -> Mapping[str, tuple[int, int]]:
         hardware, total = self._problem.hardware, self._problem.total_length
-        longest_tile = max(hardware.UB_SIZE // BYTES[self._problem.dtype], 1)
+        longest_tile = max(hardware.UB_SIZE // self._problem.narrowest_bytes, 1)
         # Too few tiles make them too long for UB. The range must hold such a tile for UB to get the blame.
         limits_tile_num = any("tile_num" in own.fields for own in user_constraints(self._problem))
         return {
@@ -53,7 +53,9 @@ class VectorOperator:
         }
 
     def search(self, control: Control, runners_up: bool = False) -> SearchOutcome:
-        space = VectorSpace(self._problem, self._cost)
+        on_buffering = [rule for rule in self.space() if rule.fields == ("buf_num",)]
+        counts = [count for count in BUFFER_COUNTS if all(rule.holds({"buf_num": count}) for rule in on_buffering)]
+        space = VectorSpace(self._problem, self._cost, counts)
         if constraints.must_be_exact(self._problem):
             return self._search(space, space.exact_boxes(), control, runners_up)
         outcome = self._search(space, chain(space.exact_boxes(), space.tailed_boxes()), control, runners_up)
@@ -66,9 +68,15 @@ class VectorOperator:
 
     def complete(self, given: Tiling) -> dict[str, int]:
         total, tiling = self._problem.total_length, dict(given)
+        if "tile_length" not in tiling and min(tiling.get(f, 0) for f in ("block_dim", "tile_num", "buf_num")) > 0:
+            # The Add sample's kernel works it out so.
+            share = tiling.get("block_length", total // tiling["block_dim"])
+            tiling["tile_length"] = share // tiling["tile_num"] // tiling["buf_num"]
         if not {"block_dim", "buf_num", "tile_length"} <= tiling.keys():
             return tiling
-        share = tiling.setdefault("block_length", self._likely_share(given))
+        if given == self._problem.tiling and constraints.counts_every_tile(self._problem):
+            del tiling["tile_num"]
+        share = tiling.setdefault("block_length", self._likely_share(tiling))
         tiling.setdefault("tile_num", ceil_div(share, max(constraints.round_length(tiling), 1)))
         tiling.setdefault("last_block_length", total - (tiling["block_dim"] - 1) * share)
         tiling.setdefault("exact", int(constraints.is_exact({**tiling, "total_length": total})))
@@ -79,11 +87,16 @@ class VectorOperator:
             return None
         return self._cost.estimate(tiling)
 
+    def work(self, tiling: Tiling) -> Work:
+        return self._cost.work(tiling)
+
     def result_fields(self, tiling: Tiling) -> dict[str, Any]:
-        return {field: tiling[field] for field in self._problem.result_fields} | {"exact": bool(tiling["exact"])}
+        fields = {field: tiling[field] for field in self._problem.result_fields}
+        return {**fields, "exact": bool(tiling["exact"]), "buffers": listed_buffers(self.memory_use(tiling)[0])}
 
     def memory_use(self, tiling: Tiling) -> Sequence[MemoryUse]:
-        return [ub_use(self._problem, tiling, partial(vector_buffers, self._problem))]
+        plan = constraints.plan_for(self._problem, tiling)
+        return [ub_budget(self._problem, tiling, partial(vector_buffers, self._problem, plan), selects=plan.selects)]
 
     def core_loads(self, tiling: Tiling) -> Sequence[int]:
         share, last, total = tiling["block_length"], tiling["block_dim"] - 1, self._problem.total_length
@@ -95,19 +108,25 @@ class VectorOperator:
         ]
 
     def advice(self, tiling: Tiling) -> Sequence[Finding]:
-        if not self._needs_unvouched_tails(tiling):
-            return []
-        facts = {**self._problem.shape, **self.result_fields(tiling)}
-        facts["covered"] = tiling["block_dim"] * constraints.loop_length(tiling)
-        facts["last_tile_length"] = (tiling["last_block_length"] - 1) % tiling["tile_length"] + 1
-        return [finding("tail-handling-needed", facts)]
+        problem = self._problem
+        broken = [rule.facts(tiling) for rule in constraints.queue_limits(problem) if not rule.holds(tiling)]
+        findings = [finding("queue-buffer-limit", facts, variant=facts.pop("variant")) for facts in broken]
+        if self._needs_unvouched_tails(tiling):
+            facts = {**problem.shape, **tiling, "exact": False}
+            facts["covered"] = tiling["block_dim"] * constraints.loop_length(tiling)
+            facts["last_tile_length"] = (tiling["last_block_length"] - 1) % tiling["tile_length"] + 1
+            variant = "padded" if pads_copies(problem, problem.inputs + problem.outputs) else "rounded"
+            findings.append(finding("tail-handling-needed", facts | {"soc": problem.chip.soc}, variant=variant))
+        return findings
 
     def _needs_unvouched_tails(self, tiling: Tiling) -> bool:
         return not tiling["exact"] and self._problem.handles_tails is None and self._problem.tiling is None
 
     def _search(self, space: VectorSpace, boxes: Iterable[Box], control: Control, runners_up: bool) -> SearchOutcome:
         problem = self._problem
-        users = user_constraints(problem) + ([constraints.vector_ub(problem)] if problem.ub_buffers else [])
+        users = user_constraints(problem) + (
+            [constraints.vector_ub(problem, problem.plan.lean())] if problem.ub_buffers else []
+        )
         on_boxes = [*users, *self.space()] if users else []
         checks = Checks(problem.shape, on_boxes, [*self.rules(), *self.space()])
         search = BoxSearch(space, checks, self._cost.estimate, control)
@@ -119,7 +138,7 @@ class VectorOperator:
         before_last = total - given.get("last_block_length", total)
         if others > 0 and before_last > 0 and before_last % others == 0:
             return before_last // others
-        step = elements_in_step(self._problem.hardware.DATABLOCK_SIZE, BYTES[self._problem.dtype])
+        step = elements_in_step(self._problem.hardware.DATABLOCK_SIZE, self._problem.narrowest_bytes)
         even = round_up(ceil_div(total, others + 1), step) if others > 0 else total
         if "tile_num" not in given:
             return even

@@ -1,19 +1,20 @@
 """Every elementwise tiling, as boxes whose axes are `tile_length` and `block_length`, and the least work of a box."""
 
-from collections.abc import Container, Iterator
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.core.text import Text, text
-from tiling_tui.cycles.pricing import op_refusal
 from tiling_tui.operators.box_search import Axis, Box, axis_term
-from tiling_tui.operators.common_rules import BUFFER_COUNTS
+from tiling_tui.operators.calls import FLOATS
 from tiling_tui.operators.interface import Estimate, Values
-from tiling_tui.operators.op_rates import REPEAT_BYTES, fewest_repeats, total_rate
+from tiling_tui.operators.op_rates import Rates, is_priced
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.stream_cost import Constants, StreamCost, Traffic, Work
-from tiling_tui.operators.vector.constraints import vector_ub
+from tiling_tui.operators.vector.constraints import searched_plan, tile_step, vector_ub
+from tiling_tui.operators.vector.plan import Plan
 from tiling_tui.operators.vector.problem import VectorProblem
 from tiling_tui.terms.arithmetic import (
     ceil_div,
@@ -21,15 +22,12 @@ from tiling_tui.terms.arithmetic import (
     elements_in_step,
     holds_a_multiple,
     round_up,
-    tile_step_bytes,
     while_true,
 )
 from tiling_tui.terms.intervals import span
 
 TAIL_CHARGE = 1.02
 DEFAULT_OP = "TADD"
-STAND_IN_DTYPE = "float16"
-"""Prices the bytes of a dtype that the cycle model lacks."""
 
 
 class VectorCost:
@@ -37,16 +35,15 @@ class VectorCost:
 
     def __init__(self, problem: VectorProblem, constants: Constants | None = None) -> None:
         self._problem, self._stream = problem, StreamCost(problem, constants)
-        self._element_bytes = BYTES[problem.dtype]
         self._granule_bytes = problem.hardware.GM_TRANSFER_GRANULARITY
-        self._granule = elements_in_step(self._granule_bytes, self._element_bytes)
-        self._repeat = REPEAT_BYTES // self._element_bytes
-        self._tensors = problem.num_inputs + problem.num_outputs
-        self._footprint = self._tensors * problem.total_length * self._element_bytes
-        ops = problem.ops or (DEFAULT_OP,)
-        self._has_prices = not any(op_refusal(op, problem.dtype) for op in ops)
-        self._rate = total_rate(ops, problem.dtype if self._has_prices else STAND_IN_DTYPE)
-        self._passes = 1 if problem.ops else max(problem.num_inputs - 1, 1)
+        self._granule = elements_in_step(self._granule_bytes, problem.narrowest_bytes)
+        self._inputs, self._outputs = len(problem.inputs), len(problem.outputs)
+        self._read, self._written = (sum(map(BYTES.__getitem__, ends)) for ends in (problem.inputs, problem.outputs))
+        """Bytes for each element."""
+        self._prices = problem.plan.prices
+        if problem.plan.is_assumed and all(step.call in ("Add", "Adds") for step in problem.plan.steps):
+            self._prices = ((DEFAULT_OP, problem.dtype),) * max(self._inputs - 1, 1)
+        self._rates = Rates(self._prices)
 
     def bound_us(self, box: Box) -> float:
         return self._stream.time_us(self._least_work(box, self._kept_off_grid))
@@ -64,10 +61,13 @@ class VectorCost:
             if condition.evaluate(anything | {field: any_size * self._granule}) is False
         )
 
-    def estimate(self, tiling: Tiling) -> Estimate:
+    def work(self, tiling: Tiling) -> Work:
         axes = ((tiling["tile_length"],), (tiling["block_length"],))
-        box = Box(tiling["buf_num"], tiling["block_dim"], axes, bool(tiling["exact"]))
-        return self._stream.estimate(self._least_work(box), self._caveats(), measured=self._has_prices)
+        return self._least_work(Box(tiling["buf_num"], tiling["block_dim"], axes, bool(tiling["exact"])))
+
+    def estimate(self, tiling: Tiling) -> Estimate:
+        measured = {*self._problem.inputs, *self._problem.outputs} <= {*FLOATS, "bfloat16"}
+        return self._stream.estimate(self.work(tiling), self._caveats, measured=measured)
 
     def _least_work(self, box: Box, off_grid: Container[str] = ()) -> Work:
         (tiles, shares), total = box.axes, self._problem.total_length
@@ -81,41 +81,43 @@ class VectorCost:
         )
         # A copy that starts off the grid touches one more granule of global memory.
         waste = 0 if starts_on_grid and steps_on_grid else self._granule_bytes
-        spills = self._footprint > self._problem.hardware.L2_SIZE
+        total_waste = ceil_div(total, tiles[-1]) * waste
         return Work(
             cores=box.block_dim,
             in_flight=2 if box.buf_num > 1 and most_share > tiles[0] else 1,
             busiest_core=self._traffic(copies, least_share, tiles, waste),
             first_tile=self._traffic(1, min(tiles[0], least_share), tiles, waste),
-            hbm_bytes=self._footprint + self._tensors * ceil_div(total, tiles[-1]) * waste if spills else 0,
+            read_bytes=total * self._read + self._inputs * total_waste,
+            written_bytes=total * self._written + self._outputs * total_waste,
             charge=1.0 if box.exact else TAIL_CHARGE,
         )
 
     def _traffic(self, copies: int, elements: int, tiles: Axis, waste: int) -> Traffic:
-        inputs, outputs, size = self._problem.num_inputs, self._problem.num_outputs, elements * self._element_bytes
-        moved = size + copies * waste
-        cycles = self._passes * self._rate.cycles(copies, fewest_repeats(elements, tiles, self._repeat))
-        return Traffic(inputs * copies, inputs * moved, cycles, outputs * copies, outputs * moved)
+        reads, writes = self._inputs * copies, self._outputs * copies
+        read, written = elements * self._read + reads * waste, elements * self._written + writes * waste
+        return Traffic(reads, read, self._rates.cycles(copies, elements, tiles), writes, written)
 
+    @cached_property
     def _caveats(self) -> list[Text]:
-        caveats = [] if self._problem.ops else [text("vector.caveat.default_ops", count=self._passes)]
-        return caveats if self._has_prices else [*caveats, text("vector.caveat.dtype", dtype=self._problem.dtype)]
+        instructions = [f"{count} x {op}" for op, count in Counter(op for op, _ in self._prices).items()]
+        assumed = [] if self._problem.ops else [text("vector.caveat.default_ops", instructions=instructions)]
+        unpriced = dict.fromkeys(dtype for op, dtype in self._prices if not is_priced(op, dtype))
+        return [*assumed, *(text("vector.caveat.dtype", dtype=dtype) for dtype in unpriced)]
 
 
-def fitting_tile_lengths(problem: VectorProblem, buf_num: int) -> range:
+def fitting_tile_lengths(problem: VectorProblem, plan: Plan, buf_num: int) -> range:
     """The aligned lengths that fit UB, leaving out the kernel's own buffers, which need not grow with the tile."""
-    element_bytes, ub = BYTES[problem.dtype], vector_ub(replace(problem, ub_buffers=()))
-    step = elements_in_step(tile_step_bytes(problem.hardware), element_bytes)
-    lengths = range(step, problem.hardware.UB_SIZE // element_bytes + 1, step)
+    step, ub = tile_step(problem, plan), vector_ub(replace(problem, ub_buffers=()), plan)
+    lengths = range(step, problem.hardware.UB_SIZE // problem.narrowest_bytes + 1, step)
     return while_true(lengths, lambda length: ub.holds({"tile_length": length, "buf_num": buf_num}))
 
 
 class VectorSpace:
-    def __init__(self, problem: VectorProblem, cost: VectorCost) -> None:
+    def __init__(self, problem: VectorProblem, cost: VectorCost, buffer_counts: Iterable[int]) -> None:
         self._total, self._cost = problem.total_length, cost
-        self._share_step = elements_in_step(problem.hardware.DATABLOCK_SIZE, BYTES[problem.dtype])
+        self._share_step = elements_in_step(problem.hardware.DATABLOCK_SIZE, problem.narrowest_bytes)
         self._core_counts = range(1, min(problem.hardware.aiv_core_num, ceil_div(self._total, self._share_step)) + 1)
-        self._tile_lengths = {buf_num: fitting_tile_lengths(problem, buf_num) for buf_num in BUFFER_COUNTS}
+        self._tile_lengths = {n: fitting_tile_lengths(problem, searched_plan(problem), n) for n in buffer_counts}
 
     def exact_boxes(self) -> Iterator[Box]:
         for buf_num, lengths in self._tile_lengths.items():

@@ -15,7 +15,14 @@ from tiling_tui.operators.accesses import (
 )
 from tiling_tui.operators.common_rules import ub_use
 from tiling_tui.operators.problems import Tiling
-from tiling_tui.operators.vector.constraints import loop_length, must_be_exact, tensor_names, vector_buffers, vector_ub
+from tiling_tui.operators.vector.constraints import (
+    counts_every_tile,
+    loop_length,
+    must_be_exact,
+    vector_buffers,
+    vector_ub,
+)
+from tiling_tui.operators.vector.plan import tensor_names
 from tiling_tui.operators.vector.problem import VectorProblem
 from tiling_tui.operators.vector.space import fitting_tile_lengths
 from tiling_tui.terms.arithmetic import ceil_div, while_true
@@ -24,11 +31,13 @@ from tiling_tui.terms.arithmetic import ceil_div, while_true
 class VectorWalk:
     def __init__(self, problem: VectorProblem, tiling: Tiling) -> None:
         self._problem, self._tiling = problem, tiling
-        self._clips = not must_be_exact(problem)
+        self._clips = not must_be_exact(problem) or counts_every_tile(problem)
         self._tile_length, self._last_core = tiling["tile_length"], tiling["block_dim"] - 1
-        self._outputs = tensor_names("y", problem.num_outputs)
-        first_tensor = (*tensor_names("x", problem.num_inputs), *self._outputs)[0]
-        self._tensor = Matrix(first_tensor, problem.total_length, 1, BYTES[problem.dtype])
+        self._plan = problem.plan.lean()
+        names = tensor_names("x", len(problem.inputs)) + tensor_names("y", len(problem.outputs))
+        sizes = [BYTES[dtype] for dtype in problem.inputs + problem.outputs]
+        self._outputs = {"y", *names[len(problem.inputs) :]}
+        self._tensor = Matrix(names[sizes.index(min(sizes))], problem.total_length, 1, min(sizes))
 
     def bad_accesses(self) -> Iterator[BadAccess]:
         yield from self._past_the_tensor()
@@ -40,8 +49,8 @@ class VectorWalk:
             yield from sorted(self._past_ub(core), key=lambda access: access.buffer in self._outputs)
 
     def facts(self) -> dict[str, int]:
-        values, ub = {**self._problem.shape, **self._tiling}, vector_ub(self._problem)
-        lengths = fitting_tile_lengths(self._problem, self._tiling["buf_num"])
+        values, ub = {**self._problem.shape, **self._tiling}, vector_ub(self._problem, self._plan)
+        lengths = fitting_tile_lengths(self._problem, self._plan, self._tiling["buf_num"])
         safe = while_true(lengths, lambda length: ub.holds({**values, "tile_length": length}))
         remaining = self._problem.total_length - self._last_core * self._tiling["block_length"]
         return {"largest_safe_tile_length": safe[-1] if safe else 0, "last_core_elements": max(remaining, 0)}
@@ -78,12 +87,12 @@ class VectorWalk:
             yield self._tensor.past_last_row(core, tile, first, self._length_of(core, tile), 1)
 
     def _past_ub(self, core: int) -> Iterator[BadAccess]:
-        use = ub_use(self._problem, self._tiling, partial(vector_buffers, self._problem))
+        use = ub_use(self._problem, self._tiling, partial(vector_buffers, self._problem, self._plan))
         limit = physical_end(self._problem, use)
         for slot in slots_past(use, limit):
             if slot.copy < ceil_div(self._reach(core), self._tile_length):
                 clipped = {**self._tiling, "tile_length": self._length_of(core, slot.copy)}
-                sizes = {name: size for name, size, _ in vector_buffers(self._problem, clipped)}
+                sizes = {name: size for name, size, _ in vector_buffers(self._problem, self._plan, clipped)}
                 touched = min(sizes.get(slot.allocation.name, slot.allocation.bytes), slot.allocation.bytes)
                 if slot.start + touched > limit:
                     remedy = "tile_length" if self.facts()["largest_safe_tile_length"] else "no_room"
