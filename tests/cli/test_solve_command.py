@@ -113,3 +113,16 @@ def test_the_right_command_is_named(command, name, right, capsys):
     assert main([*command, path]) == 2
     (found,) = json.loads(capsys.readouterr().out)["findings"]
     assert found["fixes"][0]["commands"] == [f"tiling-tui {right} {shlex.quote(path)}"]
+
+
+def test_a_project_replaces_files_only_on_request(tmp_path, capsys):
+    problem = str(Path(__file__).parents[2] / "examples" / "vector.json")
+    command = ["solve", problem, "--emit", "project", "-o", str(tmp_path), "--name", "AddCustom"]
+    assert main(command) == 0
+    kernel = tmp_path / "op_kernel" / "add_custom.cpp"
+    assert str(kernel) in json.loads(capsys.readouterr().out)["files"]
+    assert main(command) == 0
+    kernel.write_text("mine")
+    assert (main(command), kernel.read_text()) == (2, "mine")
+    assert main([*command, "--force"]) == 0 and "__global__" in kernel.read_text()
+    assert main(["solve", problem, "--emit", "project"]) == 2

@@ -97,7 +97,7 @@ def test_completion(shell, tmp_path, capsys):
 
     assert offered("pro") == ["probe"]
     assert offered("--lang zh probe --bin") == ["--binary"]
-    assert offered("solve --emit ") == ["cpp", "pyasc"]
+    assert offered("solve --emit ") == ["cpp", "project", "pyasc"]
     assert offered("solve --soc Ascend910B4") == ["Ascend910B4", "Ascend910B4-1"]
     assert offered("solve my") == ["my input.json"]
     assert offered("explain l0c-over") == ["l0c-overflow"]

@@ -44,7 +44,7 @@ def write_atomically(path: Path, content: str | bytes, *, overwrite: bool = Fals
 def write_folder(folder: Path, files: Mapping[str, str], *, overwrite: bool = False) -> None:
     """Raises FileExistsError before anything is written, with every file that is in the way as its `filename`."""
     paths = {folder / name: content for name, content in files.items()}
-    if not overwrite and (existing := [str(path) for path in paths if os.path.lexists(path)]):
+    if not overwrite and (existing := [str(path) for path in paths if _would_be_lost(path, paths[path])]):
         raise FileExistsError(17, os.strerror(17), ", ".join(existing))
     for path, content in paths.items():
         try:
@@ -52,6 +52,10 @@ def write_folder(folder: Path, files: Mapping[str, str], *, overwrite: bool = Fa
         except FileExistsError:
             raise NotADirectoryError(20, os.strerror(20), str(path.parent)) from None
         write_atomically(path, content, overwrite=True)
+
+
+def _would_be_lost(path: Path, content: str) -> bool:
+    return os.path.lexists(path) and not (path.is_file() and path.read_bytes() == content.encode(errors="replace"))
 
 
 def _user_folder(variable: str, default: str) -> Path:

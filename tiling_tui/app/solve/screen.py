@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -28,10 +29,12 @@ from tiling_tui.inputs.kinds import Input
 from tiling_tui.inputs.problem import Given, Reading, read_problem
 from tiling_tui.jobs.check import check
 from tiling_tui.jobs.results import reading_of
-from tiling_tui.jobs.solve import solve
+from tiling_tui.jobs.solve import Solved, solve
 from tiling_tui.jobs.validate import validate
+from tiling_tui.jobs.write_project import solved_project
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.listing import host_code
+from tiling_tui.operators.project import NotWritable
 from tiling_tui.render.documents import json_text, report_document
 from tiling_tui.render.plain_text import problem_summary
 
@@ -67,6 +70,15 @@ def result_exports(report: Report) -> Iterator[Export]:
         for language, file_name in _CODE_NAMES.items():
             code = partial(host_code, explained.problem, explained.own.tiling, language)
             yield Export(text(f"solving.export.{language}"), file_name, code)
+    if isinstance(report.detail, Solved) and report.detail.best:
+        with suppress(NotWritable):
+            project = solved_project(report.detail)
+            yield Export(
+                text("solving.export.project"),
+                "operator",
+                lambda: project.files,
+                lambda: stacked(map(finding_line, project.findings)),
+            )
 
 
 class Origin(Protocol):

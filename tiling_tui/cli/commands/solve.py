@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from tiling_tui.chips.table import Chip
 from tiling_tui.cli.arguments import UsageError, add_soc_option, add_solver_bin_option
@@ -31,7 +32,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_soc_option(parser)
     parser.add_argument("--batch", action="store_true", help=t("solve.option.batch"))
     parser.add_argument("--csv", action="store_true", help=t("solve.option.csv"))
-    parser.add_argument("--emit", choices=("cpp", "pyasc"), help=t("solve.option.emit"))
+    parser.add_argument("--emit", choices=("cpp", "pyasc", "project"), help=t("solve.option.emit"))
+    parser.add_argument("-o", "--output", metavar="DIR", type=Path, help=t("solve.option.output"))
+    parser.add_argument("--name", metavar="NAME", help=t("solve.option.name"))
+    parser.add_argument("--force", action="store_true", help=t("solve.option.force"))
     add_solver_bin_option(parser)
     # Scripts pass it to every command alike.
     parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
@@ -41,6 +45,8 @@ def run(args: argparse.Namespace) -> int:
     args.batch |= args.csv
     if args.emit and args.batch:
         raise UsageError(t("solve.emit_with_batch"))
+    if (args.emit == "project") != bool(args.output) or (args.name and not args.output):
+        raise UsageError(t("solve.project_needs_folder"))
     try:
         chip = chosen_chip(args)
         if args.batch:
@@ -51,6 +57,10 @@ def run(args: argparse.Namespace) -> int:
         return print_json(replace(report, fields={"solve_time_ms": 0}), one_line=args.batch)
     with progress_bar() as control:
         report = redirected(_solve(source, args.solver_bin, chip, control), "solve", args.file, source)
+    if args.output:
+        from tiling_tui.jobs.write_project import write_project
+
+        return print_json(write_project(report, args.output.expanduser(), name=args.name, overwrite=args.force))
     return _print_code(report, args.emit) if args.emit and report.status == "ok" else print_json(report)
 
 
