@@ -25,6 +25,8 @@ HUGE = [
     ("int64_t s=0; for (int64_t i=0; i<N; i++) { if (data()>0) continue; see(i); } return s+N;", lambda n: n),
     ("int64_t i=0; do { i+=2; } while (i<N); return i;", lambda n: n + n % 2),
     ("for (int64_t i=0;; i++) if (i*4>=N) return i;", lambda n: -(-n // 4)),
+    ("float x=0, y; int64_t i=0; for (; i<N; i++) { x+=0.5f; y=(float)i*2; } return i;", lambda n: n),
+    ("int t[3]={5,5,5}; int64_t s=0; for (int64_t i=0; i<N; i++) s+=t[i%3]; return s;", lambda n: 5 * n),
     ("float s=0; int64_t i=0; for (; i<N; i++) s+=data(); return i;", lambda n: n),
 ]
 

@@ -21,7 +21,8 @@ def test_a_wrap_in_skipped_turns_is_found_at_its_first_turn():
 
 
 def test_a_traced_number_names_its_lines_and_literals():
-    code = "#define PARTS 6\nint Tile(int ub) {\n return ub / PARTS; }\nint f() {\n int ub = 600;\n int unused = 1;\n return Tile(ub); }"
+    code = "#define PARTS 6\nint Tile(int ub) {\n return ub / PARTS; }\n"
+    code += "int f() {\n int ub = 600;\n int unused = 1;\n return Tile(ub); }"
     steps = steps_of(machine(code, traced=True).call("f"))
     assert {(step.place.line, step.place.text) for step in steps if not step.name} == {(1, "6"), (5, "600")}
     assert [(step.name, step.value) for step in steps if step.name][:2] == [("f", 100), ("Tile", 100)]

@@ -77,11 +77,41 @@ class TypedFloat(float):
         return float, (float(self),)
 
 
+class Drifting(TypedFloat):
+    """A float made from an Affine. It has the first turn's value, which serves until something depends on it."""
+
+    __slots__ = ("sources",)
+    sources: tuple[Any, ...]
+
+    def pinned(self) -> float:
+        for source in self.sources:
+            int(source)
+        return float(self)
+
+    def __int__(self) -> int:
+        return int(self.pinned())
+
+    def __bool__(self) -> bool:
+        return bool(self.pinned())
+
+    def __eq__(self, other: object) -> bool:
+        return self.pinned() == other
+
+    def __lt__(self, other: float) -> bool:
+        return self.pinned() < other
+
+    def __gt__(self, other: float) -> bool:
+        return self.pinned() > other
+
+    __hash__ = float.__hash__
+
+
 class FloatType(CType):
     def __init__(self, name: str, size: int, code: str) -> None:
         super().__init__(name, size)
         self.packing = struct.Struct("<" + code)
         self._class: Any = float if size == 8 else type(name, (TypedFloat,), {"__slots__": (), "type": self})
+        self.drifting: Any = type(name, (Drifting,), {"__slots__": (), "type": self})
 
     def of(self, number: float) -> Any:
         """The nearest value of this type."""

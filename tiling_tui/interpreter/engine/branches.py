@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiling_tui.interpreter.affine import Affine
-from tiling_tui.interpreter.ctype import type_of
+from tiling_tui.interpreter.ctype import Drifting, type_of
 from tiling_tui.interpreter.values import Aborted, Array, BadAccess, Cell, DivisionByZero, Pointer, Record, Unknown
 
 if TYPE_CHECKING:
@@ -38,9 +38,14 @@ class Branch(NamedTuple):
     """The same for the two sides of one condition."""
 
 
-class Mark(NamedTuple):
-    position: int
-    clock: int
+class Mark:
+    """A moment of the run."""
+
+    __slots__ = ("clock", "position")
+
+    def __init__(self, m: Machine) -> None:
+        m.clock += 1
+        self.position, self.clock = len(m.trail), m.clock
 
 
 class Pending(NamedTuple):
@@ -53,9 +58,7 @@ class Pending(NamedTuple):
     """Of the path that goes on."""
 
 
-def mark(m: Machine) -> Mark:
-    m.clock += 1
-    return Mark(len(m.trail), m.clock)
+mark = Mark
 
 
 def changes_since(m: Machine, start: Mark) -> dict[Cell, Any]:
@@ -79,6 +82,8 @@ def same(a: Any, b: Any) -> bool:
         return kind is type(b) and a.base == b.base and a.terms == b.terms
     if kind is Unknown or type(b) is Unknown:
         return kind is type(b)
+    if isinstance(a, Drifting) or isinstance(b, Drifting):
+        return False
     if isinstance(a, tuple):
         return kind is type(b) and len(a) == len(b) and all(map(same, a, b))
     return bool(a == b)
@@ -153,7 +158,7 @@ def fork(m: Machine, cause: Unknown, if_true: Callable[[Any], Any], if_false: Ca
         signal = attempt(m, follow, f)
         leave(m, branch)
         ends.append((signal, mark(m), f.pop("result", _NOTHING), side))
-    staying, leaving = sorted(ends[::-1], key=lambda end: end[0].reach if end[0] else 0)
+    staying, leaving = sorted(ends, key=lambda end: (end[0].reach if end[0] else 0, end[3]))
     if staying[0] is _DEAD:
         raise Aborted(place)
     if staying[3]:
@@ -162,7 +167,7 @@ def fork(m: Machine, cause: Unknown, if_true: Callable[[Any], Any], if_false: Ca
         f["result"] = staying[2]
     if leaving[0] == staying[0]:
         _meet(m, leaving[1], leaving[2], cause, f)
-    elif leaving[0] is not _DEAD:
+    elif leaving[0] and leaving[0] is not _DEAD:
         m.branches.append(branch := Branch(cause, staying[3], start.clock))
         m.pending.append(Pending(leaving[0], leaving[1], leaving[2], branch))
     return staying[0]

@@ -35,6 +35,19 @@ template <class I> I max_element(I at, I end) {
     I best = at; for (; at != end; ++at) if (*best < *at) best = at; return best; }
 template <class I> I min_element(I at, I end) {
     I best = at; for (; at != end; ++at) if (*at < *best) best = at; return best; }
+template <class T> struct reverse_iterator {
+    T* at;
+    T& operator*() { return at[-1]; }
+    void operator+=(long n) { at -= n; }
+    reverse_iterator operator+(long n) { return {at - n}; }
+    bool operator==(reverse_iterator other) { return at == other.at; }
+    bool operator!=(reverse_iterator other) { return at != other.at; } };
+template <class I> long distance(I at, I end) { return end - at; }
+template <class I, class T> long count(I at, I end, T v) {
+    long n = 0; for (; at != end; ++at) n += *at == v; return n; }
+template <class I, class O> O copy_n(I at, long n, O to) { return std::copy(at, at + n, to); }
+template <class I, class T> void fill_n(I at, long n, T v) { std::fill(at, at + n, v); }
+template <class I, class J> bool equal(I at, I end, J to) { while (at != end && *at == *to++) ++at; return at == end; }
 template <class T = auto> struct multiplies { T operator()(T a, T b) { return a * b; } };
 template <class T = auto> struct greater { bool operator()(T a, T b) { return a > b; } };
 """
@@ -88,6 +101,12 @@ def _about(m: Machine, array: Array, *_: Any) -> Any:
     if name in ("front", "back"):
         return memory.indexed(m, array, 0 if name == "front" else length - 1)
     return memory.moved(m, Pointer(array, 0, array.element), length if name == "end" else 0)
+
+
+@CONTAINERS.method(Array, "rbegin", "rend")
+def _backwards(m: Machine, array: Array) -> Any:
+    end = memory.moved(m, Pointer(array, 0, array.element), array.length.value if m.callee == "rbegin" else 0)
+    return m.new(m.instance_of("reverse_iterator", array.element), end)
 
 
 @CONTAINERS.method(Array, "at")

@@ -437,7 +437,11 @@ def _assign(env: Env, node: syntax.Assign) -> Closure:
         if apply:
             old = cell.value
             if type(old) is Record and old.type.scope.own(f"operator{sign}="):
-                return calls.call_method(m, cell, f"operator{sign}=", (new,))
+                before = objects.copied(m, old) if gives_old else cell
+                calls.call_method(m, cell, f"operator{sign}=", (new,))
+                return before
+            if type(old) is Record and old.type.scope.own(f"operator{sign * 2}"):
+                return calls.call_method(m, cell, f"operator{sign * 2}", (new,) * gives_old)
             new = apply(old, new)
         if type(new) in plain and type(cell) is Cell and type(new) is type(cell.value):
             m.trail.append((cell, cell.value))

@@ -57,9 +57,11 @@ class Instance:
         body, kind = statements.statement(env, node.body), env.scope.record
         if kind is None or node.name != kind.name:
             return body
+        place = names.place_of(node)
         starts = {_started(env, start): expressions.items(env, start.arguments.entries) for start in node.starts}
 
         def construct(f: names.Frame) -> Any:
+            self.m.place = place or self.m.place
             if kind.name in starts:
                 records.construct_in(self.m, f[names.THIS], kind, starts[kind.name](f), False)
             else:
@@ -136,8 +138,7 @@ class Lambda(NamedTuple):
     """By the arguments' types. Shared by all the values of one lambda expression."""
 
     def call(self, items: Sequence[Any]) -> Any:
-        key = tuple(map(argument_type, items))
-        key = tuple(kind.name if isinstance(kind, ArrayType) else kind for kind in key)
+        key = tuple(map(argument_key, items))
         if key not in self.instances:
             self.instances[key] = Instance(self.env, self.node, self.node)
         return self.instances[key].call(None, items, self.captured)
@@ -156,6 +157,11 @@ def argument_type(item: Any) -> Any:
             item.type if type(item) is not Cell or isinstance(item.type, IntType | PointerType) else type_of(item.value)
         )
     return type_of(item)
+
+
+def argument_key(item: Any) -> Any:
+    kind = argument_type(item)
+    return kind.element.pointer if type(kind) is ArrayType else kind or type(item)
 
 
 def choose(m: Machine, overloads: Overloads, items: Sequence[Any], is_strict: bool = False) -> Instance | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tiling_tui.interpreter import ctype
+from tiling_tui.interpreter.affine import first
 from tiling_tui.interpreter.ctype import BOOL, DOUBLE, FLOAT, I32, I64, U32, U64, EnumType, FloatType, IntType, type_of
 from tiling_tui.interpreter.engine import containers, memory, numeric, objects
 from tiling_tui.interpreter.model import OUT, Model
@@ -64,7 +65,8 @@ _FLOAT_LIMITS = {
     DOUBLE: (1.7976931348623157e308, 2.0**-1022, 2.0**-52),
 }
 _MATHEMATICS: dict[str, Callable[..., float]] = {
-    **{name: getattr(math, name) for name in ["sqrt", "exp", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "tanh", "atan", "erf", "pow"]},
+    **{name: getattr(math, name) for name in ["sqrt", "exp", "log", "log2", "log10", "log1p", "pow", "erf"]},
+    **{name: getattr(math, name) for name in ["sin", "cos", "tan", "tanh", "atan"]},
     **{name: getattr(math, name) for name in ["ceil", "floor", "trunc", "fabs", "fmod", "ldexp"]},
     "round": lambda x: math.copysign(math.floor(abs(x) + 0.5), x),
     "rint": round, "fmax": max, "fmin": min, "exp2": lambda x: 2.0**x, "cbrt": lambda x: x ** (1 / 3),
@@ -189,14 +191,19 @@ def _mathematics(m: Machine, *values: Any) -> Any:
         return unknown[0].as_type(kind)
     function = _MATHEMATICS.get(m.callee) or _MATHEMATICS[m.callee[:-1]]
     try:
-        return kind.of(float(function(*(v if m.callee.startswith("ldexp") else float(v) for v in values))))
+        return numeric.as_float(kind, float(function(*map(first, values))), *values)
     except (ValueError, OverflowError):
         return m.unknown("operation", m.callee, kind)
 
 
+@STANDARD.function("__builtin_inff", "__builtin_huge_valf", "__builtin_nanf", returns=FLOAT)
+def _not_finite(m: Machine, *_: Any) -> float:
+    return math.nan if "nan" in m.callee else math.inf
+
+
 @STANDARD.function("std::isnan", "std::isinf", "std::isfinite")
 def _classify(m: Machine, value: Any) -> Any:
-    return value.as_type(BOOL) if type(value) is Unknown else getattr(math, m.callee)(value)
+    return value.as_type(BOOL) if type(value) is Unknown else getattr(math, m.callee)(numeric.pinned(value))
 
 
 @STANDARD.function(*(f"__builtin_{n}{s}" for n in ("clz", "ctz", "popcount") for s in ("", "l", "ll")), returns=I32)

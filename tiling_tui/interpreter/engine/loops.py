@@ -26,6 +26,9 @@ _ENDLESS = 1 << 100
 _PERIODS = (1, 1, 1, 2, 2, 4, 3, 6, 8, 5, 12, 7, 16)
 """Tried in turn while the guesses fail."""
 _MAX_NESTING = 6
+_MAX_PLAIN_START = 12
+_EXACT_FLOAT_TURNS = 300
+"""After so many turns, a float that keeps a loop from being skipped is given up as unknown."""
 _MAX_WAITING_PATHS = 24
 _MAX_WIDENINGS = 24
 _MAX_TRAIL = 20_000
@@ -39,11 +42,14 @@ class Loop:
         self.m, self.place, self.test, self.body, self.step = m, place, test, body, step
         self.period = 1
         """That served last time."""
+        self.fruitless = 0
+        """How many times on end it has run with nothing skipped. Such a loop gets a few plain turns first."""
 
     def run(self, f: Any) -> Signal | None:
         m = self.m
         waiting = len(m.pending)
         run = _Run(self, f)
+        self.fruitless += 1
         signal = run.advance(_ENDLESS, 0)
         if signal is _UNSURE:
             signal = run.widen()
@@ -114,8 +120,9 @@ class _Run:
     def advance(self, limit: int, depth: int) -> Signal | None:
         """Exactly so many turns, unless the loop ends first."""
         m = self.m
-        done = misses = rest = last_end = last_distance = 0
+        done = misses = last_end = last_distance = 0
         unit, period = 1, 1 if depth else self.loop.period
+        rest = 0 if depth or self.loop.fruitless < 5 else min(self.loop.fruitless // 2, _MAX_PLAIN_START)
         guess: dict[Cell, Any] | None = None
         proven: dict[Cell, Any] | None = None
         while done < limit:
@@ -142,13 +149,14 @@ class _Run:
             wanted = period
             if turns.count > 1:
                 proven, misses = guess, 0 if turns.count > 3 else misses
+                self.loop.fruitless = 0 if turns.count > 3 else self.loop.fruitless
                 if not depth and period <= 8:
                     self.loop.period = period
                 if done - last_end == last_distance:
                     unit = wanted = last_distance
                 last_end, last_distance = done, done - last_end
             else:
-                misses += 1
+                misses = 0 if _lost_a_value(changes) else misses + 1
                 guess = proven if proven is not None and misses % 2 else _strides(changes, misses > 1)
                 if misses >= len(_PERIODS) or (is_regular and misses > 2 and turns.period <= 1):
                     rest, wanted = min(1 << misses // 2, 512), unit
@@ -159,6 +167,11 @@ class _Run:
             if wanted != period and depth < _MAX_NESTING and 2 * wanted <= limit - done and wanted < 1 << 64:
                 period, guess, proven = wanted, None, None
         return None
+
+    def give_up_floats(self, changes: dict[Cell, Any]) -> None:
+        for cell, old in changes.items():
+            if isinstance(cell.value, float) and not same(cell.value, old):
+                self.m.store(cell, Unknown(self.loop.place or self.m.place, "loop", type=cell.type))
 
     def stretch(
         self, before: Any, guess: dict[Cell, Any], period: int, most: int, depth: int
@@ -175,6 +188,8 @@ class _Run:
         try:
             signal = self.turn() if period == 1 else self.advance(period, depth + 1)
             changes = branches.changes_since(m, before)
+            if not signal and m.max_turns - self.turns_left > _EXACT_FLOAT_TURNS:
+                self.give_up_floats(changes)
             is_regular = not signal and all(same(c.value, expected.get(c, old)) for c, old in changes.items())
             if is_regular and turns.count * period > _ENDLESS >> 1:
                 is_regular, m.place = False, self.loop.place or m.place
@@ -189,6 +204,10 @@ class _Run:
         if signal and "result" in self.f:
             self.f["result"] = settled(self.f["result"], turns)
         return turns, signal, is_regular, changes
+
+
+def _lost_a_value(changes: dict[Cell, Any]) -> bool:
+    return any(type(cell.value) is Unknown and isinstance(old, float) for cell, old in changes.items())
 
 
 def _strides(changes: dict[Cell, Any], insists: bool) -> dict[Cell, Any]:

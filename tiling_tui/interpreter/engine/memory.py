@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tiling_tui.interpreter.affine import Affine, first
-from tiling_tui.interpreter.ctype import BOOL, I64, U8, ArrayType, CType, FloatType, IntType
+from tiling_tui.interpreter.ctype import BOOL, I64, U8, ArrayType, CType, FloatType, IntType, type_of
 from tiling_tui.interpreter.engine import numeric, objects, records
 from tiling_tui.interpreter.engine.scopes import RecordType
 from tiling_tui.interpreter.provenance import Origin, with_origin
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 ADDRESSES = Memory()
 """What an integer that is cast to a pointer leads into."""
 MAX_COPIED_BYTES = 1 << 16
+_MAX_SCANNED = 256
 
 
 class View(Cell):
@@ -41,8 +42,10 @@ class View(Cell):
         if isinstance(kind, RecordType):
             parts = {f.key: Pointer(memory, offset + f.offset, f.type) for f in kind.layout.fields}
             return Record(kind, {key: deref(m, part) for key, part in parts.items()})
-        if type(memory) is Array and not memory.cells and type(memory.fill.value) is Unknown:
-            return memory.fill.value.as_type(kind)
+        if type(memory) is Array and memory.element is kind and type(offset) is not Unknown:
+            index, rest = divmod(offset, stride(kind))
+            if not rest and _is_within(memory, offset + kind.size) and index >= 0:
+                return _along(m, memory, index)
         return offset.as_type(kind) if type(offset) is Unknown else _load(m, memory, int(offset), kind)
 
     @value.setter
@@ -54,6 +57,14 @@ class View(Cell):
             objects.spoil(m, memory, offset)
         elif type(memory) is Array and not memory.cells and type(value) is type(memory.fill.value) is Unknown:
             return
+        elif (
+            type(memory) is Array
+            and memory.element is kind
+            and _is_within(memory, offset + kind.size)
+            and offset >= 0
+            and offset % stride(kind) == 0
+        ):
+            m.store(element(m, memory, int(offset) // stride(kind)), value)
         elif type(value) is Record:
             copy_bytes(m, self.pointer, Pointer(value, 0, kind), kind.size)
         else:
@@ -64,9 +75,11 @@ def element(m: Machine, array: Array, index: int) -> Cell:
     cell = array.cells.get(index)
     if cell is None:
         fill, born = array.fill.value, array.length.born
-        with m.as_of(born):
-            fill = objects.default(m, array.element, fill.zeroed) if type(fill) is objects.Unmade else fill
-            cell = array.cells[index] = Cell(array.element, objects.copied(m, fill), born)
+        if not isinstance(fill, (*numeric.NUMBERS, Unknown)):
+            with m.as_of(born):
+                is_unmade = type(fill) is objects.Unmade
+                fill = objects.default(m, array.element, fill.zeroed) if is_unmade else objects.copied(m, fill)
+        cell = array.cells[index] = Cell(array.element, fill, born)
     return cell
 
 
@@ -77,12 +90,32 @@ def indexed(m: Machine, array: Array, index: Any) -> Cell:
         return View(m, Pointer(array, unknown, array.element))
     if type(length) is not Unknown and not 0 <= index < length:
         raise BadAccess(m.place, index, first(length))
-    if type(index) is Affine and not array.cells and type(array.fill.value) is Unknown:
+    if type(index) is Affine and isinstance(array.element, IntType | FloatType):
         return View(m, Pointer(array, index * stride(array.element), array.element))
     cell = element(m, array, int(index))
     if type(cell.type) is ArrayType and type(cell.value) is Array:
         cell.value.outer = array, int(index)
     return cell
+
+
+def _along(m: Machine, array: Array, index: Any) -> Any:
+    """An element at an index that may move, for as long as the elements rise evenly, as in a table by core."""
+    if not array.cells:
+        return array.fill.value
+    if type(index) is not Affine or len(index.terms) > 1:
+        return element(m, array, int(index)).value
+    ((turns, step),), start = index.terms, element(m, array, index.base).value
+    rise, count = None, 1
+    while count < min(turns.count, _MAX_SCANNED):
+        other = element(m, array, index.base + count * step).value
+        if type(other) is not type(start) or type(start) not in numeric.COMMON or type(start) is bool:
+            break
+        rise = other - start if rise is None else rise
+        if other != start + count * rise:
+            break
+        count += 1
+    turns.count = count if turns.is_open else turns.count
+    return Affine(+start, ((turns, rise),), type_of(start)) if rise and count > 1 else start
 
 
 def stride(kind: CType) -> int:
@@ -101,6 +134,8 @@ def deref(m: Machine, pointer: Pointer) -> Cell:
         if type(value) is Array and not (isinstance(kind, type(value.type)) and kind.name == value.type.name):
             index, offset = divmod(offset, stride(value.element))
             cell = indexed(m, value, index)
+            if type(cell) is View and offset == 0 and cell.type is kind:
+                return cell
         elif offset == 0 and _fits(cell, kind):
             return cell
         elif type(value) is Record and (field := _field_at(value.type, offset)):
@@ -142,7 +177,7 @@ def _bytes(value: Any, kind: CType) -> list[int | None]:
     if isinstance(kind, IntType) and isinstance(value, objects.INTEGERS):
         return list((int(value) % (1 << kind.bits) << kind.shift).to_bytes(kind.size, "little"))
     if isinstance(kind, FloatType) and isinstance(value, float):
-        return list(kind.packing.pack(value)[-kind.size :])
+        return list(kind.packing.pack(numeric.pinned(value))[-kind.size :])
     return list(value.bytes) if type(value) is Unknown and value.bytes else [None] * stride(kind)
 
 
@@ -220,8 +255,22 @@ def fill_bytes(m: Machine, target: Pointer, byte: Any, count: Any) -> bool:
         isinstance(n, objects.INTEGERS) for n in (byte, count, target.offset)
     ):
         return False
+    if byte == target.offset == 0 and type(target.memory) in (Record, Array) and count == target.memory.type.size:
+        _clear(m, target.memory)
+        return True
     source = Array(ArrayType(U8, int(count)), U8, int(count), U8.of(int(byte) & 255), m.clock)
     return copy_bytes(m, target, Pointer(source, 0, U8), count)
+
+
+def _clear(m: Machine, whole: Record | Array) -> None:
+    if isinstance(whole, Array):
+        is_number = isinstance(whole.element, IntType | FloatType)
+        m.store(whole.fill, objects.default(m, whole.element, True) if is_number else objects.Unmade(True))
+    for cell in (whole.cells if isinstance(whole, Array) else whole.fields).values():
+        if type(cell) is Cell and type(cell.value) in (Record, Array):
+            _clear(m, cell.value)
+        elif type(cell) is Cell:
+            m.store(cell, objects.default(m, cell.type, True))
 
 
 def as_pointer(value: Any) -> Any:

@@ -18,6 +18,7 @@ from tiling_tui.interpreter.ctype import (
     U32,
     U64,
     U128,
+    Drifting,
     FloatType,
     IntType,
     type_of,
@@ -105,15 +106,30 @@ def _marked(m: Machine, kept: Any, kind: IntType, exact: int, parents: tuple[Any
     return with_origin(kept, kind, origin)
 
 
+def as_float(kind: FloatType, number: float, *operands: Any) -> Any:
+    """The result of the first turn, which drifts if an operand moves."""
+    sources = [source for v in operands for source in ((v,) if type(v) is Affine else getattr(v, "sources", ()))]
+    if not sources:
+        return kind.of(number)
+    result = kind.drifting(kind.of(number))
+    result.sources = tuple({source.terms: source for source in sources if source.terms[-1][0].is_open}.values())
+    return result
+
+
+def pinned(value: Any) -> float:
+    """A number as a float on which something depends."""
+    return value.pinned() if isinstance(value, Drifting) else float(value)
+
+
 def converted(m: Machine, value: Any, kind: IntType | FloatType, how: str = "narrowed", name: str = "") -> Any:
     """A number as another arithmetic type."""
     if isinstance(kind, FloatType):
-        return kind.of(float(value))
+        return as_float(kind, float(first(value)), value)
     origin = getattr(value, "origin", None)
     if kind is BOOL:
         return with_origin(bool(value), BOOL, Origin(None, "", bool(value), (origin,)) if origin and m.traced else None)
     if isinstance(value, float):
-        if not kind.lowest - 1 < value < kind.highest + 1:
+        if not kind.lowest - 1 < pinned(value) < kind.highest + 1:
             return m.unknown("operation", type=kind)
         value = int(value)
     kept = _wrapped(value, kind)
@@ -155,12 +171,12 @@ def binary(m: Machine, sign: str, a: Any, b: Any) -> Any:
 
 def _on_floats(m: Machine, sign: str, a: Any, b: Any) -> Any:
     kind = common_type(type_of(a) or I64, type_of(b) or I64)
-    x, y = kind.of(float(a)), kind.of(float(b))
     if sign in COMPARISONS:
-        return COMPARISONS[sign](x, y)
+        return COMPARISONS[sign](kind.of(pinned(a)), kind.of(pinned(b)))
+    x, y = kind.of(float(first(a))), kind.of(float(first(b)))
     if sign == "/":
-        return kind.of(x / y if y else math.copysign(math.inf, y) * x)
-    return kind.of(ON_INTEGERS[sign](x, y)) if sign in "+-*" else m.unknown("operation", sign)
+        return as_float(kind, x / y if y else math.copysign(math.inf, y) * x, a, b)
+    return as_float(kind, ON_INTEGERS[sign](x, y), a, b) if sign in "+-*" else m.unknown("operation", sign)
 
 
 def with_unknown(m: Machine, sign: str, a: Any, b: Any) -> Any:
@@ -175,7 +191,7 @@ def unary(m: Machine, sign: str, value: Any) -> Any:
     """`-`, `+` or `~` of a number."""
     kind = promoted(type_of(value) or I64)
     if isinstance(value, float):
-        return kind.of(-value if sign == "-" else value)
+        return as_float(kind, -value if sign == "-" else value, value)
     if sign == "~":
         return binary(m, "-", kind.of(-1 if kind.is_signed else kind.highest), value)
     return binary(m, sign, kind.of(0), value)

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
 
 INTEGERS = (int, Affine)
+_PLAIN_INTEGERS = numeric.COMMON
+_ARITHMETIC = (IntType, FloatType)
 
 
 def value_of(item: Any) -> Any:
@@ -110,12 +112,12 @@ def constructed(m: Machine, kind: CType, items: Sequence[Any], keys: Sequence[st
 
 def stored(m: Machine, kind: CType | None, item: Any, name: str = "") -> Any:
     """What a variable, field or parameter of that type holds once it is given the item."""
-    if type(item) is Cell and type(item.value) in numeric.COMMON:
-        item = item.value
-    if type(item) in numeric.COMMON and type(kind) is IntType and kind.lowest <= item <= kind.highest:
-        value = kind.of(item)
-    else:
+    value = item.value if type(item) is Cell else item
+    if type(kind) is not IntType or type(value) not in _PLAIN_INTEGERS:
         value = initial(m, kind, item, "narrowed", name)
+    elif type(value) is not kind.of:
+        fits = kind.lowest <= value <= kind.highest
+        value = kind.of(value) if fits else numeric.converted(m, value, kind, "narrowed", name)
     return noted(m, value, name) if m.traced and name else value
 
 
@@ -136,7 +138,7 @@ def initial(m: Machine, kind: CType | None, item: Any, how: str = "narrowed", na
     """The item as a value of the type, which is its own: an object that is an lvalue is copied."""
     is_lvalue = isinstance(item, Cell)
     value = item.value if is_lvalue else item
-    if isinstance(kind, IntType | FloatType) and isinstance(value, numeric.NUMBERS):
+    if isinstance(kind, _ARITHMETIC) and isinstance(value, numeric.NUMBERS):
         return value if getattr(value, "type", None) is kind else numeric.converted(m, value, kind, how, name)
     if type(value) is Unknown:
         return value if kind is None or (not kind.size and not isinstance(kind, ModelType)) else value.as_type(kind)

@@ -130,7 +130,12 @@ def constructed(m: Machine, kind: RecordType, items: Sequence[Any], zeroed: bool
 def construct_in(
     m: Machine, record: Record, kind: RecordType, items: Sequence[Any], zeroed: bool, keys: Sequence[str] = ()
 ) -> None:
-    constructor = functions.choose(m, kind.constructors, items) if kind.constructors.functions else None
+    constructor = None
+    if kind.constructors.functions:
+        key = tuple([functions.argument_key(item) for item in items])
+        if key not in kind.chosen:
+            kind.chosen[key] = functions.choose(m, kind.constructors, items)
+        constructor = kind.chosen[key]
     if constructor is None:
         start_members(m, record, kind, _by_field(kind, items, keys), zeroed or bool(items))
         return

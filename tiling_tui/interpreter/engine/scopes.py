@@ -107,6 +107,8 @@ class RecordType(CType):
         self.bases: list[CType] = []
         self.members: list[Declare] = []
         self.constructors = Overloads(node.name, [])
+        self.chosen: dict[tuple[Any, ...], Any] = {}
+        """The constructor for each list of argument types."""
 
     @cached_property
     def layout(self) -> Layout:

@@ -270,14 +270,20 @@ def _if(env: Env, node: syntax.If) -> Closure:
 
 def _loop(env: Env, node: syntax.Loop) -> Closure:
     m, test, body = env.m, expressions.value(env, node.condition), _lazily(env, node.body)
+    is_once = isinstance(node.condition, syntax.Constant) and not node.condition.value  # `do { } while (0)`.
     loop = loops.Loop(m, names.place_of(node), test, body, statement(env, node.step) if node.step else None)
     if node.tests_first:
         return loop.run
 
     def run(f: Frame) -> Any:
         waiting, signal = len(m.pending), body(f)
-        signal = branches.join(m, waiting, CONTINUE, signal if type(signal) is Signal else None, f)
-        signal = branches.join(m, waiting, BREAK, loop.run(f) if signal in (None, CONTINUE) else signal, f)
+        signal = signal if type(signal) is Signal else None
+        if len(m.pending) > waiting:
+            signal = branches.join(m, waiting, CONTINUE, signal, f)
+        if signal is None or signal is CONTINUE:
+            signal = None if is_once else loop.run(f)
+        if len(m.pending) > waiting:
+            signal = branches.join(m, waiting, BREAK, signal, f)
         return None if signal is BREAK else signal
 
     return run
