@@ -34,8 +34,9 @@ ENOUGH_SHAPES = 20
 def read_table(path: Path) -> Iterator[Row]:
     with path.open(encoding="utf-8", newline="") as table:
         for row in csv.DictReader(table):
-            # Bypassing L2 is a choice of the kernel that no tiling describes.
-            if row["soc"] in CHIPS and row["block_dim"] and row["tile_length"] and "bypass L2" not in row["note"]:
+            # No problem describes a kernel that bypasses L2, or one that only reads.
+            can_be_posed = "bypass L2" not in row["note"] and row["num_outputs"] != "0"
+            if can_be_posed and row["soc"] in CHIPS and row["block_dim"] and row["tile_length"]:
                 problem = {"type": "vector", "soc": CHIPS[row["soc"]], "dtype": "float16", "handles_tails": True}
                 problem |= {field: int(row[field]) for field in ("total_length", "num_inputs", "num_outputs")}
                 problem |= {"ops": OPS[row["op"]]} if row["op"] in OPS else {}
