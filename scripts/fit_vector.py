@@ -10,14 +10,17 @@ Times without a tiling are a library's. The solver's best stands in for it, so r
 import argparse
 import csv
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from scripts import fitting
 from scripts.fitting import Row
+from tiling_tui.core.control import Control
 from tiling_tui.core.files import write_atomically
 from tiling_tui.operators.calibration import BORROWED
 from tiling_tui.operators.interface import operator_for
+from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.operators.stream_cost import DATA_FOLDER, Constants, StreamCost, Work
 
 CHIPS = {
@@ -26,7 +29,7 @@ CHIPS = {
 }  # fmt: skip
 """The chip taken for each source's description of its board."""
 OPS = {"mul": ["TMUL"], "relu": ["TMAXS"]}
-FROM_FEW_TILINGS = ("launch_cycles", "core_start_cycles", "share_of_hbm", "elementwise_scale", "row_scale")
+FROM_FEW_TILINGS = ("launch_cycles", "core_start_cycles", "share_of_hbm", "core_hbm_bytes_per_cycle", "vector_scale", "norm_start_cycles", "norm_share_of_hbm")
 ENOUGH_SHAPES = 20
 """A family with fewer at known tilings keeps the constants of a copy that it borrows."""
 
@@ -44,22 +47,33 @@ def read_table(path: Path) -> Iterator[Row]:
                 yield fitting.row_of(row["group"], float(row["time_us"]), problem)
 
 
+def _best_for_each_core_count(problem: Problem) -> Iterator[Tiling]:
+    for eighths in range(1, 9):
+        pinned = replace(problem, fixed={"block_dim": problem.hardware.aiv_core_num * eighths // 8})
+        if best := operator_for(pinned).search(Control()).best:
+            yield best.tiling
+
+
 class Works:
-    """A tiling's work does not depend on the constants, so it is taken once from the operator's own estimate."""
+    """A tiling's work does not depend on the constants, so it is found once.
+
+    The best tiling does. A library's row therefore has the best for each of several core counts, and takes the fastest.
+    """
 
     def __init__(self) -> None:
-        self._works: dict[int, Work] = {}
+        self._works: dict[int, list[Work]] = {}
 
-    def of(self, row: Row) -> Work:
+    def of(self, row: Row) -> list[Work]:
         if id(row) not in self._works:
-            self._works[id(row)] = operator_for(row.problem).work(row.tiling)
+            tilings = [row.tiling, *(_best_for_each_core_count(row.problem) if row.is_library else ())]
+            self._works[id(row)] = list(map(operator_for(row.problem).work, tilings))
         return self._works[id(row)]
 
     def predict(self, constants: fitting.Constants, row: Row) -> float:
-        return StreamCost(row.problem, Constants(**constants)).time_us(self.of(row))
+        return min(map(StreamCost(row.problem, Constants(**constants)).time_us, self.of(row)))
 
     def class_of(self, row: Row) -> str:
-        return StreamCost(row.problem).class_of(self.of(row))
+        return StreamCost(row.problem).class_of(self.of(row)[0])
 
 
 def fit(works: Works, start: fitting.Constants, rows: Sequence[Row]) -> fitting.Constants:

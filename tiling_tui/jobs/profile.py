@@ -233,13 +233,13 @@ def _chip_notes(kernels: Sequence[Kernel], guess: ChipGuess | None, rated: Seque
     if guess and guess.is_given:
         if seen and seen.fits_clock and abs(guess.chip.running_clock_mhz / seen.chip.running_clock_mhz - 1) > 0.02:
             facts = {"soc": seen.chip.soc, "clock_mhz": seen.clock_mhz, "given": guess.chip.soc}
-            yield finding("chip-inferred", facts, variant="disagrees", severity="warning")
+            yield finding("profile-chip-inferred", facts, variant="disagrees", severity="warning")
     elif guess:
         facts = {"soc": guess.chip.soc, "clock_mhz": guess.clock_mhz, "others": [chip.soc for chip in guess.others]}
         variant = "by_columns" if not guess.fits_clock else "by_clock" if guess.others else None
-        yield finding("chip-inferred", facts | {"cube_cores": guess.chip.hardware.aic_core_num}, variant=variant)
+        yield finding("profile-chip-inferred", facts | {"cube_cores": guess.chip.hardware.aic_core_num}, variant=variant)
     elif any(one.achievable for one in rated):
-        yield finding("chip-inferred", {"soc": default_chip().soc}, variant="assumed")
+        yield finding("profile-chip-inferred", {"soc": default_chip().soc}, variant="assumed")
 
 
 def _fields(profiled: Profiled) -> dict[str, Any]:

@@ -19,7 +19,8 @@ from tiling_tui.inputs.problem import read_problem
 from tiling_tui.jobs.profile_input import Modelled, faster_tiling, model_notes, modelled_beside, other_launch
 from tiling_tui.jobs.project import check_project
 from tiling_tui.operators.interface import Estimate
-from tiling_tui.operators.op_rates import REPEAT_BYTES, op_rate
+from tiling_tui.operators.calls import REPEAT_BYTES
+from tiling_tui.operators.op_rates import op_rate
 from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
 from tiling_tui.profiles.chip_guess import ChipGuess
 from tiling_tui.profiles.kernels import Kernel, Tensor
