@@ -110,3 +110,14 @@ def test_every_repair_of_a_spoilt_answer_passes(seed):
     for fix in (fix for fix in report.findings[0].fixes if fix.patch):
         again = check_tiling(apply_patch(document, fix.patch))
         assert again.status == "ok" and again.detail.outcome == fix.outcome
+
+
+def test_a_slow_legal_tiling_is_shown_the_better_one():
+    slow = {"base_m": 64, "base_n": 64, "base_k": 64, "single_core_m": 1024, "single_core_n": 1024, "step_ka": 1}
+    slow |= {"step_kb": 1, "depth_a1": 2, "depth_b1": 2, "db_l0a": 2, "db_l0b": 2, "db_l0c": 1, "iterate_order": 0}
+    document = {"type": "matmul", "soc": "910B3", "M": 4096, "N": 4096, "K": 4096, "tiling": slow}
+    report = check_tiling(document)
+    assert (report.status, report.findings[0].cause) == ("ok", "faster-tiling-exists")
+    mended = check_tiling(apply_patch(document, report.findings[0].fixes[0].patch))
+    assert mended.fields["estimate"]["time_us"] == report.fields["best"]["time_us"]
+    assert "faster-tiling-exists" not in [found.cause for found in mended.findings]

@@ -242,3 +242,30 @@ def test_a_long_question_ends_when_the_job_is_cancelled():
 
     with pytest.raises(Cancelled):
         z3_solver.Z3Solver(unknowns).decide_unless(should_stop, [factoring], effort=0)
+
+
+def test_a_conflict_with_the_search_space_does_not_claim_that_no_tiling_exists():
+    document = {"type": "matmul", "M": 512, "N": 512, "K": 512}
+    searched = solve(document | {"fixed": {"step_ka": 2, "step_kb": 3}}).findings[0]
+    impossible = solve(document | {"fixed": {"base_m": 256, "base_n": 256}}).findings[0]
+    assert word(searched.message).startswith("No tiling in the space searched has")
+    assert word(impossible.message).startswith("No tiling can have")
+
+
+def test_base_k_is_never_sent_to_set_fix_split():
+    pins = {"base_m": 128, "base_n": 256, "base_k": 256}
+    fixes = solve({"type": "matmul", "M": 4096, "N": 4096, "K": 4096, "fixed": pins}).findings[0].fixes
+    assert any("set_baseK" in word(fix.kernel_change) for fix in fixes if "base_k" in fix.patch["fixed"])
+
+
+def test_hundreds_of_buffers_still_get_a_reason():
+    buffers = [{"name": f"b{index}", "bytes": f"base_m * base_n * 4 + {index}"} for index in range(220)]
+    report = solve({"type": "matmul", "M": 512, "N": 512, "K": 512, "ub_buffers": buffers})
+    assert (report.status, report.findings[0].cause) == ("unsat", "ub-overflow")
+
+
+def test_a_repair_that_needs_more_time_than_the_limit_raises_the_limit():
+    document = {"type": "matmul", "M": 4096, "N": 4096, "K": 4096, "timeout_ms": 2, "fixed": {"base_m": 100}}
+    report = solve(document)
+    assert report.status == "unsat" and report.repair.patch["timeout_ms"] > 2
+    assert solve(apply_patch(document, report.repair.patch)).status == "ok"

@@ -15,13 +15,16 @@ from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unre
 from tiling_tui.operators.interface import Candidate, Estimate, operator_for
 from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.solver.demands import Demand, Path
-from tiling_tui.solver.judging import Judgement, constraint_finding, evidence_for, judge, judged_outcome
+from tiling_tui.solver.judging import Judgement, constraint_finding, evidence_for, judge, judged_outcome, offering
+from tiling_tui.solver.repair.edits import assignment
 from tiling_tui.solver.repair.repairs import Remedy, fixes_about, repair_from
-from tiling_tui.solver.repair.retiling import tiling_remedies
+from tiling_tui.solver.repair.retiling import solvers_remedy, tiling_remedies
 from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
 from tiling_tui.solver.searching import Budget, run_search
 
 MOST_SIZES_JUDGED = 8192
+NOTABLY_SLOWER = 1.15
+"""About twice the cost model's typical error."""
 
 
 class Checked(NamedTuple):
@@ -92,6 +95,9 @@ def _check_case(case: Case, control: Control) -> Report[Checked]:
     findings = [*_broken_rules(case, judgement, remedies), *_reserved_warnings(case, judgement), *reading.findings]
     findings += [*(operator.advice(tiling) if judgement.is_legal else ()), *chip_notes(reading, problem)]
 
+    if judgement.is_legal and estimate and best and estimate.time_us >= NOTABLY_SLOWER * best.estimate.time_us:
+        findings.insert(0, _slower(case, judgement, estimate, best))
+
     fields: dict[str, Any] = {"soc": problem.chip.soc}
     if estimate:
         fields["estimate"] = estimate_fields(estimate)
@@ -109,6 +115,16 @@ def _best(problem: Problem, to_beat: Estimate | None, control: Control) -> Candi
         wider = operator_for(wide).search(control).best
         return min(filter(None, (best, wider)), key=lambda found: found.estimate.time_us, default=None)
     return best
+
+
+def _slower(case: Case, judgement: Judgement, estimate: Estimate, best: Candidate) -> Finding:
+    written = judgement.operator.result_fields(best.tiling)
+    changes = [assignment(f, written[f]) for f in case.problem.result_fields if best.tiling[f] != judgement.tiling[f]]
+    facts = {"time_us": round(estimate.time_us, 1), "best_us": round(best.estimate.time_us, 1), "changes": changes}
+    facts |= {"ratio": round(estimate.time_us / best.estimate.time_us, 2), "bound": estimate.bound}
+    remedy = solvers_remedy(case, judgement, best)
+    functions = offering([remedy.fix] if remedy else [])
+    return finding("faster-tiling-exists", facts, evidence=case.reading.evidence("tiling"), functions=functions)
 
 
 def _broken_rules(case: Case, judgement: Judgement, remedies: Sequence[Remedy]) -> Iterator[Finding]:

@@ -166,7 +166,7 @@ def _out_of_time(case: Case, searched: Searched, control: Control) -> Report[Sol
     from tiling_tui.solver.timeouts import timeout_finding
 
     budget = Budget(control)
-    budget.begin("proving")
+    budget.begin("proving", 0.4)
     answer = Feasibility() if control.stopped else feasibility(case.problem, budget)
     if answer.is_refuted:
         return _unsat(case, control)

@@ -4,8 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from tiling_tui.operators.common_rules import condition_constraint, pin_constraint
-from tiling_tui.operators.interface import Constraint, Operator
+from tiling_tui.operators.interface import Constraint, Operator, operator_for
 from tiling_tui.operators.problems import Problem
+from tiling_tui.terms.intervals import span
+
+LARGEST_UNIT = 1024
+"""Of any field's alignment."""
 
 Path = tuple[str | int, ...]
 """A place in a canonical document, such as `("fixed", "base_m")` or `("require", 0)`."""
@@ -50,6 +54,23 @@ def holds(constraint: Constraint, values: Mapping[str, int]) -> bool | None:
         return bool(constraint.holds(values))
     except ZeroDivisionError:
         return None
+
+
+def exceeded_capacity(problem: Problem) -> tuple[Demand, dict[str, int]] | None:
+    """A buffer that overflows whatever the fields are, with their least values. Z3 is not needed to see that."""
+    operator = operator_for(problem)
+    rules = operator.rules()
+
+    def least(field: str, low: int, high: int) -> int:
+        own = [rule for rule in rules if rule.fields == (field,) and not rule.needed]
+        values = range(low, min(high, low + LARGEST_UNIT) + 1)
+        return next((value for value in values if all(rule.holds({field: value}) for rule in own)), low)
+
+    ranges = {field: (least(field, low, high), high) for field, (low, high) in operator.ranges().items()}
+    everything = problem.shape | {field: span(*ends) for field, ends in ranges.items()}
+    exceeded = next((rule for rule in rules if rule.needed and rule.holds(everything) is False), None)
+    lows = problem.shape | {field: low for field, (low, _) in ranges.items()}
+    return (Demand(exceeded, "rule"), lows) if exceeded else None
 
 
 def _range_constraint(field: str, low: int, high: int) -> Constraint:

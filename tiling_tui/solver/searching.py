@@ -9,7 +9,7 @@ from tiling_tui.operators.problems import Problem, Tiling
 
 PATIENCE_S = 0.4
 """Of CPU time without any tiling. Unless time runs out, it decides only how soon `unsat` is proved."""
-GRACE_MS = 4000
+GRACE_MS = 3500
 """What explaining and repairing may take beyond the job's own limit. Starting up takes the rest of five seconds."""
 UNLIMITED_JOB_MS = 45_000
 """Their backstop when the job has no limit. Z3's work is also limited in its own units, which no clock affects."""
@@ -88,6 +88,9 @@ class Budget(Control):
     def left_ms(self) -> int:
         """Of the present phase."""
         return max(int(self.limit_ms - self.elapsed_ms), 1) if self.limit_ms else UNLIMITED_JOB_MS
+
+    def part(self, share: float) -> "Budget":
+        return Budget(self, max(int(self.left_ms * share), 1))
 
     def start(self, limit_ms: int) -> None:
         """The budget covers every search that runs under it, so the clock keeps going."""

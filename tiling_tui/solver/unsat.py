@@ -1,6 +1,7 @@
 """Explains a problem that has no tiling: its conflicts, and the repairs that were seen to work."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,9 +11,9 @@ from tiling_tui.core.rulebook import cause_of_constraint, cause_of_status, findi
 from tiling_tui.core.text import Template, Text, text
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.problems import Problem
-from tiling_tui.solver.demands import Demand, solver_demands, user_demands
+from tiling_tui.solver.demands import Demand, exceeded_capacity, solver_demands, user_demands
 from tiling_tui.solver.judging import constraint_finding, evidence_for, offering
-from tiling_tui.solver.repair.edits import DocumentEdit, as_written, assignment, joined, value_edit
+from tiling_tui.solver.repair.edits import MOST_NAMED, DocumentEdit, as_written, assignment, joined, value_edit
 from tiling_tui.solver.repair.options import Resort, problem_options
 from tiling_tui.solver.repair.repairs import (
     Goal,
@@ -29,9 +30,11 @@ from tiling_tui.solver.smt.mus import Mus, has_tiling, independent_muses, mus_by
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
 from tiling_tui.solver.smt.z3_solver import Undecided
 from tiling_tui.terms.arithmetic import round_up
+from tiling_tui.terms.intervals import span
 
 MOST_PADDING_FOR_SPEED = 1.05
 CRAWLING_SLOWDOWN = 100
+MOST_ASKED = 20
 
 
 class Explanation(NamedTuple):
@@ -43,20 +46,26 @@ class Explanation(NamedTuple):
 
 def explain_unsat(case: Case, budget: Budget) -> Explanation:
     """The problem is already proved to have no tiling. Where Z3 cannot say why, the exact search is asked instead."""
-    budget.begin("explaining")
+    budget.begin("explaining", 0.35)
     search, conflicts, notes = _ask_z3(case, budget)
-    remedies: list[Remedy] = []
+    is_hard, was_cut_short = not conflicts or budget.should_stop(), budget.should_stop()
+    rough: list[Remedy] = []
+    if is_hard:
+        # Z3 finds this problem hard, so a rough repair is secured before anything better is looked for.
+        budget.begin("repairing", 0.5)
+        rough = _remedies_by_search(case, conflicts, budget)
     if not conflicts:
-        budget.begin("explaining")
-        conflicts = [mus_by_search(case.problem, budget)]
-        # Z3 finds this problem hard, so a rough repair is secured before it is asked for a better one.
-        remedies = _remedies_by_search(case, conflicts, budget)
-    budget.begin("repairing")
+        budget.begin("explaining", 0.5)
+        plain = exceeded_capacity(case.problem)
+        conflicts = [Mus((plain[0],), *plain, is_least=True) if plain else mus_by_search(case.problem, budget)]
+    budget.begin("repairing", 1.0 if rough else 0.65)
     nearest = search.remedies([demand for conflict in conflicts for demand in conflict.demands]) if search else []
-    remedies = _crawling_ones_last(_with_faster_ones(case, nearest, budget)) or remedies
-    if budget.should_stop():
+    remedies = _crawling_ones_last(_with_faster_ones(case, nearest, budget)) or rough
+    if was_cut_short or budget.should_stop():
         notes = [finding("explanation-incomplete", variant="stopped")]
-    remedies = remedies or _remedies_by_search(case, conflicts, budget)
+    if not remedies:
+        budget.begin("repairing")
+        remedies = _remedies_by_search(case, conflicts, budget)
     findings = [
         _conflict_finding(case, conflict, fixes_about(remedies, [d.path for d in conflict.users] if place else None))
         for place, conflict in enumerate(conflicts)
@@ -118,20 +127,28 @@ def _padded_further(edit: DocumentEdit) -> DocumentEdit:
 
 
 def _remedies_by_search(case: Case, conflicts: Sequence[Mus], budget: Budget) -> list[Remedy]:
-    """Keeps each pin and condition that still leaves a tiling, and drops the others."""
-    budget.begin("repairing")
-    kept: list[Demand] = []
-    edits: list[DocumentEdit] = []
-    try:
-        for demand in user_demands(case.problem):
-            paths = {wanted.path for wanted in (*kept, demand)}
-            is_known_to_fail = any(all(user.path in paths for user in conflict.users) for conflict in conflicts)
-            if not is_known_to_fail and has_tiling(with_only(case.problem, [*kept, demand]), budget):
-                kept.append(demand)
-            else:
-                edits.append(dropped(case.problem, demand))
-    except Undecided:
-        return []
+    """Keeps the pins and conditions that are seen to leave a tiling, and drops the others.
+
+    They are tried in halves, each for a part of the time, since one of them alone may be too hard to search.
+    """
+    everyone, kept = user_demands(case.problem), list[Demand]()
+    pending = [everyone[: len(everyone) // 2], everyone[len(everyone) // 2 :]]
+    trying = budget.part(0.7)
+    while pending and not trying.should_stop():
+        group = pending.pop(0)
+        paths = {demand.path for demand in (*kept, *group)}
+        is_known_to_fail = any(all(user.path in paths for user in conflict.users) for conflict in conflicts)
+        with suppress(Undecided):
+            if (
+                group
+                and not is_known_to_fail
+                and has_tiling(with_only(case.problem, [*kept, *group]), trying.part(0.4))
+            ):
+                kept += group
+                continue
+        if len(group) > 1:
+            pending += [group[: len(group) // 2], group[len(group) // 2 :]]
+    edits = [dropped(case.problem, demand) for demand in everyone if demand not in kept]
     return list(filter(None, [try_edits(case, partial(solved_outcome, budget=budget), edits, Resort.FIRST)]))
 
 
@@ -145,15 +162,20 @@ def dropped(problem: Problem, demand: Demand) -> DocumentEdit:
 def _conflict_finding(case: Case, conflict: Mus, fixes: Sequence[Fix]) -> Finding:
     evidence, facts = evidence_for(case, conflict.demands), _conflict_facts(case.problem, conflict)
     asked = list(_asked(case.problem, conflict))
+    if len(asked) > MOST_ASKED:
+        asked = [*asked[:MOST_NAMED], text("logic.more", count=len(asked) - MOST_NAMED)]
     blamed = conflict.blamed
     if blamed is None or blamed.path or conflict.closest is None:
         cause = cause_of_status("unsat") if blamed is None else "conditions-conflict"
         variant = "asked" if blamed is None and asked else "alone" if len(asked) == 1 else None
+        if blamed and _rests_on_the_space(conflict):
+            variant = "searched"
         return finding(cause, facts | {"asked": asked}, variant=variant, evidence=evidence, functions=offering(fixes))
 
     broken = constraint_finding(blamed.constraint, conflict.closest, evidence, fixes)
     framing = _framing(case.problem, conflict, blamed)
-    message = text(f"logic.conflict.{framing}", asked=asked, broken=broken.message)
+    is_searched_only = _rests_on_the_space(conflict)
+    message = text(f"logic.conflict.{framing}{'_searched' * is_searched_only}", asked=asked, broken=broken.message)
     # Beside a capacity, the alignments that only set the smallest block would be noise.
     telling = [d for d in conflict.demands if not d.path and (d.constraint.needed or not blamed.constraint.needed)]
     if framing != "shape" and (others := [cause for cause in _causes(telling) if cause != broken.cause]):
@@ -161,6 +183,11 @@ def _conflict_finding(case: Case, conflict: Mus, fixes: Sequence[Fix]) -> Findin
         message = text("logic.conflict.others", first=message, rules=rules)
     message = joined("logic.join.sentences", [message, *_own_figures(case.problem, blamed)])
     return replace(broken, message=message, facts={**broken.facts, **facts})
+
+
+def _rests_on_the_space(conflict: Mus) -> bool:
+    """Then a legal tiling may exist all the same, which `check` would accept."""
+    return any(demand.origin in ("space", "range") for demand in conflict.demands)
 
 
 def _own_figures(problem: Problem, blamed: Demand) -> Iterator[Text]:

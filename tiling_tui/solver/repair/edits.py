@@ -13,8 +13,13 @@ from tiling_tui.operators.problems import SCHEDULES
 from tiling_tui.solver.demands import Path
 from tiling_tui.solver.repair.trials import Outcome
 
-Kind = Literal["hardware", "extended", "value", "condition", "buffer_count", "buffer_bytes", "tails", "shape", "sizes"]
+Kind = Literal[
+    "hardware", "extended", "value", "condition", "buffer_count", "buffer_bytes", "tails", "shape", "sizes", "limit"
+]
 """`value` is a pin or a field of a tiling."""
+
+MOST_NAMED = 8
+"""Conditions in one sentence."""
 
 _LISTED_AS = {"value": "to", "hardware": "to", "drop_value": "name", "shape": "padded"}
 _PARTS_IN_A_KERNEL = {
@@ -98,7 +103,9 @@ def assignment(field: str, value: Any) -> Text:
 
 def joined(key: str, parts: Sequence[Any]) -> Any:
     """Deferred texts, one after another, with what the catalogue's `key` puts between two."""
-    return reduce(lambda first, second: Text(key, {"first": first, "second": second}), parts)
+    if len(parts) == 1:
+        return parts[0]
+    return Text(key, {"first": joined(key, parts[: len(parts) // 2]), "second": joined(key, parts[len(parts) // 2 :])})
 
 
 def _inner(holder: Any, key: str | int) -> Any:
@@ -115,6 +122,8 @@ def _titles(edits: Sequence[DocumentEdit]) -> Iterator[Text]:
         if wording in _LISTED_AS:
             changes = [Text(f"logic.change.{_LISTED_AS[wording]}", edit._asdict()) for edit in alike]
             yield text(f"logic.title.{wording}", changes=changes)
+        elif wording == "drop_condition" and len(alike) > MOST_NAMED:
+            yield text("logic.title.drop_conditions", count=len(alike))
         else:
             yield from (Text(f"logic.title.{wording}", edit._asdict()) for edit in alike)
 
@@ -125,8 +134,11 @@ def _kernel_changes(edits: Sequence[DocumentEdit]) -> Iterator[Text]:
     for part, fields in _PARTS_IN_A_KERNEL.items():
         if changes := [_value_change(edit) for edit in values if edit.name in fields]:
             yield text(f"logic.kernel.part.{part}", changes=changes)
+    if len(drops := [edit for edit in edits if edit.wording == "drop_condition"]) > MOST_NAMED:
+        yield text("logic.kernel.drop_conditions", count=len(drops))
+        edits = [edit for edit in edits if edit.wording != "drop_condition"]
     for edit in edits:
-        if edit.kind not in ("value", "hardware"):
+        if edit.kind not in ("value", "hardware", "limit"):
             rules_out_tails = edit.wording == "drop_condition" and "%" in edit.old
             yield Text(f"logic.kernel.{'drop_divisibility' if rules_out_tails else edit.wording}", edit._asdict())
 

@@ -7,7 +7,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from tiling_tui.core.findings import Fix, Repair
-from tiling_tui.operators.problems import Problem
+from tiling_tui.operators.problems import DEFAULT_TIMEOUT_MS, Problem
 from tiling_tui.solver.demands import Demand, Path, pin_demands
 from tiling_tui.solver.repair.edits import DocumentEdit, fix_of, patch_of
 from tiling_tui.solver.repair.mcs import Mcs, McsSearch, OptionSet
@@ -133,8 +133,13 @@ def try_edits(
 ) -> Remedy | None:
     patch = patch_of(case.reading, edits)
     problem = case.patched(patch) if edits else None
-    if problem is None or (outcome := outcome_of(problem)) is None:
+    if problem is None:
         return None
+    if (outcome := outcome_of(problem)) is None:
+        if problem.tiling is not None or not 0 < problem.timeout_ms < DEFAULT_TIMEOUT_MS:
+            return None
+        longer = DocumentEdit("limit", ("timeout_ms",), "timeout_ms", problem.timeout_ms, DEFAULT_TIMEOUT_MS)
+        return try_edits(case, outcome_of, [*edits, longer], resort)
     return Remedy(tuple(edits), resort, fix_of(edits, patch, outcome, problem.handles_tails))
 
 

@@ -36,7 +36,7 @@ def tiling_remedies(case: Case, judgement: Judgement, best: Candidate | None, bu
             [*judgement.broken, *(u.demand for u in judgement.reserved)]
         )
     nearest = [remedy for remedy in remedies if remedy.resort == Resort.FIRST]
-    solvers = _solvers_remedy(case, judgement, chosen, best) if best else None
+    solvers = solvers_remedy(case, judgement, best) if best else None
     if solvers and is_much_faster(solvers, nearest):
         remedies.insert(len(nearest), solvers)
     return remedies
@@ -59,8 +59,8 @@ def _derived_edits(judgement: Judgement, chosen: Tiling, mcs: Mcs) -> Sequence[D
     return _edits_towards(judgement, mcs.point, [field for field in judgement.tiling if field not in chosen])
 
 
-def _solvers_remedy(case: Case, judgement: Judgement, chosen: Tiling, best: Candidate) -> Remedy | None:
-    for fields in (chosen, judgement.tiling):
+def solvers_remedy(case: Case, judgement: Judgement, best: Candidate) -> Remedy | None:
+    for fields in (_chosen_fields(case.problem, judgement), judgement.tiling):
         edits = _edits_towards(judgement, best.tiling, list(fields))
         if remedy := try_edits(case, judged_outcome, edits, Resort.FIRST):
             return remedy._replace(fix=remedy.fix._replace(title=text("logic.title.solvers")))

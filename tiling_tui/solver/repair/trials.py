@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from math import inf
 from typing import Any, NamedTuple
 
 from tiling_tui.chips.table import Chip
@@ -15,6 +16,8 @@ from tiling_tui.operators.problems import Problem, Tiling
 
 TRIAL_PATIENCE_S = 1.0
 """Of CPU time. A repair is proved by any tiling, so the hunt for the best one may not hold up the explanation."""
+LIMIT_MARGIN = 4
+"""A busy machine may be this many times slower."""
 
 Outcome = Mapping[str, Any]
 """What a verified fix leads to: the result fields and `time_us`."""
@@ -40,9 +43,11 @@ class Case(NamedTuple):
 
 
 class _Trial(Control):
-    def __init__(self, budget: Control) -> None:
+    def __init__(self, budget: Control, limit_ms: int) -> None:
+        """A tiling must turn up well within the document's own limit, or the repair would time out when applied."""
         super().__init__()
         self._budget, self._has_tiling = budget, False
+        self._too_late_at = time.thread_time() + (limit_ms / 1000 / LIMIT_MARGIN or inf)
         self._enough_at = time.thread_time() + TRIAL_PATIENCE_S
 
     def report(self, progress: Progress) -> None:
@@ -52,12 +57,14 @@ class _Trial(Control):
         self._budget.raise_if_cancelled()
 
     def should_stop(self) -> bool:
-        return self._budget.should_stop() or (self._has_tiling and time.thread_time() >= self._enough_at)
+        return self._budget.should_stop() or time.thread_time() >= (
+            self._enough_at if self._has_tiling else self._too_late_at
+        )
 
 
 def solved_outcome(problem: Problem, budget: Control) -> Outcome | None:
     operator = operator_for(problem)
-    best = operator.search(_Trial(budget)).best
+    best = operator.search(_Trial(budget, problem.timeout_ms)).best
     return outcome_of(operator, best.tiling, best.estimate) if best else None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import isqrt
 from typing import Any
 
+from tiling_tui.core.control import Control
 from tiling_tui.solver.smt.z3_solver import Answer, Undecided
 from tiling_tui.terms.intervals import span
 from tiling_tui.terms.symbolic import Claim, Node, Term
@@ -15,13 +16,15 @@ MOST_SPLITS = 120
 
 
 class Bounder:
-    def __init__(self, unknowns: dict[str, Term]) -> None:
-        self._unknowns = unknowns
+    def __init__(self, unknowns: dict[str, Term], budget: Control) -> None:
+        self._unknowns, self._budget = unknowns, budget
         self._ends: dict[tuple[str | int, ...], tuple[int, int]] = {}
 
     def core_against(self, suspects: Sequence[Claim], claims: Sequence[Claim]) -> frozenset[int] | None:
         """A suspect that fails everywhere within the bounds that the other claims set, with those claims."""
         for suspect in (suspect for suspect in suspects if len(suspect.unknowns) > 1):
+            if self._budget.should_stop():
+                raise Undecided
             bounding = {name: _about_only(name, claims) for name in suspect.unknowns}
             box = {name: span(*self._narrowed(name, own)) for name, own in bounding.items()}
             core = frozenset({suspect.key, *(claim.key for own in bounding.values() for claim in own)})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tiling_tui.core.control import Control
 from tiling_tui.operators.interface import Constraint, Values, operator_for
 from tiling_tui.operators.problems import Problem, Tiling
-from tiling_tui.solver.demands import Demand, holds, solver_demands
+from tiling_tui.solver.demands import Demand, exceeded_capacity, holds, solver_demands
 from tiling_tui.solver.smt.session import Domains, Point, Session, key_of
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
 from tiling_tui.solver.smt.z3_solver import Answer, Undecided
@@ -127,7 +127,7 @@ def feasibility(problem: Problem, budget: Control) -> Feasibility:
         model = Model(problem, domains_for([problem]), budget)
         values = model.ask(model.clauses(solver_demands(problem, operator_for(problem)))).values
     except (Undecided, Z3Unavailable):
-        return Feasibility()
+        return Feasibility(is_refuted=exceeded_capacity(problem) is not None)
     if values is None:
         return Feasibility(is_refuted=True)
     return Feasibility({field: values[field] for field in problem.result_fields})

@@ -10,6 +10,7 @@ from tiling_tui.core.control import Control
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.solver.demands import Demand, user_demands
+from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.model import Clause, Model
 from tiling_tui.solver.smt.nearest import least
 from tiling_tui.solver.smt.session import Point
@@ -154,14 +155,19 @@ def _as_many_as_hold(model: Model, kept: Sequence[Clause], wanted: Sequence[Clau
     return wanted
 
 
-def mus_by_search(problem: Problem, budget: Control) -> Mus:
+def mus_by_search(problem: Problem, budget: Budget) -> Mus:
     """For when Z3 gives up: the fewest pins and conditions with which the exact search still finds nothing."""
     kept = user_demands(problem)
-    with suppress(Undecided):
-        for suspect in reversed(kept):
-            rest = [demand for demand in kept if demand is not suspect]
-            if not has_tiling(with_only(problem, rest), budget):
+    pending = [kept]
+    while pending and not budget.should_stop():
+        suspects = pending.pop()
+        rest = [demand for demand in kept if demand not in suspects]
+        with suppress(Undecided):
+            if suspects and not has_tiling(with_only(problem, rest), budget.part(0.5)):
                 kept = rest
+                continue
+        if len(suspects) > 1:
+            pending += [suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]]
     return Mus(tuple(kept))
 
 

@@ -40,7 +40,7 @@ class Session:
         self._home = {name: min(max(likely.get(name, low), low), high) for name, (low, high) in domains.items()}
         self._recent: list[Point] = []
         self._budget = budget
-        self._bounder = Bounder(self.unknowns)
+        self._bounder = Bounder(self.unknowns, budget)
         self._z3 = Z3Solver(self.unknowns)
 
     @property
@@ -57,6 +57,8 @@ class Session:
         point = min(starts, key=lambda start: len(_broken(claims, start)))
         shown: dict[int, Claim] = {}
         while broken := _broken(claims, point):
+            if self._budget.should_stop():
+                raise Undecided
             # Once, the other claims are tried too: a plain conflict among them spares Z3 a subtle one here.
             if core := self._bounder.core_against(broken if shown else [*broken, *claims], claims):
                 return Answer(None, core)
@@ -110,7 +112,7 @@ class Session:
     def _decide(self, claims: Sequence[Claim], effort: int) -> Answer:
         if self._budget.should_stop():
             raise Undecided
-        return self._z3.decide(claims, effort)
+        return self._z3.decide(claims, effort, self._budget)
 
 
 def _broken(claims: Iterable[Claim], point: Point) -> list[Claim]:

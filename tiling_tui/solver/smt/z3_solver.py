@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
+from tiling_tui.core.control import Control
 from tiling_tui.solver.smt.z3_loader import load_z3
 from tiling_tui.terms.arithmetic import Number
 from tiling_tui.terms.symbolic import MEANINGS, Claim, Node, Term, bounds
@@ -17,6 +18,7 @@ class Encoder:
     def __init__(self, context: Any) -> None:
         self._z3, self._context = load_z3(), context
         self._encoded: dict[int, Any] = {}
+        self._gates = 0
 
     def encode(self, node: Node) -> Any:
         if node.key not in self._encoded:
@@ -46,6 +48,10 @@ class Encoder:
 
     def _number(self, term: Term) -> Any:
         width = _width(term)
+        if term.operation in ("*", "//", "%"):
+            self._gates += _width(term, *term.operands) ** 2
+            if self._gates > MOST_GATES:
+                raise Undecided
         match term.operation, term.operands:
             case name, ():
                 return self._z3.BitVec(name, width, self._context)
@@ -91,6 +97,9 @@ def _width(*numbers: Number) -> int:
 
 
 WATCH_INTERVAL_S = 0.02
+MOST_GATES = 100_000
+"""Products and quotients take the square of their bits. This many keep Z3 under about 150 MB."""
+NO_TIMEOUT = 2**32 - 1
 
 
 class Undecided(Exception):
@@ -125,13 +134,15 @@ class Z3Solver:
         statistics = self._solver.statistics()
         return int(statistics.get_key_value("rlimit count")) if self._switches else 0
 
-    def decide(self, claims: Sequence[Claim], effort: int) -> Answer:
+    def decide(self, claims: Sequence[Claim], effort: int, budget: Control | None = None) -> Answer:
         """The values are those of the unknowns that these claims name.
 
         `effort` is in Z3's resource units. Unlike a time limit, it gives the same answer on every machine.
         """
-        self._solver.set(rlimit=effort)
-        verdict = self._check([self._switch(claim) for claim in claims])
+        switches = [self._switch(claim) for claim in claims]
+        left_ms = max(int(budget.limit_ms - budget.elapsed_ms), 1) if budget and budget.limit_ms else NO_TIMEOUT
+        self._solver.set(rlimit=effort, timeout=left_ms)
+        verdict = self._check(switches)
         if verdict == self._z3.Z3_L_TRUE:
             model, names = self._solver.model(), sorted({name for claim in claims for name in claim.unknowns})
             return Answer({name: self._encoder.value_of(self._unknowns[name], model) for name in names})

@@ -60,6 +60,7 @@ def _search_blocks(context: SearchContext) -> None:
     for bound_us, m, n, loose_reach, narrowed in blocks:
         if bound_us >= best.cutoff_us:
             return
+        best.start_block(m.base, n.base)
         reach = reach_under(context, m.base, n.base, loose_reach, narrowed)
         if reach and block_bound(context, m, n, reach) < best.cutoff_us:
             ShareSearch(context, m, n, reach, narrowed).run()

@@ -29,6 +29,11 @@ class TimedTiling(NamedTuple):
     tiling: dict[str, int]
 
 
+def _kind(base_m: int, base_n: int) -> tuple[int, int]:
+    """Each side's nearest power of two. Blocks of one kind ask much the same of a kernel, and only the best is kept."""
+    return (base_m * base_m).bit_length() // 2, (base_n * base_n).bit_length() // 2
+
+
 class BestFound:
     def __init__(self, control: Control, optimize: bool, runners_up: bool) -> None:
         self._control, self._optimize = control, optimize
@@ -41,8 +46,8 @@ class BestFound:
         self._checks = 0
 
     def offer(self, time_us: float, tiling: dict[str, int]) -> None:
-        block = tiling["base_m"], tiling["base_n"]
-        others = [entry for entry in self.entries if (entry.tiling["base_m"], entry.tiling["base_n"]) != block]
+        kind = _kind(tiling["base_m"], tiling["base_n"])
+        others = [entry for entry in self.entries if _kind(entry.tiling["base_m"], entry.tiling["base_n"]) != kind]
         place = sum(entry.time_us * REAL_GAIN <= time_us for entry in others)
         self.entries = [*others[:place], TimedTiling(time_us, tiling), *others[place:]][: self._places]
         self.cutoff_us = min(self._entry_fee_us(), time_us * REAL_GAIN)
@@ -51,6 +56,11 @@ class BestFound:
 
     def expect_blocks(self, rising_bounds: list[float]) -> None:
         self._block_bounds = rising_bounds
+
+    def start_block(self, base_m: int, base_n: int) -> None:
+        """It has to beat any tiling of its own kind."""
+        alike = (e for e in self.entries if _kind(e.tiling["base_m"], e.tiling["base_n"]) == _kind(base_m, base_n))
+        self.cutoff_us = min([self.cutoff_us, *(entry.time_us * REAL_GAIN for entry in alike)])
 
     def finish_block(self) -> None:
         self._blocks_done += 1
