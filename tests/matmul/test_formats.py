@@ -73,17 +73,33 @@ FULL_L1 = {"base_n": 128, "base_k": 128, "step_ka": 8, "step_kb": 8, "depth_a1":
     [
         ({"soc": A950}, {"base_m": 256}, []),
         ({"soc": A950, "has_bias": True}, {"base_m": 16, "base_n": 1024, "base_k": 16}, []),
-        ({"soc": A950, "has_bias": True}, {"base_m": 16, "base_n": 1040, "base_k": 16, "db_l0b": 1}, ["bias-table-overflow"]),
+        (
+            {"soc": A950, "has_bias": True},
+            {"base_m": 16, "base_n": 1040, "base_k": 16, "db_l0b": 1},
+            ["bias-table-overflow"],
+        ),
         (MX, {"base_k": 96}, ["mx-k-unaligned"]),
         (MX, {"single_core_k": 2080, "single_core_m": 4096}, ["mx-k-unaligned"]),
-        (MX, {"single_core_k": 2112, "single_core_m": 4096, "step_ka": 1, "depth_a1": 2, "step_kb": 1, "depth_b1": 2}, []),
+        (
+            MX,
+            {"single_core_k": 2112, "single_core_m": 4096, "step_ka": 1, "depth_a1": 2, "step_kb": 1, "depth_b1": 2},
+            [],
+        ),
         (MX | {"mx": False}, FULL_L1, []),
         (MX, FULL_L1, ["l1-overflow"]),
         ({"dtype": "int4", "c_dtype": "int32"}, {"base_k": 256}, []),
-        ({"dtype": "int4", "c_dtype": "int32"}, {"base_k": 320, "step_ka": 1, "step_kb": 1, "depth_a1": 2, "depth_b1": 2}, ["l0b-overflow"]),
+        (
+            {"dtype": "int4", "c_dtype": "int32"},
+            {"base_k": 320, "step_ka": 1, "step_kb": 1, "depth_a1": 2, "depth_b1": 2},
+            ["l0b-overflow"],
+        ),
         ({"b_format": "NZ"}, {"single_core_n": 1032}, ["nz-unaligned"]),
         ({"b_format": "NZ"}, {"single_core_n": 1040, "single_core_m": 1025}, []),
-        ({"soc": "Ascend310P3", "dtype": "int8"}, {"single_core_k": 2048, "single_core_m": 4096}, ["split-k-no-atomic-add"]),
+        (
+            {"soc": "Ascend310P3", "dtype": "int8"},
+            {"single_core_k": 2048, "single_core_m": 4096},
+            ["split-k-no-atomic-add"],
+        ),
         ({"soc": "Ascend310P3"}, {"single_core_k": 2048, "single_core_m": 4096}, []),
     ],
 )

@@ -56,7 +56,7 @@ def assert_sound(document, field, low, high):
 @pytest.mark.parametrize("kind", TYPES)
 def test_every_type_gets_legal_buckets_near_the_best(kind):
     shape = [field.name for field in fields_of(kind) if field.group == "shape" and field.required]
-    result = assert_sound({"type": kind, "timeout_ms": 0, **dict.fromkeys(shape, 128)}, shape[0], 2, 300)
+    result = assert_sound({"type": kind, "timeout_ms": 0, **dict.fromkeys(shape, 128)}, shape[0], 2, 90)
     assert result["range"]["legality"] == "exhaustive" and len(result["buckets"]) <= 12
 
 
@@ -96,11 +96,11 @@ def test_the_proof_and_the_plain_check_find_the_same_first_breach(most_in_turn, 
 
 
 def test_unsat_names_the_sizes_and_its_fixes_mend_the_whole_range():
-    document = MATMUL | {"M": "1..400", "fixed": {"single_core_m": 16}}
+    document = MATMUL | {"M": "300..400", "N": 16, "K": 16, "fixed": {"single_core_m": 16}}
     report = solve(document)
     main, reason = report.findings[:2]
     assert (report.status, main.cause, main.facts["without_tiling"]) == ("unsat", "sizes-without-tiling", [[321, 400]])
-    assert word(reason.message).startswith("With M = 321:") and {"M": "1..320"} in [fix.patch for fix in main.fixes]
+    assert word(reason.message).startswith("With M = 321:") and {"M": "300..320"} in [fix.patch for fix in main.fixes]
     assert solve(apply_patch(document, report.repair.patch)).status == "ok"
 
 

@@ -30,7 +30,6 @@ from tiling_tui.solver.smt.mus import Mus, has_tiling, independent_muses, mus_by
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
 from tiling_tui.solver.smt.z3_solver import Undecided
 from tiling_tui.terms.arithmetic import round_up
-from tiling_tui.terms.intervals import span
 
 MOST_PADDING_FOR_SPEED = 1.05
 CRAWLING_SLOWDOWN = 100

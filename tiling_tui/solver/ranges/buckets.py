@@ -28,6 +28,7 @@ MOST_SOLVED_IN_TURN = 64
 """A range with no more sizes has every one solved."""
 FIRST_SAMPLES = 64
 MOST_DIPS = 64
+PROBES_IN_A_GAP = 12
 SMALLEST_RISE = 1.002
 """A tiling that is just within the tolerance is not doubted again until its time has risen this much."""
 RATIO_DIGITS = 3
@@ -74,6 +75,11 @@ def sample_of(sizes: Sequence[int]) -> list[int]:
     others = FIRST_SAMPLES - len(wanted)
     wanted += [int(low * (high / low) ** ((step + rng.random()) / others)) for step in range(others)]
     return sorted({low, high, *(sizes[min(bisect_left(sizes, size), len(sizes) - 1)] for size in wanted)})
+
+
+def _probes(sizes: Sequence[int]) -> Sequence[int]:
+    """A tiling's time need not rise steadily, so it is looked at along the way and not only at the end."""
+    return sizes[:: -ceil(len(sizes) / PROBES_IN_A_GAP)][::-1]
 
 
 class BucketSearch:
@@ -172,9 +178,13 @@ class BucketSearch:
         if not between or self._limit == inf:
             return solved
         allowed = max(self._limit * self._best_us[size], self._time(scheme, size) * SMALLEST_RISE)
-        if self._time(scheme, between[-1]) <= allowed:
-            return solved
-        return between[bisect_left(between, True, key=lambda other: self._time(scheme, other) > allowed)]
+        passed = size
+        for probe in _probes(between):
+            if self._time(scheme, probe) > allowed:
+                run = self._between(passed + 1, probe)
+                return run[bisect_left(run, True, key=lambda other: self._time(scheme, other) > allowed)]
+            passed = probe
+        return solved
 
     def _merely_legal(self, first: int | None) -> Iterator[tuple[Scheme, int, int]]:
         """Once time is up, the sizes that are already solved decide, and only legality is still made sure of."""
@@ -251,8 +261,9 @@ class BucketSearch:
             # Each solved size vouches for those up to the next.
             ends = [*(self._sizes[bisect_left(self._sizes, size) - 1] for size in solved[1:]), last]
             ratios = [
-                max(self._time(scheme, s), self._time(scheme, end)) / self._best_us[s]
-                for s, end in zip(solved, ends, strict=True)
+                self._time(scheme, probe) / self._best_us[size]
+                for size, end in zip(solved, ends, strict=True)
+                for probe in (size, *_probes(self._between(size, end)))
             ]
             worst = ceil(max(*ratios, 1) * 10**RATIO_DIGITS - 1e-6) / 10**RATIO_DIGITS
             is_settled = settled_up_to is None or last <= settled_up_to
