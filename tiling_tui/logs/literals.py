@@ -45,7 +45,7 @@ def _group(tokens: Iterator[re.Match[str]]) -> _Part:
             inner = _group(tokens)
             branches[-1].append(_Part(set(), set()) if token["look"] else inner)
         else:
-            is_listed = re.fullmatch(r"[\w :=,]+", token["set"] or "", re.ASCII)
+            is_listed = re.fullmatch(r"-?[\w :=,.!]+", token["set"] or "", re.ASCII)
             texts = {token["text"].lower().removeprefix("\\") or "\\"} if token["text"] else set()
             spellings = set(token["set"].lower()) if is_listed else texts
             branches[-1].append(_repeated(_Part(spellings, spellings), token["repeat"]))
