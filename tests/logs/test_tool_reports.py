@@ -11,6 +11,7 @@ from tiling_tui.core.rulebook import rule_book
 from tiling_tui.jobs.symptoms import follow_symptom
 from tiling_tui.logs.blocks import BLOCK_BYTES
 from tiling_tui.logs.codes import all_record_codes, describe_record
+from tiling_tui.logs.frames import source_line
 
 HEADER = "/usr/local/Ascend/cann-9.0/aarch64-linux/asc/impl/basic_api/kernel_operator_data_copy_impl.h"
 
@@ -66,9 +67,9 @@ def test_the_source_line_is_quoted_from_the_file_whose_path_ends_most_alike(tmp_
     for side in ("op_host", "op_kernel"):
         (tmp_path / side).mkdir()
         (tmp_path / side / "scale.cpp").write_text(f"// first\n  Copy({side});\n")
-    assert main_finding(sanitizer(), source_folders=[tmp_path]).evidence[-1].text == "Copy(op_kernel);"
+    assert source_line("/build/op_kernel/scale.cpp", 2, [tmp_path]).text == "Copy(op_kernel);"
     assert main_finding(sanitizer(file=tmp_path / "op_host/scale.cpp")).evidence[-1].text == "Copy(op_host);"
-    assert main_finding(sanitizer(file="scale.cpp"), source_folders=[tmp_path]).evidence[-1].file == "job.log"
+    assert source_line("scale.cpp", 2, [tmp_path]) is None
 
 
 DIED = ["[ERROR][AIV_0][pid 7] error happened! =========", "SIGSEGV Signal (Invalid memory reference) catched, x"]

@@ -103,7 +103,7 @@ def test_the_guide_has_twelve_symptoms_with_steps_commonest_first():
     ("symptom", "given", "shown"),
     [
         ("wrong-results", vector(17000, 8, 8, 2, 128), "dropped-tail"),
-        ("too-slow", vector(2**24, 8, 8192, 2, 128), "low-ub-use"),
+        ("too-slow", vector(2**24, 8, 8192, 2, 128), "faster-tiling"),
         ("overrun", TOO_LARGE, "access-past-buffer"),
         ("unaligned-address", vector(16000, 8, 10, 2, 100), "access-misaligned"),
     ],

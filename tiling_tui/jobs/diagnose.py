@@ -1,8 +1,10 @@
 """Explains a failure from its logs and, when one is given, from its tiling."""
 
+import re
 import shlex
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,48 +15,87 @@ from tiling_tui.core.control import Control, Progress
 from tiling_tui.core.findings import Finding, Report, by_severity, errors
 from tiling_tui.core.rulebook import FixFunctions, finding
 from tiling_tui.core.source import Source
-from tiling_tui.jobs.diagnosis import Diagnosis
-from tiling_tui.logs.files import Log, LogFile, log_files, unread_findings
+from tiling_tui.jobs.diagnosis import Diagnosis, GivenProject
+from tiling_tui.logs.files import SOURCE_SUFFIXES, Log, LogFile, first_chunks, log_files, unread_findings
 from tiling_tui.logs.log_findings import Setting, find_plog, join_input, log_findings, read_plog, shrink_block
 from tiling_tui.logs.plogs import Plog, newest_plogs, plog_folders, plogs_of
 from tiling_tui.logs.ranking import STATUS, Suspect, suspects
 from tiling_tui.logs.scan import Scanner, Sightings
 
+_MAY_HOLD_A_TABLE = re.compile(r"(?i)\.(?:csv|tsv|tar|tgz|zip)\b")
+_TABLE_WORDS = re.compile(rb"(?i)duration|cycles")
+_HEADER_BYTES = 64 * 1024
 _SAME_RUN_S = 36 * 3600
 """A plog's last write against the time in the log. It allows for a log that was written in another time zone."""
+
+
+Given = Source | Mapping[str, Any] | GivenProject
 
 
 def diagnose(
     logs: Sequence[Log],
     *,
-    given: Source | Mapping[str, Any] | None = None,
+    given: Given | None = None,
     chip: Chip | None = None,
     control: Control | None = None,
-    source_folders: Sequence[Path] = (),
-) -> Report[Diagnosis]:
-    """`given` is a problem with its tiling. The files that a stack names are looked for in `source_folders` too."""
+    baseline: Sequence[Log] = (),
+) -> Report[Any]:
+    """`given` is a problem with its tiling, or an operator. The detail is a `Diagnosis`, or a profile's own."""
     control = control or Control()
     if not logs:
         return _no_log()
+    control.report(Progress("scanning", 0))
+    logs, starts = first_chunks(logs, _MAY_HOLD_A_TABLE.search)
+    if baseline or any(map(_starts_a_table, starts)):
+        return _read_profile(logs, given, baseline, chip, control)
     if given is None:
-        return _read_logs(logs, chip, control, source_folders, has_input=False)
-    from tiling_tui.jobs.join_tiling import chip_of, join_tiling  # The solver is loaded only when it has work.
+        return _read_logs(logs, chip, control)
+    # The solver and the interpreter are loaded only when they have work.
+    if isinstance(given, GivenProject):
+        from tiling_tui.jobs.join_project import join_project
 
-    report = _read_logs(logs, chip or chip_of(given), control, source_folders, has_input=True)
-    if report.status == "error":
-        return report
-    return join_tiling(report, given, chip=chip, control=control)
+        report = _read_logs(logs, chip, control, given)
+        return report if report.status == "error" else join_project(report, given, chip=chip, control=control)
+    from tiling_tui.jobs.join_tiling import chip_of, join_tiling
+
+    report = _read_logs(logs, chip or chip_of(given), control, given)
+    return report if report.status == "error" else join_tiling(report, given, chip=chip, control=control)
 
 
-def diagnose_process(pid: int, **options: Any) -> Report[Diagnosis]:
+def diagnose_process(pid: int, **options: Any) -> Report[Any]:
     """The same, from the plogs that this host keeps for one process."""
     if plogs := plogs_of([pid]):
         return diagnose([plog.path for plog in plogs], **options)
     return _unusable([finding("log-unreadable", {"pid": pid, "folders": _folder_names()}, variant="pid")])
 
 
+def _starts_a_table(head: bytes) -> bool:
+    if not _TABLE_WORDS.search(head[:_HEADER_BYTES].replace(b"\0", b"")):
+        return False
+    from tiling_tui.profiles.tables import starts_a_table
+
+    return starts_a_table(head)
+
+
+def _read_profile(
+    logs: Sequence[Log], given: Given | None, baseline: Sequence[Log], chip: Chip | None, control: Control
+) -> Report[Any]:
+    """A crash in a log beside the tables comes first."""
+    from tiling_tui.jobs.profile import diagnose_profile
+
+    report = diagnose_profile(logs, given=given, baseline=baseline, chip=chip, control=control)
+    if report.status == "error" or not (others := report.sure_detail.other_logs):
+        return report
+    logged = _read_logs(others, chip, control)
+    unread = [replace(found, severity="warning") for found in logged.findings if found.cause == "log-unreadable"]
+    faults = errors(logged.findings) if logged.status == "fault" else []
+    findings = by_severity([*faults, *report.findings, *unread])
+    status = "fault" if faults else report.status
+    return replace(report, status=status, findings=findings, fields={**report.fields, **logged.fields})
+
+
 def _read_logs(
-    logs: Sequence[Log], chip: Chip | None, control: Control, source_folders: Sequence[Path], *, has_input: bool
+    logs: Sequence[Log], chip: Chip | None, control: Control, given: Given | None = None
 ) -> Report[Diagnosis]:
     scanner, files = Scanner(chip), log_files(logs)
     seen = _scan(scanner, files, control)
@@ -63,18 +104,37 @@ def _read_logs(
         return _unusable(notes or [finding("log-unreadable", {"file": str(logs[0])}, variant="folder")])
 
     found = suspects(seen, scanner.signatures)
-    functions = _fix_functions(logs, has_input=has_input)
+    functions = _fix_functions(logs, has_input=given is not None)
     if found and 0 < found[0].rank <= STATUS and (plogs := _unread_plogs(seen, found[0], files)):
         found, plog_note = _with_plogs(scanner, seen, found, plogs, control)
         notes.append(plog_note)
         if plog_note.facts["was_read"]:
             functions = {name: function for name, function in functions.items() if name != "find_plog"}
+    source_folders = (
+        [given.path if given.path.is_dir() else given.path.parent] if isinstance(given, GivenProject) else []
+    )
     findings = log_findings(found, seen, Setting(functions, chip, source_folders))
     if not errors(findings) and all(suspect.rank == 0 for suspect in found):
+        if misplaced := _for_another_command(logs):
+            return _unusable([misplaced])
         is_empty = not any(file.bytes_read for file in files)
         findings.append(finding("no-known-fault", variant="empty" if is_empty else None))
     status = "fault" if errors(findings) else "ok"
     return Report(status, by_severity([*findings, *notes]), {"codes": list(seen.codes)})
+
+
+def _for_another_command(logs: Sequence[Log]) -> Finding | None:
+    """Code or a problem in place of the log. A log can quote either, so the file's name must agree."""
+    log = logs[0]
+    if len(logs) > 1 or not isinstance(log, Path) or log.suffix not in (*SOURCE_SUFFIXES, ".json") or not log.is_file():
+        return None
+    from tiling_tui.inputs.files import UnusableFile
+    from tiling_tui.inputs.kinds import identify, wrong_command
+
+    with suppress(UnusableFile):
+        if (subject := identify(log)).kind not in ("batch", "platform"):
+            return wrong_command("diagnose", subject)
+    return None
 
 
 def _scan(scanner: Scanner, files: Sequence[LogFile], control: Control) -> Sightings:

@@ -1,14 +1,23 @@
 """What `diagnose` hands to the screens beside its findings."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tiling_tui.core.findings import Report
 
-if TYPE_CHECKING:  # A log alone needs neither.
+if TYPE_CHECKING:  # A log alone needs none of them.
+    from tiling_tui.cann.project.cases import Request
     from tiling_tui.inputs.problem import Reading
     from tiling_tui.operators.interface import MemoryUse
 
-Verdict = Literal["tiling", "likely_tiling", "two_faults", "legal"]
+Verdict = Literal["tiling", "likely_tiling", "two_faults", "legal", "code", "likely_code", "other_code", "code_only"]
+
+
+class GivenProject(NamedTuple):
+    """An operator's folder or file, with the cases to check."""
+
+    path: Path
+    request: "Request"
 
 
 class Diagnosis(NamedTuple):
@@ -17,9 +26,10 @@ class Diagnosis(NamedTuple):
     memories: "tuple[MemoryUse, ...]" = ()
     """Those worth a map: the ones that overflow, or else UB."""
     verdict: Verdict | None = None
-    """How far the tiling explains the failure."""
+    """How far the tiling, or the code, explains the failure."""
     explains_log: bool = False
     """The first finding is the log's, and the tiling's mistakes that follow it account for it."""
+    project: GivenProject | None = None
 
 
 def diagnosis_of(report: Report) -> Diagnosis:

@@ -11,7 +11,7 @@ from tiling_tui.core.rulebook import finding, matches
 from tiling_tui.core.rulebook_files import Observation, Rule
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
-from tiling_tui.jobs.diagnosis import Diagnosis, Verdict
+from tiling_tui.jobs.diagnosis import Diagnosis, GivenProject, Verdict
 from tiling_tui.jobs.join_tiling import Examined, bad_accesses, examine, memories_to_draw
 from tiling_tui.operators.walks import symptom_findings
 
@@ -32,14 +32,20 @@ def checks_for(name: str) -> list[str]:
 def follow_symptom(
     name: str,
     *,
-    given: Source | Mapping[str, Any] | None = None,
+    given: Source | Mapping[str, Any] | GivenProject | None = None,
     chip: Chip | None = None,
     control: Control | None = None,
 ) -> Report[Diagnosis]:
     """What to check for a symptom in `all_symptoms`, after whatever the tiling in `given` shows of it."""
     cause, checks = all_symptoms()[name].cause, checks_for(name)
+    guide = finding(cause, traits=chip.traits if chip else None)
+    if isinstance(given, GivenProject):
+        from tiling_tui.jobs.join_project import join_project
+
+        joined = join_project(Report("ok", (guide,)), given, chip=chip, control=control or Control())
+        return replace(joined, detail=Diagnosis(verdict="other_code", project=given))
     if given is None or not checks:
-        return Report("ok", (finding(cause, traits=chip.traits if chip else None),))
+        return Report("ok", (guide,))
     examined = examine(given, chip, control)
     checked, guide = examined.report, finding(cause, traits=examined.reading.chip.traits)
     if examined.tiling is None:
@@ -47,7 +53,8 @@ def follow_symptom(
         return Report(status, (*checked.findings, guide), repair=checked.repair, detail=Diagnosis(examined.reading))
 
     shown = [found for check in checks for found in _CHECKS[check](examined)]
-    findings = [*shown, *(found for found in checked.findings if found.severity != "note")]
+    said = {found.cause for found in shown if found.severity != "error"}
+    findings = [*shown, *(found for found in checked.findings if found.severity != "note" and found.cause not in said)]
     if not any(found.severity != "note" for found in shown) and not errors(findings):
         passed = text("logs.remark.checks_passed", checks=[text(f"logs.check.{check}") for check in checks])
         guide = replace(guide, message=text("logs.join.sentences", first=guide.message, second=passed))
@@ -67,7 +74,14 @@ def _check_results(examined: Examined) -> list[Finding]:
 
 
 def _check_speed(examined: Examined) -> list[Finding]:
-    return [found for found in _signs(examined) if found.cause not in _ABOUT_RESULTS]
+    """Whether a faster tiling exists is `check`'s judgement, so that the two never disagree."""
+    from tiling_tui.jobs.profile_input import better_tiling
+
+    signs = [found for found in _signs(examined) if found.cause not in _ABOUT_RESULTS]
+    faster = better_tiling(examined.report) if examined.problem and examined.problem.tiling else None
+    if faster is None:
+        return signs
+    return [faster, *(found for found in signs if found.cause != "low-ub-use" or found.severity != "note")]
 
 
 _CHECKS: dict[str, Callable[[Examined], list[Finding]]] = {

@@ -4,10 +4,10 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from io import BytesIO
 from pathlib import Path, PurePath
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
@@ -28,6 +28,7 @@ class Stream(NamedTuple):
 
     name: str
     stream: IO[bytes]
+    size: int | None = None
 
 
 Log = Path | Source | Stream
@@ -52,7 +53,7 @@ class LogFile:
 
     def __init__(self, log: Log, *, named: bool = True, trouble: Trouble | None = None) -> None:
         self.log = Stream(log.name, BytesIO(log.text.encode(errors="replace"))) if isinstance(log, Source) else log
-        self._named = named
+        self.named = named
         self.name = str(log) if isinstance(log, Path) else log.name
         self.troubles = [trouble] if trouble else []
         self.size = 0 if trouble else _size(self.log)
@@ -65,8 +66,9 @@ class LogFile:
             return
         try:
             with self.log.open("rb") if isinstance(self.log, Path) else nullcontext(self.log.stream) as stream:
-                reader = _Reader(stream, self.name, self.troubles.append, self._count)
-                yield from self._parts(reader, named=self._named, depth=0)
+                reader = _Reader(stream, self.name, self._count)
+                yield from self._parts(reader, named=self.named, depth=0)
+                self.troubles += filter(None, [stream.trouble] if isinstance(stream, _Reader) else [])
         except FileNotFoundError:
             self.troubles.append(Trouble("missing", self.name))
         except (OSError, ValueError) as error:
@@ -82,6 +84,7 @@ class LogFile:
         else:
             self.has_text = True
             yield Part(reader.name, _without_leading_zeros(iter(lambda: reader.read(BLOCK_BYTES), b"")))
+        self.troubles += filter(None, [reader.trouble])
 
     def _unpacked(self, reader: "_Reader", packing: Packing, *, named: bool, depth: int) -> Iterator[Part]:
         if packing == "other" or depth > DEEPEST_PACKING:
@@ -96,7 +99,7 @@ class LogFile:
                 elif kind := _left_out(PurePath(member)) if content else "special":
                     self.troubles.append(Trouble(kind, name))
                 elif content:
-                    inner = _Reader(content, name, self.troubles.append)
+                    inner = _Reader(content, name)
                     yield from self._parts(inner, named=named and not member, depth=depth)
         except Exception as error:  # Each format's reader has errors of its own, and raises others for bad data too.
             self.troubles.append(_failure(reader.name, error))
@@ -111,6 +114,29 @@ def log_files(logs: Iterable[Log]) -> list[LogFile]:
     for log in logs:
         files += _files_under(log, visited) if isinstance(log, Path) and os.path.isdir(log) else [LogFile(log)]
     return files
+
+
+def first_chunks(logs: Iterable[Log], wanted: Callable[[str], object]) -> tuple[list[Log], Iterator[bytes]]:
+    """The logs, still unread, and the start of each text in them. In a folder only the `wanted` names are opened."""
+    kept: list[Log] = []
+    starts: list[Log] = []
+    for log in map(_opened_if_a_pipe, logs):
+        if isinstance(log, Stream):
+            size, reader = _size(log), _Reader(log.stream, log.name)
+            kept.append(Stream(log.name, cast(IO[bytes], reader), size))
+            starts.append(Stream(log.name, BytesIO(reader.head)))
+        else:
+            kept.append(log)
+            starts.append(log)
+    files = (file for file in log_files(starts) if file.named or wanted(file.name))
+    return kept, (next(part.chunks, b"") for file in files for part in file.parts())
+
+
+def _opened_if_a_pipe(log: Log) -> Log:
+    with suppress(OSError, ValueError):
+        if isinstance(log, Path) and log.is_fifo():
+            return Stream(str(log), log.open("rb"))
+    return log
 
 
 def unread_findings(files: Iterable[LogFile]) -> list[Finding]:
@@ -135,10 +161,9 @@ def unread_findings(files: Iterable[LogFile]) -> list[Finding]:
 class _Reader:
     """A stream whose first bytes can be looked at. One that breaks off still gives all that it holds."""
 
-    def __init__(
-        self, stream: Any, name: str, complain: Callable[[Trouble], None], count: Callable[[int], None] | None = None
-    ) -> None:
-        self.name, self._complain, self._count = name, complain, count
+    def __init__(self, stream: Any, name: str, count: Callable[[int], None] | None = None) -> None:
+        self.name, self._count = name, count
+        self.trouble: Trouble | None = None
         self._read_some = getattr(stream, "read1", stream.read)
         self._has_ended = False  # A terminal would wait for a second Ctrl+D if it were read again after its end.
         self.head = self._fill(BLOCK_BYTES)
@@ -154,7 +179,7 @@ class _Reader:
             try:
                 part = self._read_some(size)
             except Exception as error:  # As in `_unpacked`.
-                self._complain(_failure(self.name, error))
+                self.trouble = _failure(self.name, error)
                 part = b""
             parts.append(part)
             size, self._has_ended = size - len(part), not part
@@ -211,4 +236,4 @@ def _files_under(folder: Path, visited: set[tuple[int, int]]) -> Iterator[LogFil
 def _size(log: Path | Stream) -> int | None:
     if isinstance(log, Path):
         return os.path.getsize(log) if os.path.isfile(log) else None
-    return log.stream.getbuffer().nbytes if isinstance(log.stream, BytesIO) else None
+    return log.stream.getbuffer().nbytes if isinstance(log.stream, BytesIO) else log.size

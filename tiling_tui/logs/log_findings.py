@@ -172,7 +172,9 @@ def read_plog(plog: Plog) -> Fix:
 
 def join_input(logs: str, _: Finding) -> Iterator[Fix]:
     """`logs` is as it would be typed in a shell."""
-    yield Fix(_JOIN, commands=(f"tiling-tui diagnose {logs} --input input.json",))
+    yield Fix(
+        _JOIN, commands=(f"tiling-tui diagnose {logs} --input my_op/", f"tiling-tui diagnose {logs} --input input.json")
+    )
 
 
 def without_join_command(found: Finding) -> Finding:

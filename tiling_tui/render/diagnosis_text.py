@@ -7,7 +7,6 @@ from tiling_tui.core.findings import Report, errors
 from tiling_tui.core.rulebook_files import Rule
 from tiling_tui.core.text import Template, Text, text
 from tiling_tui.jobs.diagnosis import diagnosis_of
-from tiling_tui.render.memory_map import memory_map
 from tiling_tui.render.plain_text import findings_text
 
 
@@ -18,6 +17,8 @@ def diagnosis_paragraphs(report: Report, width: int) -> Iterator[str]:
         yield word(summary)
     yield findings_text(faults)
     for use in diagnosis_of(report).memories:
+        from tiling_tui.render.memory_map import memory_map  # It loads the operators, which a log alone does not need.
+
         yield "\n".join(memory_map(use, width))
     yield findings_text(report.findings[len(faults) :])
 

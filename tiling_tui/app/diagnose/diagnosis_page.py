@@ -19,12 +19,14 @@ from tiling_tui.app.parts.progress import ProgressView
 from tiling_tui.app.parts.rows import Body, Row
 from tiling_tui.app.parts.saving import offer_to_save, report_exports
 from tiling_tui.app.parts.words import ACCENT, BAD, MUTED, WARN, Drawing, Line, Wording, Words, joined, stacked, styled
+from tiling_tui.cann.project.cases import Request
 from tiling_tui.core.findings import Fix, Report, errors
 from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import UnusableFile, read_file
+from tiling_tui.inputs.operator_folders import holds_project
 from tiling_tui.inputs.problem import Given, Reading
-from tiling_tui.jobs.diagnosis import diagnosis_of
+from tiling_tui.jobs.diagnosis import GivenProject, diagnosis_of
 from tiling_tui.jobs.join_tiling import missing_kernel_facts
 from tiling_tui.logs.log_findings import without_join_command
 from tiling_tui.operators.interface import MemoryUse
@@ -52,7 +54,7 @@ class DiagnosisPage(Page):
 
     def __init__(self, heading: Wording, about: Wording) -> None:
         super().__init__(heading, about)
-        self.given: Given | None = None
+        self.given: Given | GivenProject | None = None
         self.report: Report | None = None
         self._progress, self._outcome = ProgressView(), Body()
 
@@ -100,6 +102,9 @@ class DiagnosisPage(Page):
     def action_tiling(self) -> None:
         ways = {
             "open": lambda: self._use(self._open_problem()),
+            "project": lambda: self.shell.ask(
+                OpenDialog(text("diagnose.tiling.project"), folders=True), self._use_file
+            ),
             "file": lambda: self.shell.ask(OpenDialog(text("diagnose.tiling.file")), self._use_file),
             "paste": lambda: self.shell.ask(PasteDialog(), self._use),
             "form": lambda: self.shell.ask(VectorTilingForm(self.shell.workspace.chip), self._use),
@@ -137,13 +142,13 @@ class DiagnosisPage(Page):
         fields = problem_class(document["type"]).result_fields
         return {**document, "tiling": {name: found[name] for name in fields if name in found}}
 
-    def _use(self, given: Given | None) -> None:
+    def _use(self, given: Given | GivenProject | None) -> None:
         self.given = given
         self.run_diagnosis()
 
     def _use_file(self, path: Path) -> None:
         try:
-            self._use(read_file(path))
+            self._use(GivenProject(path, Request()) if path.is_dir() or holds_project(path) else read_file(path))
         except UnusableFile as unusable:
             self.say(unusable.finding.message, BAD)
 
@@ -200,7 +205,10 @@ class DiagnosisPage(Page):
         reading = self._reading
         if report.repair:
             yield _step("a", text("diagnose.next.repair"), self.action_repair)
-        if reading and reading.problem:
+        if project := diagnosis_of(report).project:
+            opening = partial(self.shell.open_input, project.path)
+            yield Row(text("diagnose.next.project", name=project.path.name), opening)
+        elif reading and reading.problem:
             if any(found.cause == "kernel-facts-needed" for found in report.findings):
                 yield _step(
                     "k", text("diagnose.next.kernel", missing=missing_kernel_facts(reading)), self.action_kernel

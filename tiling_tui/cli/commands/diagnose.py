@@ -13,6 +13,7 @@ from typing import Any
 from tiling_tui.chips.table import Chip
 from tiling_tui.cli.arguments import UsageError, add_json_option, add_soc_option
 from tiling_tui.cli.chip_option import chosen_chip
+from tiling_tui.cli.commands.check import add_case_options, case_document
 from tiling_tui.cli.progress_bar import progress_bar
 from tiling_tui.cli.streams import (
     STANDARD_INPUT,
@@ -29,7 +30,8 @@ from tiling_tui.core.files import write_atomically
 from tiling_tui.core.findings import Report
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import source_from
-from tiling_tui.jobs.diagnose import diagnose, diagnose_process
+from tiling_tui.jobs.diagnose import Given, diagnose, diagnose_process
+from tiling_tui.jobs.diagnosis import GivenProject
 from tiling_tui.logs.files import Log, Stream
 
 PIPE_WAIT_S = 2
@@ -40,16 +42,22 @@ LIST_SYMPTOMS = ""
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("logs", metavar="LOG", nargs="*", help=t("logs.option.logs"))
     parser.add_argument("--input", metavar="FILE", help=t("logs.option.input"))
+    parser.add_argument("--baseline", metavar="PROFILE", help=t("logs.option.baseline"))
     parser.add_argument("--pid", type=int, help=t("logs.option.pid"))
     parser.add_argument("--symptom", metavar="NAME", nargs="?", const=LIST_SYMPTOMS, help=t("logs.option.symptom"))
     parser.add_argument("--report", metavar="OUT", type=Path, help=t("logs.option.report"))
     parser.add_argument("--no-mask", action="store_true", help=t("logs.option.no_mask"))
     parser.add_argument("--force", action="store_true", help=t("logs.option.force"))
+    add_case_options(parser)
     add_soc_option(parser)
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.logs and args.symptom in ("too-slow", "symptom-too-slow"):
+        args.symptom = None  # Its first step is to read a profile, and here one is.
+    if args.baseline and (args.pid is not None or args.symptom is not None):
+        raise UsageError(t("logs.usage.needs_profile"))
     if bool(args.logs) + (args.pid is not None) + (args.symptom is not None) > 1:
         raise UsageError(t("logs.usage.one_source"))
     if args.input == STANDARD_INPUT and STANDARD_INPUT in args.logs:
@@ -67,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _diagnosis(args: argparse.Namespace, chip: Chip | None) -> Report:
-    options: dict[str, Any] = {"chip": chip, "given": read_source(args.input) if args.input else None}
+    options: dict[str, Any] = {"chip": chip, "given": _given(args)}
     names = args.logs
     if not names and args.pid is None and args.symptom is None and args.input != STANDARD_INPUT and _is_piped():
         names = [STANDARD_INPUT]
@@ -77,7 +85,23 @@ def _diagnosis(args: argparse.Namespace, chip: Chip | None) -> Report:
             return _follow_symptom(args.symptom, control=control, **options)
         if args.pid is not None:
             return diagnose_process(args.pid, control=control, **options)
-        return diagnose(logs, control=control, **options)
+        return diagnose(logs, baseline=[_log(args.baseline)] if args.baseline else (), control=control, **options)
+
+
+def _given(args: argparse.Namespace) -> Given | None:
+    if args.input and args.input != STANDARD_INPUT:
+        from tiling_tui.inputs.operator_folders import UnusableProject, holds_project
+
+        if os.path.isdir(path := Path(os.path.expanduser(args.input))) or holds_project(path):
+            from tiling_tui.cann.project.cases import request_from
+
+            try:
+                return GivenProject(path, request_from(case_document(args)))
+            except UnusableProject as unusable:
+                raise Unusable(unusable.finding) from None
+    if args.op or args.tensor or args.attr or args.set:
+        raise UsageError(t("logs.usage.needs_project"))
+    return read_source(args.input) if args.input else None
 
 
 def _log(name: str) -> Log:
@@ -135,11 +159,16 @@ def _with_report_written(report: Report, args: argparse.Namespace, chip: Chip | 
     return report
 
 
-def _print(report: Report) -> int:
-    from tiling_tui.render.diagnosis_text import diagnosis_paragraphs
-
+def _print(report: Report[Any]) -> int:
+    width = min(shutil.get_terminal_size().columns, 100) - 1
     if report.status == "error":
         print_aside(report.findings)
+    elif "kernels" in report.fields:
+        from tiling_tui.render.profile_text import profile_paragraphs
+
+        print_text(*profile_paragraphs(report, width))
     else:
-        print_text(*diagnosis_paragraphs(report, min(shutil.get_terminal_size().columns, 100) - 1))
+        from tiling_tui.render.diagnosis_text import diagnosis_paragraphs
+
+        print_text(*diagnosis_paragraphs(report, width))
     return report.exit_status
