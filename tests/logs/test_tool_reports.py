@@ -171,3 +171,9 @@ def test_record_codes_are_described_and_lead_to_causes():
     assert "65535" in word(describe_record("ee1003").meaning)
     assert word(describe_record("E39999").meaning).startswith("An internal error in AI CPU")
     assert describe_record("EZ99") is None
+
+
+def test_a_flood_of_one_report_stays_one_finding_and_hides_no_other_kind():
+    flood = sanitizer(at="0x30000 on UB") * 3500
+    report = report_on([*flood, *sanitizer("ERROR: uninitialized read of size 4")])
+    assert causes(report) == ["ub-out-of-bounds", "uninitialized-read"]

@@ -82,8 +82,10 @@ def _read_profile(
 ) -> Report[Any]:
     """A crash in a log beside the tables comes first."""
     from tiling_tui.jobs.profile import diagnose_profile
+    from tiling_tui.jobs.profile_project import ProfiledProject
 
-    report = diagnose_profile(logs, given=given, baseline=baseline, chip=chip, control=control)
+    kernel = ProfiledProject(*given) if isinstance(given, GivenProject) else given
+    report = diagnose_profile(logs, given=kernel, baseline=baseline, chip=chip, control=control)
     if report.status == "error" or not (others := report.sure_detail.other_logs):
         return report
     logged = _read_logs(others, chip, control)

@@ -18,7 +18,7 @@ from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED, GetTilingLines
 from tiling_tui.logs.line_finder import DullLines, Interest, Line, LineFinder, Span
 from tiling_tui.logs.records import Gathered, gathered, listed_numbers, meets_requirements
 from tiling_tui.logs.sightings import MOST_LISTED, Fault, folded, time_of
-from tiling_tui.logs.signatures import Match, Signatures, matching
+from tiling_tui.logs.signatures import Candidates, Match, Signatures, matching
 
 Key = TypeVar("Key")
 
@@ -29,8 +29,8 @@ _PID = re.compile(r"[\[(]PID: ?(\d{1,9})")
 _LINES_PER_REVIEW = 3000
 """Each time that so many lines of a file have been read, the faults that flood it are no longer followed."""
 _FLOOD_REPEATS = 10
-_MOST_MISSES = 1000
-"""A pattern is no longer followed once so many of its lines lacked what its rule requires."""
+_MOST_COSTLY_LINES = 1000
+"""A pattern that takes reading around its line is no longer followed after so many."""
 UNKNOWN_ERRORS = "unknown-errors"
 _LISTS = ("core_ids", "block_ids")
 _API = re.compile(r"(aclnn[A-Z]\w{0,100})(?:\(\))? (?:call )?failed")
@@ -117,7 +117,7 @@ class _FileReader:
         self._get_tiling = GetTilingLines(name, scanner.chip)
         self._had_enough = _Enough()
         self._lines_since_review = 0
-        self._misses = Counter[int]()
+        self._spent = Counter[int]()
         self._dull = DullLines()
 
     def read_block(self, block: Block, *, for_much: bool) -> None:
@@ -139,8 +139,9 @@ class _FileReader:
     def _drop_floods(self) -> None:
         seen, records = self._seen, _floods(self._dumps.faults)
         codes = _floods(seen.codes) | _floods(seen.implied_codes)
-        missed = frozenset(place for place, count in self._misses.items() if count >= _MOST_MISSES)
-        self._had_enough = _Enough(_floods(seen.messages) | records, codes, bool(records), missed)
+        spent = frozenset(place for place, count in self._spent.items() if count >= _MOST_COSTLY_LINES)
+        rules = frozenset(name for name in _floods(seen.messages) if not rule_book()[name].trigger.record)
+        self._had_enough = _Enough(rules | records, codes, bool(records), spent)
         self._lines_since_review = 0
 
     def _failed_get_tilings(self) -> int:
@@ -153,8 +154,7 @@ class _FileReader:
         is_record = bool(core_rules) or _RECORDS in askers
         if is_record:
             self._dumps.read_record(line, core_rules)
-        matches = matching(other_rules, line.text) if other_rules else []
-        self._read_matches(matches, line, span, askers)
+        matches = other_rules and self._read_matches(other_rules, line, span, askers)
         if _LAUNCHES in askers:
             self._dumps.read_launch(line)
         codes = self._read_codes(line) if _CODES in askers else []
@@ -162,20 +162,20 @@ class _FileReader:
             self._read_caller(line)
         return bool(is_record or matches or codes or _LAUNCHES in askers)
 
-    def _read_matches(self, matches: list[Match], line: Line, span: Span, askers: set[int]) -> None:
+    def _read_matches(self, candidates: Candidates, line: Line, span: Span, askers: set[int]) -> bool:
         """A line opens one record, so of the rules that read one only the highest that fits has it."""
-        taken = [match for match in matches if not match.rule.trigger.record]
-        missed = {UNKNOWN_ERRORS}  # Its widest patterns must not slow down a healthy log that is full of their words.
-        for match in sorted(matches, key=lambda match: match.order):
-            if match.rule.trigger.record and meets_requirements(match.rule.trigger, line, span):
-                taken.append(match)
-                break
-            missed |= {match.rule.name} if match.rule.trigger.record else set()
-        for match in taken:
-            self._note(match, line, span)
-        missed -= {match.rule.name for match in taken}
+        matches = matching(candidates, line.text)
+        openers = sorted((match for match in matches if match.rule.trigger.record), key=lambda match: match.order)
+        opener = next((match for match in openers if meets_requirements(match.rule.trigger, line, span)), None)
+        for match in matches:
+            if match is opener or not match.rule.trigger.record:
+                self._note(match, line, span)
+        # Rivals for a record are given up together, or the second best would have the lines of the best.
+        costly = {rule.name for rule, _ in candidates if rule.trigger.requires or (opener and rule.trigger.record)}
+        costly |= set() if matches else {UNKNOWN_ERRORS}  # A healthy log may be full of its words.
         patterns = self._scanner.signatures.patterns
-        self._misses.update(place for place in askers if place >= 0 and patterns[place][0] in missed)
+        self._spent.update([place for place in askers if place >= 0 and patterns[place][0] in costly])
+        return bool(matches)
 
     def _note(self, match: Match, line: Line, span: Span) -> None:
         rule, messages = match.rule, self._seen.messages

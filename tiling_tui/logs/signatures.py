@@ -10,6 +10,9 @@ from tiling_tui.logs.codes import all_codes
 from tiling_tui.logs.line_finder import EVERY_LINE, Interest
 from tiling_tui.logs.literals import required_literals
 
+_LONGEST_LITERAL = 24
+"""More is no rarer, and only makes the search's automaton larger."""
+
 Candidates = list[tuple[Rule, list[str]]]
 """Rules, each with those of its patterns whose literal a line holds."""
 
@@ -38,7 +41,7 @@ class Signatures:
     def interests(self) -> Iterator[tuple[int, Interest]]:
         """For each pattern, its place in `patterns` and the literals that lead to it."""
         for place, (_, pattern) in enumerate(self.patterns):
-            yield place, Interest(required_literals(pattern) or EVERY_LINE)
+            yield place, Interest({literal[:_LONGEST_LITERAL] for literal in required_literals(pattern)} or EVERY_LINE)
 
     def rules_for(self, seen: Observation) -> list[Rule]:
         return by_priority(self.book[name] for name, each in self._triggers.items() if each.match(seen) is not None)

@@ -84,7 +84,7 @@ class DiagnosisPage(Page):
         self._progress.restart()
         self._show_only(self._progress)
         job = self.diagnosis_job(given=self.given, chip=self.shell.workspace.forced_chip)
-        self.start_job(job, self._show_report, self._progress.update)
+        self.start_job(job, self.show_report, self._progress.update)
 
     def corner(self) -> Wording:
         return self._reading.chip.soc if self._reading else super().corner()
@@ -172,7 +172,7 @@ class DiagnosisPage(Page):
         self.refresh_title()
         self.refresh_bindings()
 
-    async def _show_report(self, report: Report) -> None:
+    async def show_report(self, report: Report) -> None:
         if report.status == "cancelled":
             self.show_start()
             self.say(text("common.cancelled"), MUTED)

@@ -9,11 +9,13 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from tiling_tui.app import routes
 from tiling_tui.app.child.worker import Job
 from tiling_tui.app.diagnose.diagnosis_page import DiagnosisPage
 from tiling_tui.app.parts.opening import OpenDialog, PasteArea, pasted_source
 from tiling_tui.app.parts.rows import Body, Row
 from tiling_tui.app.parts.words import MUTED, Heading, Words
+from tiling_tui.core.findings import Report
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.kinds import identify
@@ -40,6 +42,13 @@ class DiagnoseScreen(DiagnosisPage):
 
     def diagnosis_job(self, **options: Any) -> Job:
         return partial(diagnose, self._logs, **options)
+
+    async def show_report(self, report: Report[Any]) -> None:
+        if "kernels" in report.fields and report.status == "ok":
+            self.show_start()
+            self.app.push_screen(routes.profile_screen(self._logs))
+        else:
+            await super().show_report(report)
 
     def begin(self) -> None:
         if self._logs:
