@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.logs.writing import MISALIGNED, RAISED, UB_OVERRUN, causes, dump, joined, report_on
+from tests.logs.writing import MISALIGNED, RAISED, UB_OVERRUN, causes, dump, joined, launch, report_on
 from tiling_tui.cann.project.cases import request_from
 from tiling_tui.cli.main import main
 from tiling_tui.core.catalogue import word
@@ -30,6 +30,8 @@ def gelu(length):
         (dump(UB_OVERRUN), TOO_LARGE, ["ub-out-of-bounds", "ub-overflow"], "code"),
         ([RAISED], TOO_LARGE, ["vector-core-exception", "ub-overflow"], "likely_code"),
         (dump(MISALIGNED), TOO_LARGE, ["ub-misaligned", "ub-overflow"], "other_code"),
+        ([*dump(UB_OVERRUN), launch("Gelu_1f")], TOO_LARGE, ["ub-out-of-bounds", "ub-overflow"], "code"),
+        ([*dump(UB_OVERRUN), launch("Scale_1f")], TOO_LARGE, ["ub-out-of-bounds", "ub-overflow"], "other_code"),
         (["NPU out of memory"], TOO_LARGE, ["device-oom"], None),
         (dump(UB_OVERRUN), SMALL, ["ub-out-of-bounds"], None),
     ],

@@ -6,6 +6,7 @@ from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding, Report, by_severity, errors
 from tiling_tui.core.rulebook import finding, rule_book
+from tiling_tui.core.spelling import plain_name
 from tiling_tui.core.text import text
 from tiling_tui.jobs.diagnosis import Diagnosis, GivenProject, Verdict
 from tiling_tui.jobs.project import check_crashed_project
@@ -19,7 +20,7 @@ def join_project(
     checked = check_crashed_project(
         project.path,
         project.request,
-        kernel=launch.get("kernel_name"),
+        kernel=str(launch["kernel_name"]) if "kernel_name" in launch else None,
         tiling_key=launch.get("tiling_key"),
         block_dim=launch.get("block_dim"),
         chip=chip,
@@ -30,7 +31,9 @@ def join_project(
         return Report(checked.status, (*checked.findings, *logged.findings), fields)
 
     in_code = list(map(_with_failing_sizes, checked.findings))
-    culprits = [found for found in errors(in_code) if main and _can_give(found, main)]
+    kernel, names = launch.get("kernel_name"), [operator.name for operator in checked.sure_detail.operators]
+    is_another = kernel is not None and not any(_are_alike(str(kernel), name) for name in names)
+    culprits = [found for found in errors(in_code) if main and not is_another and _can_give(found, main)]
     culprits.sort(key=lambda found: found.facts.get("matches_log") is False)
     others = [found for found in in_code if found not in culprits]
     verdict: Verdict | None
@@ -45,10 +48,17 @@ def join_project(
         findings, verdict = [*logged.findings, *asides], None
     else:
         variant = "other_kind" if errors(others) else "not_followed" if checked.status == "unknown" else None
-        cleared = finding("code-does-not-explain", {"log_cause": main.cause}, variant=variant)
+        facts = {"log_cause": main.cause} | ({"kernel_name": kernel, "operators": names} if is_another else {})
+        cleared = finding("code-does-not-explain", facts, variant="other_kernel" if is_another else variant)
         findings, verdict = [*logged.findings, cleared, *others], "other_code" if errors(others) else None
     status = "fault" if errors(findings) else "ok"
     return Report(status, by_severity(findings), fields, detail=Diagnosis(verdict=verdict, project=project))
+
+
+def _are_alike(kernel: str, operator: str) -> bool:
+    """`AddCustom_8f3a_1`, `add_custom` and `add_kernel` may all be the operator `Add`."""
+    logged, own = plain_name(kernel), plain_name(operator)
+    return own in logged or logged in own
 
 
 def _can_give(fault: Finding, main: Finding) -> bool:

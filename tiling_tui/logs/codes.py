@@ -105,7 +105,7 @@ def _rows(file: str) -> list[dict[str, str]]:
 
 # A plog has its PID after "(" and its thread after "]" on every line, so those places are not even searched.
 _BEFORE_A_CODE = b" \t\r\n=:[{<>\"'`*,;|" + bytes(range(0x80, 0x100))
-_SIX_DIGITS = re.compile(rb"(?<!id=)(?<!size=)\d{6}(?!\d)")
+_SIX_DIGITS = re.compile(rb"(?<=[%b])(?<!id=)(?<!size=)\d{6}(?!\d)" % re.escape(_BEFORE_A_CODE))
 _ROUND_CODES = (100000, 500000, 500001, 500002)
 """ACL's own. Sizes and counts have these values all the time, so they count only right after a cue."""
 _ROUND_CODE_CUES = ("ret ", "ret=", "ret = ", "ret is ", "ret: ", "failed: ", "result = ", "error: ", "code ")
@@ -173,7 +173,9 @@ def code_interests(known: Collection[int], flooding: Collection[int]) -> list[In
     starts = [str(code) for code in wanted if code // 1000 in RANGES] if flooding else list(map(str, RANGES))
     round_codes = [f"{cue}{code}" for cue in _ROUND_CODE_CUES for code in _ROUND_CODES]
     announcements = () if flooding else (*_ANNOUNCEMENTS, *round_codes)
-    return [Interest(starts, _SIX_DIGITS, _BEFORE_A_CODE), Interest([*announcements, *in_brackets, *outside_ranges])]
+    # Whole codes are rare enough by themselves, and each would be spelt out after every byte.
+    digits = Interest(starts, _SIX_DIGITS, b"" if flooding else _BEFORE_A_CODE)
+    return [digits, Interest([*announcements, *in_brackets, *outside_ranges])]
 
 
 def raised_codes(line: str, known: Collection[int]) -> Iterator[Raised]:
