@@ -45,8 +45,6 @@ class Traits(NamedTuple):
     """The RoundMode for a pair, `SOURCE TARGET`, that does not take the usual one."""
     high_level_math: tuple[str, ...] | None = None
     """The elementwise high-level calls that the manual lists for it. None means all."""
-    cast_modes: Mapping[str, list[str]] = {}
-    """The rounding modes that a pair, written "source target", takes. With another the Cast does nothing."""
     atomic_dtypes: tuple[str, ...] | None = None
     compare_rounds_up: bool = False
     """A Compare whose bytes are no multiple of 256 is right, where others leave its last bits stale."""
