@@ -11,9 +11,9 @@ from typing import NamedTuple
 from tiling_tui.core.catalogue import t, word
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.listing import COMMENT_WIDTH
-from tiling_tui.operators.matmul.batches import batch_fields
+from tiling_tui.operators.matmul.batches import batch_fields, iterates_batches
 from tiling_tui.operators.matmul.constraints import l1_allocations, share_count
-from tiling_tui.operators.matmul.kernel import iterates_whole_batches, kernel_lines, pyasc_can_express, struct_member
+from tiling_tui.operators.matmul.kernel import kernel_lines, pyasc_can_express, struct_member
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, Layout
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import SCHEDULES, Tiling
@@ -63,13 +63,13 @@ class SetterCall(NamedTuple):
 def code(problem: MatmulProblem, tiling: Tiling, language: str) -> str:
     layout, v = Layout(problem), {**problem.shape, **tiling}
     mark, host = ("//", _cpp) if language == "cpp" else ("#", _pyasc)
-    lines = list(comment(mark, _heading(problem, tiling)))
+    lines = list(_comment(mark, _heading(problem, tiling)))
     if language == "pyasc" and not {problem.a_dtype, problem.c_dtype} <= set(_PYASC_HOST_DTYPES):
-        lines += comment(mark, [t("matmul.code.no_pyasc_host")])
+        lines += _comment(mark, [t("matmul.code.no_pyasc_host")])
     elif language == "pyasc" and not pyasc_can_express(layout):
-        lines += [*host(layout, v), "", *comment(mark, [t("matmul.code.no_pyasc_kernel")])]
+        lines += [*host(layout, v), "", *_comment(mark, [t("matmul.code.no_pyasc_kernel")])]
     else:
-        lines += [*host(layout, v), "", *comment(mark, _kernel_notes(layout, v, language)), mark]
+        lines += [*host(layout, v), "", *_comment(mark, _kernel_notes(layout, v, language)), mark]
         lines += (f"{mark}   {line}".rstrip() for line in kernel_lines(layout, [v], language))
     return "\n".join(lines) + "\n"
 
@@ -109,7 +109,7 @@ def setter_calls(layout: Layout, v: Tiling) -> Iterator[SetterCall]:
     yield from type_calls(layout)
     yield SetterCall("set_org_shape", shape)
     yield SetterCall("set_shape", shape)
-    if iterates_whole_batches(layout, [v]):
+    if iterates_batches(layout, v):
         matrices = batch_fields(layout, v)["batches_per_core"]
         yield SetterCall("set_matmul_config_params", (NORM_TEMPLATE,))
         yield SetterCall("set_batch_info_for_normal", (matrices, matrices, *shape))
@@ -143,7 +143,7 @@ def cpp_calls(calls: Iterable[SetterCall], on_failure: str) -> Iterator[str]:
         yield f"if ({call.spelt('cpp')} != 0) {on_failure};" if call.returns_code else f"{call.spelt('cpp')};"
 
 
-def comment(mark: str, paragraphs: Iterable[str]) -> Iterator[str]:
+def _comment(mark: str, paragraphs: Iterable[str]) -> Iterator[str]:
     for paragraph in paragraphs:
         hanging = "  " if paragraph.startswith("- ") else ""
         for line in textwrap.wrap(paragraph, COMMENT_WIDTH, subsequent_indent=hanging, break_on_hyphens=False):
@@ -161,12 +161,12 @@ def _constants(layout: Layout, v: Tiling) -> Mapping[str, int]:
     """The launch's block count, and the kernel's arguments besides the struct."""
     constants = {"LAUNCH_BLOCKS": v["launch_blocks"]}
     if v["batch"] > 1 or v["schedule"]:
-        constants["CORES"] = v["used_core_num"]
+        constants["CORES"] = v["launch_blocks"] * layout.cores_per_block
     return constants | ({"BATCH": v["batch"]} if v["batch"] > 1 else {})
 
 
 def _tiling_class(layout: Layout, v: Tiling) -> str:
-    return "BatchMatmulTiling" if iterates_whole_batches(layout, [v]) else "MultiCoreMatmulTiling"
+    return "BatchMatmulTiling" if iterates_batches(layout, v) else "MultiCoreMatmulTiling"
 
 
 def _cpp(layout: Layout, v: Tiling) -> Iterator[str]:
@@ -179,7 +179,7 @@ def _cpp(layout: Layout, v: Tiling) -> Iterator[str]:
     yield f"    {_tiling_class(layout, v)} mm(platform);"
     yield from (f"    {line}" for line in cpp_calls(setter_calls(layout, v), "return false"))
     yield from ("    if (mm.GetTiling(tiling) != 0) return false;", "")
-    yield from comment("    //", [t("matmul.code.overwrite")])
+    yield from _comment("    //", [t("matmul.code.overwrite")])
     yield from (f"    tiling.set_{struct_member(f, 'cpp')}({value});" for f, value in overwrites(layout, v).items())
     yield from ("    return true;", "}")
 
@@ -194,7 +194,7 @@ def _pyasc(layout: Layout, v: Tiling) -> Iterator[str]:
         yield _checked_in_python(call) if call.returns_code else f"    {call.spelt('pyasc')}"
     yield "    tiling = asc.adv.TCubeTiling()"
     yield from (_checked_in_python(SetterCall("get_tiling", ("tiling",))), "")
-    yield from comment("    #", [t("matmul.code.overwrite")])
+    yield from _comment("    #", [t("matmul.code.overwrite")])
     yield from (f"    tiling.{struct_member(f, 'pyasc')} = {value}" for f, value in overwrites(layout, v).items())
     yield from ("    return tiling", "")
 

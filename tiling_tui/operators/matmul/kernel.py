@@ -6,19 +6,19 @@ It reads every size from the TCubeTiling, so one kernel serves all the buckets o
 from collections.abc import Iterator, Sequence
 
 from tiling_tui.core.catalogue import t
+from tiling_tui.operators.listing import indented
 from tiling_tui.operators.matmul.batches import batch_mode, iterates_batches
 from tiling_tui.operators.matmul.layout import C0_BYTES, MX_K_UNIT, ROUND_ROBIN, Layout
 from tiling_tui.operators.problems import Tiling
+from tiling_tui.operators.project import cpp_type as _cpp_type
 
-CPP_TYPES = {
-    "float16": "half", "float32": "float", "bfloat16": "bfloat16_t", "int4": "AscendC::int4b_t", "int8": "int8_t",
-    "int32": "int32_t", "uint64": "uint64_t", "hifloat8": "hifloat8_t", "float8_e4m3fn": "fp8_e4m3fn_t",
-    "float8_e5m2": "fp8_e5m2_t", "float8_e8m0": "fp8_e8m0_t", "float4_e2m1": "fp4x2_e2m1_t",
-    "float4_e1m2": "fp4x2_e1m2_t",
-}  # fmt: skip
 PYASC_DTYPES = ("float16", "float32", "int8", "int32", "uint64")
 
 _MEMBERS = {"M": ("M", "m"), "N": ("N", "n"), "K": ("Ka", "k_a")}
+
+
+def cpp_type(dtype: str) -> str:
+    return "fp8_e8m0_t" if dtype == "float8_e8m0" else _cpp_type(dtype)
 
 
 def tensors(layout: Layout) -> dict[str, str]:
@@ -41,9 +41,9 @@ def pyasc_can_express(layout: Layout) -> bool:
     return layout.problem.chip.has_split_cores and set(tensors(layout).values()) <= set(PYASC_DTYPES)
 
 
-def kernel_lines(layout: Layout, tilings: Sequence[Tiling], language: str) -> list[str]:
-    """`tilings` are all that the kernel may be given, each with its shape."""
-    return list((_CppKernel if language == "cpp" else _PyascKernel)(layout, tilings).lines())
+def kernel_lines(layout: Layout, tilings: Sequence[Tiling], language: str, for_any_shape: bool = False) -> list[str]:
+    """`tilings` are those that the kernel is made for, each with its shape."""
+    return list((_CppKernel if language == "cpp" else _PyascKernel)(layout, tilings, for_any_shape).lines())
 
 
 class _Kernel:
@@ -53,12 +53,15 @@ class _Kernel:
     takes_tiles: bool
     """Whether a fused kernel receives C in UB. pyasc lacks the format that pads a short tile's rows."""
 
-    def __init__(self, layout: Layout, tilings: Sequence[Tiling]) -> None:
+    def __init__(self, layout: Layout, tilings: Sequence[Tiling], for_any_shape: bool = False) -> None:
         self.layout, self.problem, self.tensors = layout, layout.problem, tensors(layout)
         self.is_batch = self.problem.batch > 1
-        self.loops = self.is_batch or any(tiling["schedule"] == ROUND_ROBIN for tiling in tilings)
+        self.loops = for_any_shape or self.is_batch or any(tiling["schedule"] == ROUND_ROBIN for tiling in tilings)
         self.splits_k = any(tiling["single_core_k"] < tiling["K"] for tiling in tilings)
-        self.batch_mode = batch_mode(layout, tilings[0]) if iterates_whole_batches(layout, tilings) else None
+        # The batch mode is fixed when the kernel is compiled, and suits one shape only.
+        self.batch_mode = (
+            batch_mode(layout, tilings[0]) if iterates_batches(layout, tilings[0]) and not for_any_shape else None
+        )
         self.receives_tiles = self.takes_tiles and layout.cores_per_block > 1
         self.is_cube_only = self.problem.chip.has_split_cores and not self.problem.is_fused
 
@@ -181,11 +184,6 @@ class _Kernel:
         yield self.let("corner", self.offset("M * N", "(m + top) * N + n + left"))
 
 
-def iterates_whole_batches(layout: Layout, tilings: Sequence[Tiling]) -> bool:
-    """The batch mode is fixed when the kernel is compiled, so a range of shapes takes its matrices one by one."""
-    return layout.problem.sizes is None and iterates_batches(layout, tilings[0])
-
-
 def struct_member(field: str, language: str) -> str:
     """The member of TCubeTiling that holds a field."""
     if field in _MEMBERS:
@@ -194,10 +192,6 @@ def struct_member(field: str, language: str) -> str:
         return {"step_ka": "step_k_a", "step_kb": "step_k_b"}.get(field, field)
     first, *rest = field.split("_")
     return first + "".join(word.upper() if word.startswith("l0") else word.capitalize() for word in rest)
-
-
-def _indented(lines: Iterator[str] | Sequence[str]) -> Iterator[str]:
-    return (f"    {line}" if line else "" for line in lines)
 
 
 class _CppKernel(_Kernel):
@@ -229,22 +223,22 @@ class _CppKernel(_Kernel):
         yield from ('#include "kernel_operator.h"', '#include "lib/matmul_intf.h"', "", *self._types(), "")
         yield f"__aicore__ inline void Multiply({', '.join(f'GM_ADDR {name}_gm' for name in self.tensors)},"
         yield f"    const TCubeTiling& tiling{', int64_t cores' * self.loops}{', int64_t batch' * self.is_batch})"
-        yield from ("{", *_indented([*self._set_up(), "", *self.sizes(), *self._work(), "mm.End();"]), "}")
+        yield from ("{", *indented([*self._set_up(), "", *self.sizes(), *self._work(), "mm.End();"]), "}")
 
     def _types(self) -> Iterator[str]:
         problem, gm = self.problem, "AscendC::TPosition::GM"
         whole = ", LayoutMode::NORMAL" if self.batch_mode else ""
         for name, form, is_transposed in (("a", "ND", problem.trans_a), ("b", problem.b_format, problem.trans_b)):
-            common = f"CubeFormat::{form}, {CPP_TYPES[self.tensors[name]]}, {str(is_transposed).lower()}"
+            common = f"CubeFormat::{form}, {cpp_type(self.tensors[name])}, {str(is_transposed).lower()}"
             if problem.mx:
                 yield f"using {name.upper()}Type = AscendC::MatmulTypeWithScale<{gm}, {gm},"
                 yield f"    {common}, {gm}, CubeFormat::ND>;"
             else:
                 yield f"using {name.upper()}Type = AscendC::MatmulType<{gm}, {common}{whole}>;"
         place = "AscendC::TPosition::VECIN, CubeFormat::ND_ALIGN" if self.receives_tiles else f"{gm}, CubeFormat::ND"
-        c_type = CPP_TYPES[self.layout.cube_c_dtype]
+        c_type = cpp_type(self.layout.cube_c_dtype)
         yield f"using CType = AscendC::MatmulType<{place}, {c_type}{whole and ', false' + whole}>;"
-        yield f"using BiasType = AscendC::MatmulType<{gm}, CubeFormat::ND, {CPP_TYPES[problem.bias_dtype]}>;"
+        yield f"using BiasType = AscendC::MatmulType<{gm}, CubeFormat::ND, {cpp_type(problem.bias_dtype)}>;"
         long_rows = f"/* intrinsicsCheck */ {str(any(self.layout.overlong_rows())).lower()}"
         if self.batch_mode:
             config = f"GetNormalConfig({long_rows}, false, false, BatchMode::{self.batch_mode})"
@@ -256,8 +250,8 @@ class _CppKernel(_Kernel):
 
     def _set_up(self) -> Iterator[str]:
         for name, dtype in self.tensors.items():
-            yield f"AscendC::GlobalTensor<{CPP_TYPES[dtype]}> {name};"
-            yield f"{name}.SetGlobalBuffer(reinterpret_cast<__gm__ {CPP_TYPES[dtype]}*>({name}_gm));"
+            yield f"AscendC::GlobalTensor<{cpp_type(dtype)}> {name};"
+            yield f"{name}.SetGlobalBuffer(reinterpret_cast<__gm__ {cpp_type(dtype)}*>({name}_gm));"
         yield "AscendC::TPipe pipe;"
         if self.problem.mx:
             yield "AscendC::Matmul<AType, BType, CType, BiasType, CONFIG,"
@@ -275,7 +269,7 @@ class _CppKernel(_Kernel):
             yield from self._queues()
 
     def _queues(self) -> Iterator[str]:
-        c_type = CPP_TYPES[self.layout.cube_c_dtype]
+        c_type = cpp_type(self.layout.cube_c_dtype)
         queues = [("tiles", "VECOUT", f"tiling.baseM * tiling.baseN * sizeof({c_type})")]
         if self.layout.dequantises_in_ub:
             queues = [
@@ -296,11 +290,11 @@ class _CppKernel(_Kernel):
             yield f"for (int64_t job = AscendC::GetBlockIdx(); job < {self.jobs}; job += cores) {{"
         else:
             yield from (self.let("job", "AscendC::GetBlockIdx()"), "if (job < shares) {")
-        yield from _indented([*self.one_share(), *(self._tiles() if self.receives_tiles else ())])
+        yield from indented([*self.one_share(), *(self._tiles() if self.receives_tiles else ())])
         yield "}"
 
     def _tiles(self) -> Iterator[str]:
-        c_type = CPP_TYPES[self.problem.c_dtype]
+        c_type = cpp_type(self.problem.c_dtype)
         receive = ["mm.GetTensorC(out, 0, true);", f"// {t('matmul.code.vector_work')}"]
         body = [
             *self.tile_place(),
@@ -312,7 +306,7 @@ class _CppKernel(_Kernel):
             f"    (N - wide) * sizeof({c_type}), 0));",
             "tiles.FreeTensor(out);",
         ]
-        yield from (*self.tile_order(), "for (int64_t tile = 0; mm.Iterate(); ++tile) {", *_indented(body), "}")
+        yield from (*self.tile_order(), "for (int64_t tile = 0; mm.Iterate(); ++tile) {", *indented(body), "}")
 
     def _dequantise(self) -> Iterator[str]:
         """Row by row, since rows of int32 and of bfloat16 are padded to different lengths."""
@@ -330,7 +324,7 @@ class _CppKernel(_Kernel):
         for name, per_block in (("sum_pitch", C0_BYTES // 4), ("out_pitch", C0_BYTES // 2)):
             yield self.let(name, f"(wide + {per_block - 1}) / {per_block} * {per_block}")
         yield "for (int64_t row = 0; row < tall; ++row) {"
-        yield from _indented([
+        yield from indented([
             "AscendC::LocalTensor<float> real = sum[row * sum_pitch].ReinterpretCast<float>();",
             "AscendC::Cast(real, sum[row * sum_pitch], AscendC::RoundMode::CAST_RINT, wide);",
             "AscendC::PipeBarrier<PIPE_V>();",
@@ -370,7 +364,7 @@ class _PyascKernel(_Kernel):
         more = ", cores: int" * self.loops + ", batch: int" * self.is_batch
         yield f"             workspace: asc.GlobalAddress, tiling: asc.adv.TCubeTiling{more}):"
         body = [*self._set_up(), *self.sizes(), *self._work(), "mm.end()"]
-        yield from _indented(["if asc.ascend_is_aic():", *_indented(body)] if self.is_cube_only else body)
+        yield from indented(["if asc.ascend_is_aic():", *indented(body)] if self.is_cube_only else body)
 
     def _set_up(self) -> Iterator[str]:
         problem, whole = self.problem, ", asc.LayoutMode.NORMAL" if self.batch_mode else ""
@@ -401,4 +395,4 @@ class _PyascKernel(_Kernel):
             yield f"for job in range(asc.get_block_idx(), {self.jobs}, cores):"
         else:
             yield from (self.let("job", "asc.get_block_idx()"), "if job < shares:")
-        yield from _indented(self.one_share())
+        yield from indented(self.one_share())
