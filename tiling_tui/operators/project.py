@@ -99,8 +99,8 @@ def project_of(problem: Problem, tiling: Tiling, buckets: Sequence[Bucket] = (),
     files = {
         f"{stem}.json": _prototype(name, draft),
         f"op_host/{stem}_tiling.h": heading + filled(__package__, "tiling_data", **figures),
-        f"op_host/{stem}.cpp": heading + filled(__package__, "host", **figures),
-        f"op_kernel/{stem}.cpp": heading + draft.kernel,
+        f"op_host/{stem}.cpp": heading + _wrapped(filled(__package__, "host", **figures)),
+        f"op_kernel/{stem}.cpp": heading + _wrapped(draft.kernel),
     }
     note = finding("project-not-compiled", {"name": name, "prototype": f"{stem}.json", "soc": problem.chip.soc})
     return Project(files, (*draft.findings, note))
@@ -219,11 +219,29 @@ def buffer_code(
     return {"buffer_members": members, "init_buffers": calls}
 
 
+def size_checks(inputs: int, size: str) -> list[str]:
+    """The tiling function refuses unless each input after the first has `size` elements."""
+    differs = (f"context->GetInputShape({i})->GetStorageShape().GetShapeSize() != {size}" for i in range(1, inputs))
+    return [line for condition in differs for line in (f"if ({condition}) {{", "    return ge::GRAPH_FAILED;", "}")]
+
+
 def kernel_file(name: str, tensors: Sequence[Tensor], body: str) -> str:
     """`body` defines the class Kernel, with Init(tensors..., tiling, pipe) and Process()."""
     names = [tensor.name for tensor in tensors]
     figures = {"parameters": ", ".join(f"GM_ADDR {name}" for name in names), "arguments": ", ".join(names)}
     return filled(__package__, "entry", stem=snake_case(name), body=body, **figures)
+
+
+def _wrapped(code: str) -> str:
+    """A long line of code is broken after a comma."""
+    lines = []
+    for line in code.splitlines():
+        indent = " " * (len(line) - len(line.lstrip()) + 4)
+        while len(line) > _LINE_WIDTH and "//" not in line and (comma := line.rfind(", ", 0, _LINE_WIDTH)) > 0:
+            lines.append(line[: comma + 1])
+            line = indent + line[comma + 2 :]
+        lines.append(line)
+    return "\n".join(lines) + "\n"
 
 
 def _provenance(buckets: Sequence[Bucket], size: str) -> str:

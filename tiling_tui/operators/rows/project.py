@@ -36,6 +36,8 @@ def draft(problem: RowProblem, tiling: Tiling, buckets: Sequence[Bucket], name: 
         "pads": kernel.pads,
         "widens": kernel.widens,
         "narrowing": cast_mode(problem.chip.traits, WORKING_DTYPE, problem.dtype),
+        "same_sizes": project.size_checks(len(inputs), "cols"),
+        "outputs": "outputs" if kernel.shared_rows else "rows",
         "pairs": kernel.shared_rows,
         "writes_rows": kernel.writes_rows,
         "weights": len(kernel.weights),
@@ -61,10 +63,7 @@ def draft(problem: RowProblem, tiling: Tiling, buckets: Sequence[Bucket], name: 
         outputs=tensors[-1:],
         attributes=[Attribute("epsilon", _USUAL_EPSILON)] * program.has_epsilon,
         tiling_fields=[
-            *(
-                ("int64_t", field)
-                for field in ("rows",) * kernel.shared_rows + ("cols", "outputs", "share", "longShares")
-            ),
+            *(("int64_t", field) for field in (*["rows"] * figures["in_runs"], "cols", "share", "longShares")),
             *(("uint32_t", project.camel_case(field)) for field in _SIZES),
             *[("float", "inverseCols")] * program.has_mean,
             *[("float", "epsilon")] * program.has_epsilon,

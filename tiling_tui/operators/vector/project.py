@@ -38,7 +38,7 @@ def draft(problem: VectorProblem, tiling: Tiling, buckets: Sequence[Bucket], nam
         for index, scalar in enumerate(plan.scalars)
     ]
     unit = tile_step(problem, plan)
-    figures = {"inputs": len(inputs), "several": len(inputs) > 1, "attributes": attributes}
+    figures = {"same_sizes": project.size_checks(len(inputs), "totalLength"), "attributes": attributes}
     left_out = {"formula": plan.formula, "left_out": plan.left_out}
     variant = ("example" if plan.is_assumed else "partial") if plan.steps else "empty"
     is_complete = plan.steps and not plan.is_assumed and not plan.left_out
