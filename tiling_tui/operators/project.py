@@ -20,7 +20,7 @@ from tiling_tui.operators.registry import part
 _CPP_TYPES = {
     "float16": "half", "float32": "float", "double": "double", "bool": "uint8_t", "int4": "AscendC::int4b_t",
     "float8_e4m3fn": "fp8_e4m3fn_t", "float8_e5m2": "fp8_e5m2_t", "float4_e2m1": "fp4x2_e2m1_t",
-    "float4_e1m2": "fp4x2_e1m2_t",
+    "float4_e1m2": "fp4x2_e1m2_t", "float8_e8m0": "fp8_e8m0_t",
 }  # fmt: skip
 _GE_NAMES = {"float32": "float", "bfloat16": "bf16"}
 _FUNCTIONS = {"min": "std::min<int64_t>", "max": "std::max<int64_t>", "ceil_div": "CeilDiv", "round_up": "AlignUp"}

@@ -106,7 +106,7 @@ class PdistKernel(RowKernel):
         path = _PATHS[self.problem.path]
         figures = {
             "terms": _statements(path.terms, "diff", "rows * pitch"),
-            "finish": _statements(path.finish, "total", "waiting_"),
+            "finish": _statements(path.finish, "total", "count"),
             "selects": self.selects,
             "p": f"{float(self.problem.p)!r}f" if self.problem.path == "general" else "",
         }
