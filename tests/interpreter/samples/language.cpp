@@ -194,3 +194,5 @@ CASE(macros, 64) { int JOIN(n, 1) = FIRST(33, 2, 3); return UP(n1, 32); }
 CASE(backwards, 321) { std::vector<int> v{1, 2, 3}; int n = 0; for (auto at = v.rbegin(); at != v.rend(); ++at) n = n * 10 + *at; return n; }
 CASE(table_in_a_loop, 2125) { int t[40]; for (int i = 0; i < 40; i++) t[i] = i < 25 ? 3 * i : 7; int s = 0; for (int i = 0; i < 40; i++) s += t[i] > 30 ? 100 : t[i] == 7 ? 45 : 5; return s - 5; }
 CASE(floats_in_a_loop, 29) { int n = 0; for (int i = 0; i < 100; i++) { float x = i * 0.5f; n += std::sqrt(x) > 3 && x < 24; } return n; }
+template <class T, size_t N> int Length(const T (&a)[N]) { return N * 10 + sizeof(T) + a[0]; }
+CASE(array_length_deduced, 35) { short a[] = {3, 2, 1}; return Length(a); }

@@ -98,7 +98,7 @@ def _template(p: Cursor) -> Template:
         is_type = p.text in ("typename", "class") and p.peek(2) not in ("::", "<")
         kind = None if is_type and p.take() else type_name(p).type
         if _is_bracketed_declarator(p):
-            parameters.append(_bracketed_declarator(p, at))
+            parameters.append(_bracketed_declarator(p, at, kind))
             p.accept(",")
             continue
         is_pack = p.accept("...")
@@ -185,7 +185,7 @@ def _declarator(p: Cursor, base: Typed, start: int, template: Template | None, l
         value = assignment(p) if p.accept("=") else None
         return syntax.Unpack(p.since(start), names, value, is_reference)
     if _is_bracketed_declarator(p):
-        return _bracketed_declarator(p, start)
+        return _bracketed_declarator(p, start, kind)
     head = Name(p.since(start), f"({p.at})") if p.text == ":" and level == "class" else qualified_name(p, is_type=True)
     if p.text not in _AFTER_A_NAME:
         raise Mismatch
@@ -219,15 +219,18 @@ def _is_bracketed_declarator(p: Cursor) -> bool:
     return bool(is_pointer and p.texts[end + 1] in ("(", "["))
 
 
-def _bracketed_declarator(p: Cursor, start: int) -> Declare:
-    """A pointer to a function, or a reference to an array: whatever it is given."""
+def _bracketed_declarator(p: Cursor, start: int, base: Node | None) -> Declare:
+    """A reference or pointer to an array, or a pointer to a function, which takes whatever it is given."""
     is_reference, name = p.peek() == "&", p.texts[p.closers[p.at] - 1]
     p.skip_brackets()
+    kind: Node = Name(p.since(start), "auto")
+    if p.text == "[" and base:
+        kind = with_bounds(p, base) if is_reference else syntax.PointerTo(kind.place, with_bounds(p, base))
     while p.text in ("(", "["):
         p.skip_brackets()
     p.accept("const")
     value = (p.attempt(assignment) or template_argument(p)) if p.accept("=") else None
-    return Declare(p.since(start), name, Name(p.since(start), "auto"), value, is_reference=is_reference)
+    return Declare(p.since(start), name, kind, value, is_reference=is_reference)
 
 
 def _variable(p: Cursor, name: str, typed: Typed, start: int) -> Declare:
@@ -258,10 +261,10 @@ def _parameters(p: Cursor) -> tuple[Declare, ...]:
         typed = Typed(Name(p.since(start), "auto"), frozenset()) if p.text == "..." else type_name(p)
         is_pack = p.accept("...")
         if _is_bracketed_declarator(p):
-            parameter = _bracketed_declarator(p, start)
+            parameter = _bracketed_declarator(p, start, typed.type)
         else:
             parameter = _variable(p, p.take() if is_name(p.text) else f"({p.at})", typed, start)
-        if isinstance(parameter.type, syntax.ArrayOf):
+        if isinstance(parameter.type, syntax.ArrayOf) and not parameter.is_reference:
             parameter.type = syntax.PointerTo(parameter.place, parameter.type.element)
             parameter.is_const = False
         parameter.is_pack = is_pack

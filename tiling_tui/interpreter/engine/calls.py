@@ -215,7 +215,7 @@ def native_target(m: Machine, native: Native, name: str, targs: tuple[Any, ...],
         values = [item.value if isinstance(item, Cell) else item for item in items]
         for i, kind in typed:
             if i < len(values):
-                values[i] = items[i] if kind is OUT else objects.stored(m, kind, values[i])
+                values[i] = _as_cell(m, items[i]) if kind is OUT else objects.stored(m, kind, values[i])
         m.targs, m.callee, m.arguments = targs, name, values
         try:
             if not has_receiver:
@@ -235,6 +235,11 @@ def native_target(m: Machine, native: Native, name: str, targs: tuple[Any, ...],
         return objects.noted(m, result, name, values) if m.traced else result
 
     return target
+
+
+def _as_cell(m: Machine, item: Any) -> Any:
+    """A member of an unknown object can be written, to no effect."""
+    return m.cell(item) if type(item) is Unknown else item
 
 
 def make_native(m: Machine, kind: ModelType, items: Sequence[Any], is_listed: bool = False) -> Any:

@@ -240,6 +240,8 @@ def _cost(kind: CType, actual: Any, item: Any) -> int:
         target = actual.element if isinstance(actual, ArrayType) else getattr(actual, "target", None)
         is_near = VOID in (target, kind.target) or actual is STRING or _cost(kind.target, target, None) == 1
         return 0 if target is kind.target else 2 if is_near else _NO_FIT
+    if isinstance(kind, ArrayType):
+        return 0 if kind.name == actual.name else _NO_FIT
     if isinstance(kind, RecordType):
         if isinstance(actual, RecordType) and kind in actual.lineage():
             return 1

@@ -255,8 +255,9 @@ def fill_bytes(m: Machine, target: Pointer, byte: Any, count: Any) -> bool:
         isinstance(n, objects.INTEGERS) for n in (byte, count, target.offset)
     ):
         return False
-    if byte == target.offset == 0 and type(target.memory) in (Record, Array) and count == target.memory.type.size:
-        _clear(m, target.memory)
+    whole = objects.value_of(target.memory)
+    if byte == target.offset == 0 and type(whole) in (Record, Array) and count == whole.type.size:
+        _clear(m, whole)
         return True
     source = Array(ArrayType(U8, int(count)), U8, int(count), U8.of(int(byte) & 255), m.clock)
     return copy_bytes(m, target, Pointer(source, 0, U8), count)

@@ -248,6 +248,9 @@ def deduce(env: Env, pattern: Node | None, actual: Any, names: set[str], deduced
         case syntax.PointerTo() if isinstance(actual, PointerType | ArrayType):
             target = actual.target if isinstance(actual, PointerType) else actual.element
             deduce(env, pattern.target, target, names, deduced)
+        case syntax.ArrayOf() if isinstance(actual, ArrayType):
+            deduce(env, pattern.element, actual.element, names, deduced)
+            deduce(env, pattern.length, I64.of(actual.length), names, deduced)
         case Instantiate():
             kinds = list(actual.lineage()) if isinstance(actual, RecordType) else [actual]
             kind = next((k for k in kinds if getattr(k, "name", "") == last_name(pattern)), actual)
