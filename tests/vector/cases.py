@@ -103,6 +103,6 @@ def with_demands(rng, document):
 
 def as_python(code):
     """The names that emitted pyasc code defines, as plain functions."""
-    names = {"asc": SimpleNamespace(jit=lambda function: function)}
+    names = {"asc": SimpleNamespace(jit=lambda function: function, number=lambda value, dtype: dtype(value), int64=int)}
     exec(code.replace("import asc\n", ""), names)
     return names

@@ -50,7 +50,8 @@ class Kernel:
         for core in range(self.BLOCK_DIM):
             output = self.first_output(core)
             while output < self.first_output(core + 1):
-                count = self.tile_outputs(core, output)
+                pair = [self.row_j(output, self.row_i(output))] if hasattr(self, "row_j") else []
+                count = self.tile_outputs(output, self.first_output(core + 1), *pair)
                 assert self.problem.handles_tails is not False or count == self.TILE_ROWS
                 yield output, count
                 output += count
@@ -128,7 +129,7 @@ def test_pdist():
             partials = []
             for chunk in range(kernel.CHUNKS):
                 x_i = kernel.load("x_i", x, kernel.row_i(first), 1, chunk)
-                x_j = kernel.load("x_j", x, kernel.row_j(first), count, chunk)
+                x_j = kernel.load("x_j", x, kernel.row_j(first, kernel.row_i(first)), count, chunk)
                 difference = kernel.hold("diff", x_j.astype(np.float32) - x_i.astype(np.float32))
                 terms = distance_terms(difference[:, : kernel.chunk_cols(chunk)], p)
                 partials.append(kernel.hold("partial", fold(terms, axis=1)))
