@@ -36,7 +36,9 @@ def decode(data: bytes) -> str:
 
 def encoding_of(data: bytes) -> str:
     readings = from_bytes(data, cp_isolation=_NARROW + _WIDE, threshold=math.inf, preemptive_behaviour=False, steps=1)
-    return min(readings, key=_unlikeliness).encoding if readings else "utf_8"
+    # Any even number of bytes reads as UTF-16, also those of UTF-8 that is cut within a character.
+    possible = [one for one in readings if one.encoding in _NARROW or _unlikeliness(one)[:2] != (True, True)]
+    return min(possible, key=_unlikeliness).encoding if possible else "utf_8"
 
 
 def wide_encoding(head: bytes) -> str | None:
