@@ -29,7 +29,15 @@ CHIPS = {
 }  # fmt: skip
 """The chip taken for each source's description of its board."""
 OPS = {"mul": ["TMUL"], "relu": ["TMAXS"]}
-FROM_FEW_TILINGS = ("launch_cycles", "core_start_cycles", "share_of_hbm", "core_hbm_bytes_per_cycle", "vector_scale", "norm_start_cycles", "norm_share_of_hbm")
+FROM_FEW_TILINGS = (
+    "launch_cycles",
+    "core_start_cycles",
+    "share_of_hbm",
+    "core_hbm_bytes_per_cycle",
+    "vector_scale",
+    "norm_start_cycles",
+    "norm_scale",
+)
 ENOUGH_SHAPES = 20
 """A family with fewer at known tilings keeps the constants of a copy that it borrows."""
 

@@ -24,6 +24,8 @@ OUTLIER_SCALE = 0.06
 """Errors beyond this count for less and less, since kernels differ in ways that a tiling does not show."""
 PRIOR_WEIGHT = 0.08
 """How firmly a constant is held to its starting value."""
+FEW_TIMES, LEAST_ERROR_OF_FEW = 10, 0.1
+"""A handful of times from one source can agree by luck."""
 
 Constants = dict[str, float]
 
@@ -118,7 +120,8 @@ def held_out_errors(
         means = [None if None in figures else statistics.mean(figures) for figures in zip(*scores, strict=True)]
         figures = " | ".join("" if mean is None else f"{mean:.1%}" for mean in means)
         print(f"| {name} | {len(own)} | {len({rows[i].shape for i in own})} | {figures} |")
-        medians[name] = round(statistics.mean(score[0] for score in scores), 3)
+        median = round(statistics.mean(score[0] for score in scores), 3)
+        medians[name] = median if len(own) >= FEW_TIMES else max(median, LEAST_ERROR_OF_FEW)
     return medians
 
 

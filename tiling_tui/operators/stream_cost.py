@@ -17,6 +17,9 @@ from tiling_tui.operators.memory import cold_share, hbm_bytes, missed_share, quo
 from tiling_tui.operators.problems import Problem
 
 DATA_FOLDER = Path(__file__).parent / "data"
+CORE_SHARE_OF_L2 = 1.27
+"""One core's longest copies against L2_BW, from the published rates by copy size."""
+NORMS = ("softmax", "rms_norm", "layer_norm")
 
 
 class Constants(NamedTuple):
@@ -27,13 +30,15 @@ class Constants(NamedTuple):
     read_wait_cycles: float = 280.0
     """The fixed cost of one copy into UB, when no other is in flight."""
     write_wait_cycles: float = 150.0
-    share_of_l2: float = 1.0
-    """The part of L2_BW that one core's copies reach."""
     share_of_hbm: float = 1.0
-    elementwise_scale: float = 1.0
+    core_hbm_bytes_per_cycle: float = 40.0
+    """What one core can draw from HBM, so that it takes many to reach the chip's rate."""
+    vector_scale: float = 1.0
     """A real kernel's vector cycles against the cycle model's. Ascend 950 keeps a chain of them in registers."""
-    row_scale: float = 1.0
-    """The same for a kernel that works row by row, and waits for each row's sum."""
+    norm_start_cycles: float = 2000.0
+    """What a softmax or a norm takes beyond the launch before it streams."""
+    norm_scale: float = 1.0
+    """Their `vector_scale`, since they wait for each row's sum."""
 
 
 class Traffic(NamedTuple):
@@ -52,15 +57,14 @@ class Work(NamedTuple):
     """Tiles under way at once: 2 when there are two buffers and at least two tiles."""
     busiest_core: Traffic
     first_tile: Traffic
-    read_bytes: int = 0
+    read_bytes: int
     """Each input once."""
-    written_bytes: int = 0
+    written_bytes: int
     reread_bytes: int = 0
     """Read again soon after, and so from L2."""
     swept_bytes: int = 0
     """Read again after the whole input went by, and so from L2 only while the input fits."""
     charge: float = 1.0
-    hbm_bytes: int = 0
 
 
 def constants_for(chip: Chip) -> Constants:
@@ -73,6 +77,12 @@ def hbm_bytes_per_us(chip: Chip) -> float:
     return quoted * constants_for(chip).share_of_hbm * chip.running_clock_mhz
 
 
+def _fourth_norm(one: float, other: float) -> float:
+    """Two things side by side take a little longer than the slower."""
+    one, other = one * one, other * other
+    return sqrt(sqrt(one * one + other * other))
+
+
 class StreamCost:
     def __init__(self, problem: Problem, constants: Constants | None = None) -> None:
         chip, hardware = problem.chip, problem.hardware
@@ -81,15 +91,17 @@ class StreamCost:
         self._launch, self._core_start = fitted.launch_cycles, fitted.core_start_cycles
         self._read_wait = fitted.read_wait_cycles * slow_start
         self._write_wait = fitted.write_wait_cycles * slow_start
-        self._copy_rate = hardware.L2_BW * fitted.share_of_l2
-        self._kind = "rows" if "rows" in problem.shape_fields else "elementwise"
-        self._vector_scale = fitted.row_scale if self._kind == "rows" else fitted.elementwise_scale
+        self._copy_rate = hardware.L2_BW * CORE_SHARE_OF_L2
+        self._vector_scale, self._core_hbm_rate = fitted.vector_scale, fitted.core_hbm_bytes_per_cycle
         # Both rates are quoted for each cube core, and the memory is no slower for a user who asks for fewer cores.
         self._hbm_rate = quoted_hbm_rate(chip, hardware, chip.hardware.aic_core_num) * fitted.share_of_hbm
+        self._kind = "norm" if problem.type in NORMS else "elementwise"
+        if self._kind == "norm":
+            self._launch += fitted.norm_start_cycles
+            self._vector_scale = fitted.norm_scale
         self._l2_rate = hardware.L2_BW * chip.hardware.aic_core_num
 
     def time_us(self, work: Work) -> float:
-        """The cores and the memory work side by side, and take a little longer than the slower: the 4-norm."""
         load, compute, store = self._stages(work)
         first_load, first_compute, first_store = self._unhidden(work.first_tile)
         if work.in_flight > 1:
@@ -98,9 +110,10 @@ class StreamCost:
         else:
             # Inputs and outputs have separate queues, so one tile's store still overlaps the next one's load.
             core = max(load, store) + compute + min(first_load, first_store)
-        memory = max(self._memory(work))
-        core, memory = core * core, memory * memory
-        return (self._start(work) + sqrt(sqrt(core * core + memory * memory))) * work.charge / self._clock
+        hbm, l2 = self._memory(work)
+        # In the profiles of the vendor's norms the pipes' shares add up to 1: they hide none of HBM's time.
+        busy = _fourth_norm(core + hbm, l2) if self._kind == "norm" else _fourth_norm(core, max(hbm, l2))
+        return (self._start(work) + busy) * work.charge / self._clock
 
     def class_of(self, work: Work) -> str:
         """Tensors that overflow L2 are cold whatever `cache` says."""
@@ -130,11 +143,12 @@ class StreamCost:
 
     def _memory(self, work: Work) -> tuple[float, float]:
         """The cycles of HBM and of L2, through which everything passes."""
-        read, written, l2_bytes = work.read_bytes + work.hbm_bytes, work.written_bytes, self._problem.hardware.L2_SIZE
+        read, written, l2_bytes = work.read_bytes, work.written_bytes, self._problem.hardware.L2_SIZE
         from_hbm = hbm_bytes(self._problem.cache, read, written, l2_bytes)
         if work.swept_bytes:
             from_hbm += work.swept_bytes * missed_share(read, l2_bytes)
-        return from_hbm / self._hbm_rate, (read + written + work.reread_bytes + work.swept_bytes) / self._l2_rate
+        hbm = _fourth_norm(from_hbm / self._hbm_rate, from_hbm / (self._core_hbm_rate * work.cores))
+        return hbm, (read + written + work.reread_bytes + work.swept_bytes) / self._l2_rate
 
     def _start(self, work: Work) -> float:
         return self._launch + self._core_start * work.cores
