@@ -83,7 +83,7 @@ def measure(name: str, documents: list[Document], extended: bool, median_ms: int
 
 def main() -> None:
     documents = list(recorded(Path(sys.argv[1])) if len(sys.argv) > 1 else generated())
-    measure("MatMul solve", documents, False, 100, 1000)
+    measure("MatMul solve", documents, False, 20, 1000)
     ours = measure("MatMul solve, extended", documents, True, 300, 3000)
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 10**6
     print(f"| MatMul solve, peak memory | {peak_mb:.0f} MB | 100 MB |")
