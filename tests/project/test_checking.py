@@ -79,7 +79,7 @@ def test_the_example_is_shrunk_blamed_and_mended(operator):
     [
         ("(count + 7) / 8", "count / 8", "dropped-tail", "(count + 8 - 1) / 8", "N % 8 is not 0"),
         ("to[at], tile, paddedCount", "to[at], tile, TILE", "access-past-tensor", "tile, paddedCount", ""),
-        ("uint64_t at =", "uint32_t at =", "dropped-tail", "uint64_t at =", "4294967297"),
+        ("uint64_t at =", "uint32_t at =", "value-truncated", "uint64_t at =", "4294967297"),
         ("(uint64_t, tiles)", "(uint16_t, tiles)", "value-truncated", "(uint32_t, tiles)", "N >= 67107841"),
     ],
 )

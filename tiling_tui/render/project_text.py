@@ -30,7 +30,7 @@ def finding_lines(found: Finding) -> Iterator[str]:
         line = f"  {places[index]}: {quoted.text}" if index else f"    {quoted.text}"
         if value := values.get((quoted.file, quoted.line)):
             key = "project.value" if value["exact"] is None else "project.lost_value"
-            line += f"  <- {t(key, **value)}"
+            line += f"  // {t(key, **value)}"
         yield line
     if found.facts.get("fails"):
         yield f"  {word(found.facts['fails'])}"

@@ -44,9 +44,9 @@ def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: Outcome) -> li
     for loss in losses_behind(fault, traced)[:2]:
         add([_at(loss.place, loss.name, int(loss.kept), int(loss.exact))])
         add(declarations(files, loss)[:1] if loss.name else ())
-    near = list(_steps(fault.operands))
-    guards = list(_steps(fault.operands, with_guards=True))
-    sent = list(_steps(traced.sent))
+    near = list(_steps(files, fault.operands))
+    guards = list(_steps(files, fault.operands, with_guards=True))
+    sent = list(_steps(files, traced.sent))
     add(_at(place) for place in fault.related[:1])
     add(filter(computes, near))
     add(_at(place) for place in fault.related[1:])
@@ -54,6 +54,7 @@ def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: Outcome) -> li
     add(_other_assignments(files, list(found.values())))
     add(_loops(files, list(found.values())))
     add((*near, *guards, *sent))
+    add(_divisions(files) if fault.place is None else ())
     return list(found.values())[:MAX_LINES]
 
 
@@ -82,10 +83,13 @@ def _at(place: Place, name: str = "", value: int | None = None, exact: int | Non
     return Blamed(place.file.name, place.line, name, value, exact)
 
 
-def _steps(values: Iterable[Any], *, with_guards: bool = False) -> Iterator[Blamed]:
+def _steps(files: ProjectFiles, values: Iterable[Any], *, with_guards: bool = False) -> Iterator[Blamed]:
+    """A line gets a value only for the name that it sets, and not for an argument or a loop's counter."""
     for step in steps_of(*values, with_guards=with_guards):
-        if step.place:
-            yield _at(step.place, step.name, int(step.value) if step.name and isinstance(step.value, int) else None)
+        if step.place and step.place.file.name in files:
+            name, line = re.escape(re.split(r"\.|->", step.name)[-1]), files.line(step.place.file.name, step.place.line)
+            sets = name and re.search(rf"\b{name}\s*(?:[-+*/]?=(?!=)|\{{)|\bset_{name}\s*\(", line) and not _LOOP.search(line)
+            yield _at(step.place, step.name, int(step.value) if sets and isinstance(step.value, int) else None)
 
 
 def _other_assignments(files: ProjectFiles, lines: list[Blamed]) -> Iterator[Blamed]:
@@ -99,6 +103,13 @@ def _other_assignments(files: ProjectFiles, lines: list[Blamed]) -> Iterator[Bla
                     yield Blamed(file, number)
                     if re.search(r"\bif\s*\(", code[number - 2]):
                         yield Blamed(file, number - 1)
+
+
+def _divisions(files: ProjectFiles) -> Iterator[Blamed]:
+    """With no line to start from, a length that was rounded down to nothing is the likeliest cause."""
+    for file in (name for name in files.opened if "op_kernel" in name):
+        code = enumerate(code_of(files.source(file).text).split("\n"), 1)
+        yield from (Blamed(file, number) for number, line in code if re.search(r"^[^#]*=.*[/%]", line))
 
 
 def _loops(files: ProjectFiles, lines: list[Blamed]) -> Iterator[Blamed]:

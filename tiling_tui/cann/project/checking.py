@@ -203,7 +203,14 @@ class _Check:
         if kind.severity != "note":
             with contextlib.suppress(OutOfTime):
                 traced = self._judged(self._space.run(point, traced=True))
-        return blamed_lines(self._files, kind.fault_in(traced) or fault, traced)
+        lines = blamed_lines(self._files, kind.fault_in(traced) or fault, traced)
+        placed = [p for p in self._showing(kind) if (other := kind.fault_in(self._outcomes[p])) and other.place]
+        if fault.place or not placed:
+            return lines
+        # Where nothing at all is written, a case that writes a part shows which lines should have done it.
+        borrowed = [Blamed(line.file, line.line) for line in self._blame(kind, min(placed, key=self._size))]
+        own = {line[:2]: line for line in lines}
+        return list(dict.fromkeys((*(own.get(line[:2], line) for line in borrowed), *lines)))
 
     def _mends(
         self, kinds: dict[_Kind, Point], blames: dict[_Kind, list[Blamed]]
@@ -307,8 +314,6 @@ class _Check:
             and not kind._replace(wrapped=o.wrapped).fault_in(o)
         ]
         sizes = failing_sizes(list(self._space.axes), [other for other in failing if other.lane == point.lane], passing)
-        if kind.wrapped:
-            sizes = failing_sizes(list(self._space.axes), [point], [point])
         if len(failed) > 1:
             lane = lanes[point.lane]
             sizes = text("project.sizes.in_lane", dtypes=lane.label, soc=lane.chip.soc, sizes=sizes)

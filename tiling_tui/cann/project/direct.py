@@ -135,8 +135,8 @@ def _copy(m: Machine, target: Any, _: Any, source: Any, count: Any, *rest: Any) 
     main: _Main = m.state
     to, origin = _memory_of(target), _memory_of(source)
     held = origin.struct if isinstance(origin, _HostBytes) else origin
-    value = held.value if isinstance(held, Cell) and isinstance(held.value, Record) else None
-    value = value and m.new(value.type, value)
+    held = held.value if isinstance(held, Cell) else held
+    value = m.new(held.type, held) if isinstance(held, Record) else None
     if isinstance(to, Region):
         main.filled.add(to)
         to.contents = value

@@ -22,7 +22,7 @@ _NARROW = re.compile(
 )
 _OTHER_WAY = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _ROUNDINGS = {"Floor": "Ceil", "Ceil": "Floor", "AlignDown": "AlignUp", "AlignUp": "AlignDown"}
-_LENGTHS = re.compile(r"(?i)len|num|count|size|tail|last|rem|left|cur|^n$")
+_LENGTHS = re.compile(r"(?i)len|num|count|size|tail|last|rem|left|cur|tile|^n$")
 
 MAX_BLOCKS = 65535
 LONGER_FIELDS = {"DataCopyParams": "DataCopyExtParams", "DataCopyPadParams": "DataCopyPadExtParams"}

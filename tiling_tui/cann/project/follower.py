@@ -55,11 +55,6 @@ class Follower:
     def definition(self) -> Definition:
         return self._host.definition if self.operator.has_opdef else Definition(self.operator.name)
 
-    @property
-    def read_dims(self) -> bool:
-        """Whether the host has looked at single axes, in any case so far."""
-        return self._host.read_dims
-
     @cached_property
     def literals(self) -> list[int]:
         """The numbers in the code that may be lengths."""

@@ -67,7 +67,6 @@ class HostHalf:
         self._files, self._operator, self._control = files, operator, control
         self._loader = ProjectLoader(files)
         self._prepared: dict[tuple[tuple[str, ...], bool], tuple[Machine, Definition]] = {}
-        self.read_dims = False
 
     @cached_property
     def file_names(self) -> list[str]:
@@ -115,7 +114,6 @@ class HostHalf:
             outcome, tiled = self._result(m, call, status)
         except Halt as halt:
             outcome, tiled = halted(m, halt), None
-        self.read_dims |= call.read_dims
         losses = tuple(m.losses)
         return outcome._replace(losses=losses, wrapped=has_wrapped(losses), read_past_rank=call.read_past_rank), tiled
 

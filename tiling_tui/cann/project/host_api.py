@@ -66,7 +66,7 @@ class HostCall:
         self.workspaces: Pointer | None = None
         self.compile_info: Pointer | None = None
         self.shapes: dict[tuple[bool, int], Pointer] = {}
-        self.read_dims = self.read_past_rank = False
+        self.read_past_rank = False
         self.handed_over: list[tuple[Place, str]] = []
         """The calls that were given the context and not followed. They may have set anything."""
 
@@ -193,7 +193,6 @@ def _is_scalar(m: Machine, shape: HostShape) -> bool:
 
 @HOST_API.method(HostShape, "GetDim", "[]", params=(U64,), returns=I64)
 def _dim(m: Machine, shape: HostShape, index: int) -> Any:
-    m.state.read_dims = True
     if index < len(shape.dims):
         return shape.dims[int(index)]
     m.state.read_past_rank = True

@@ -14,7 +14,7 @@ from tiling_tui.cann.project.detail import Outcome
 from tiling_tui.cann.project.discovery import Operator, folded, reached_files, units_for_chip
 from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES
 from tiling_tui.cann.project.files import ProjectFiles
-from tiling_tui.cann.project.host import ProjectLoader, Tiled, has_wrapped, unfollowed
+from tiling_tui.cann.project.host import ProjectLoader, Tiled, gap_of, has_wrapped, unfollowed
 from tiling_tui.cann.project.template_keys import FORMATS, TILING_MACROS, is_built, unpacked
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
@@ -211,12 +211,13 @@ def kernel_outcome(m: Machine, launches: list[LaunchOutcome], coverage: tuple[Ke
 
 def with_kernel(host: Outcome, kernel: Outcome, *, is_sure: bool) -> Outcome:
     """After host code that was not followed, what the kernel does with its figures is only a warning."""
+    hidden = [gap_of(value) for value in host.sent if isinstance(value, Unknown) and value.reason != "unset"]
     return kernel._replace(
         launch=host.launch and host.launch._replace(ub_bytes=kernel.ub_bytes),
         faults=tuple(
             f._replace(severity="warning") if f.severity == "error" and not is_sure else f for f in kernel.faults
         ),
-        not_followed=host.not_followed + kernel.not_followed,
+        not_followed=(*host.not_followed, *(hidden if kernel.not_followed else ()), *kernel.not_followed),
         wrapped=host.wrapped or kernel.wrapped,
         read_past_rank=host.read_past_rank,
         sent=host.sent,

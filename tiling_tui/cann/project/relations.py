@@ -24,11 +24,11 @@ EXTENT_CAUSES = ("access-past-tensor", "dropped-tail")
 AXIS_NAMES = {1: ("N",), 2: ("R", "C"), 3: ("B", "R", "C"), 4: ("B", "D", "R", "C")}
 ROUND_SIZES: dict[int, Sequence[Sequence[int]]] = {
     1: [(16384,), (655360,), (256,)],
-    2: [(8, 2048), (320, 256), (16, 64)],
+    2: [(8, 2048), (320, 256), (80, 64)],
     3: [(4, 16, 256), (40, 8, 64)],
     4: [(2, 4, 32, 64), (8, 16, 32, 32)],
 }
-"""Sizes at which code that is right for any size at all is likely to be right."""
+"""Sizes at which code that is right for any size at all is likely to be right. The first of each hold as many elements."""
 
 _SHAPE_LITERAL = re.compile(r"vector\s*<\s*int64_t\s*>\s*(\w+)\s*=?\s*\(?\{([\d\s,*]*)\}")
 _TENSOR_MADE = re.compile(
@@ -137,7 +137,7 @@ def _space(follower: Follower, lanes: tuple[Lane, ...], shapes: Shapes, request:
 def _guessed(
     follower: Follower, lanes: tuple[Lane, ...], names: list[str], given: Mapping[str, Shape], request: Request
 ) -> Relation:
-    """The first relation under which the code is right at some round size. Wrong guesses rarely pass that test."""
+    """The relation under which the code is right at the most round sizes. Wrong guesses rarely pass that test."""
     inputs = [name for name in names if follower.definition.is_input(name)]
     test_file, tested = _test_shapes(follower, names) if not given else ("", {})
     is_uniform = len(set(tested.values())) == 1
@@ -147,40 +147,44 @@ def _guessed(
         facts = {"shapes": shapes_text(space.shapes), "file": test_file}
         return Relation(space, (finding("shapes-assumed", facts, variant=variant),), True, is_doubtful)
 
-    def is_right(space: Space, anchors: Sequence[Sequence[int]]) -> bool | None:
-        """None if the host takes none of the anchors."""
-        points = [Point(lane, _within(space, sizes)) for sizes in anchors for lane in probed_lanes]
-        taken = [
-            point
-            for point in dict.fromkeys(points)
-            if (host := space.run(point, host_only=True)).launch and not host.read_past_rank
-        ]
-        outcomes = (space.run(point) for point in taken)
-        return any(not any(f.cause in EXTENT_CAUSES for f in o.errors) for o in outcomes) if taken else None
+    def share_right(space: Space, anchors: Sequence[Sequence[int]]) -> float | None:
+        """Of the anchors that the host takes; None if it takes none."""
+        points = dict.fromkeys(Point(lane, _within(space, sizes)) for sizes in anchors for lane in probed_lanes)
+        taken = [p for p in points if (host := space.run(p, host_only=True)).launch and not host.read_past_rank]
+        wrong = sum(any(fault.cause in EXTENT_CAUSES for fault in space.run(point).errors) for point in taken)
+        return 1 - wrong / len(taken) if taken else None
+
+    def alike(shape: Shape) -> Space:
+        return _space(follower, lanes, dict.fromkeys(names, shape) | dict(given), request)
 
     if tested and not is_uniform:
         for shapes, sizes in _generalised(tested, inputs):
             space = _space(follower, lanes, shapes, request)
             anchor = [sizes.get(axis, 1) for axis in space.axes]
             case = space.case(Point(0, _within(space, anchor)))
-            if case and {n: t.shape for n, t in case.tensors.items()} == tested and is_right(space, [anchor]):
+            if case and {n: t.shape for n, t in case.tensors.items()} == tested and share_right(space, [anchor]):
                 return relation(space, "test")
 
     first = next((given[name] for name in names if name in given), None)
-    plain = _space(follower, lanes, dict.fromkeys(names, first or AXIS_NAMES[1]) | dict(given), request)
-    plain.launch(Point(0, _within(plain, ROUND_SIZES[1][0])))
-    is_flat = not follower.read_dims
+    # A host that tiles the same elements alike in any shape has only their count to go by.
+    launches = [(s := alike(AXIS_NAMES[r])).launch(Point(0, _within(s, ROUND_SIZES[r][0]))) for r in (1, 2, 3)]
+    is_flat = launches[0] is not None and all(launch == launches[0] for launch in launches)
     ranks = [1, 2] if is_flat else [*(len(shape) for shape in tested.values() if 1 < len(shape) <= 4), 2, 3, 4, 1]
     fallback = None
     for base in [first] if first is not None else [AXIS_NAMES[rank] for rank in dict.fromkeys(ranks)]:
+        best, best_share = None, 0.0
         for shapes in _candidates(base, names, inputs):
             space = _space(follower, lanes, {**shapes, **given}, request)
-            verdict = is_right(space, ROUND_SIZES.get(len(space.axes), [[16] * len(space.axes)]))
-            if verdict:
-                return relation(space, "fitted")
-            fallback = fallback or (space if verdict is False else None)
+            share = share_right(space, ROUND_SIZES.get(len(space.axes), [[16] * len(space.axes)]))
+            fallback = fallback or (space if share is not None else None)
+            if share and share > best_share:
+                best, best_share = space, share
+            if share == 1:
+                break
+        if best:
+            return relation(best, "fitted")
     is_elementwise = is_uniform or (is_flat and not tested)
-    space = fallback or plain
+    space = fallback or alike(AXIS_NAMES[1] if first is None else first)
     return relation(space, "fitted" if is_elementwise else "doubtful", is_doubtful=not is_elementwise)
 
 
