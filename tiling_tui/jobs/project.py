@@ -217,7 +217,7 @@ def _report(files: ProjectFiles, checked: list[Checked]) -> Report[ProjectDetail
     detail = ProjectDetail(
         str(files.root),
         tuple(one.detail for one in checked),
-        {name: files.source(name).text for name in sorted(quoted)},
+        {name: files.source(name).text for name in sorted(quoted | {edit.file for edit in edits})},
         files.diff(edits),
         {edit.file: mended.content(edit.file) for edit in edits},
     )

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tiling_tui.cann.project.detail import OperatorDetail, ProjectDetail
 from tiling_tui.core.catalogue import t, word
@@ -12,7 +13,12 @@ MAX_QUOTED = 5
 
 def project_paragraphs(report: Report[ProjectDetail]) -> list[str]:
     detail = report.sure_detail
-    paragraphs = ["\n".join(finding_lines(found)) for found in report.findings]
+    paragraphs, shown = [], set()
+    for found in report.findings:
+        fresh = tuple(fix for fix in found.fixes if fix.edits not in shown)
+        same = [f"  {t('project.fix_label')} {t('project.fix.as_above')}"] * (len(fresh) < len(found.fixes))
+        paragraphs.append("\n".join((*finding_lines(replace(found, fixes=fresh)), *same)))
+        shown.update(fix.edits for fix in fresh if fix.edits)
     closing = [operator_verdict(operator) for operator in detail.operators]
     if detail.diff:
         closing.append(

@@ -1,7 +1,15 @@
-"""The lines that made a fault's figures, in the kernel and across in the host."""
+"""The lines that made a fault's figures, in the kernel and across in the host, the likeliest mistake first.
 
+Lines form a graph. A traced run gives the edges along which numbers flowed. The text gives those that leave no trace in
+a number: a clamp that did not fire, the condition around a line, a tensor's slice. Lines are ranked by their distance
+from the fault, in which a line that only passes a number on counts for little.
+"""
+
+import heapq
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.outcome import KernelFault
@@ -9,14 +17,26 @@ from tiling_tui.cann.project.detail import Outcome
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.inputs.operator_folders import code_of
 from tiling_tui.interpreter.places import Place
-from tiling_tui.interpreter.provenance import Loss, loss_of, steps_of
+from tiling_tui.interpreter.provenance import Loss, Origin, loss_of, origin_of
 
 MAX_LINES = 60
+MAX_ORIGINS = 4000
+NEARBY_LINES = 80
+MAX_LINE_LENGTH = 400
+DULL = 4.0
+"""How much further a line ranks when it decides nothing."""
 
-_COMPUTES = re.compile(
-    r"[\w)\]]\s*(?:[*/%+&?]|-(?!>)|<<|>>)=?\s*[\w(~]|(?i:min|max|ceil|floor|align)\w*(?:<\w+>)?\(|(?:=|#define\s+\w+\s)\s*\d"
+_DECIDES = re.compile(
+    r"[\w)\]]\s*(?:[*/%+&?]|-(?!>)|<<|>>)=?\s*[\w(~]|\s[<>=!]=?\s(?<!\s=\s)|\bGetDim\("
+    r"|(?i:min|max|ceil|floor|align|round|div)\w*(?:<\w+>)?\(|(?:=|#define\s+\w+\s)\s*(?!(?:0|1|32)\b)\d"
 )
-_LOOP = re.compile(r"\b(?:for|while)\s*\(")
+_CAST = re.compile(r"\w+_cast\s*<[^<>]*>|\(\s*(?:__\w+__\s+)?[\w:]+\s*\*\s*\)|\b\w+\s*\*\s(?=\w+\s*=)")
+_HELPER = re.compile(r"#\s*define\s+\w+\(|\breturn\b[^;]*\b[abxy]\b")
+_HANDED_OVER = re.compile(r"(?:set_(\w+)\(|->(\w+)\s*=)\s*(\w+)\)?;")
+_CONTROL = re.compile(r"\b(?:if|for|while|OP_CHECK_IF|OP_TILING_CHECK)\b")
+_SET = re.compile(r"(\w+)\s*(?:[-+*/]?=(?!=)|\{(?!\s*$))|\bset_(\w+)\s*\(|#\s*define\s+(\w+)|Params(?:<\w+>)?\s+(\w+)")
+
+Line = tuple[str, int]
 
 
 class Blamed(NamedTuple):
@@ -29,32 +49,24 @@ class Blamed(NamedTuple):
 
 
 def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: Outcome) -> list[Blamed]:
-    """The faulting line, the lines that lost a value, then the rest from near to far. Lines that only copy go last."""
-    found: dict[tuple[str, int], Blamed] = {}
-
-    def add(lines: Iterable[Blamed]) -> None:
-        for line in lines:
-            if line.file in files and (earlier := found.setdefault(line[:2], line)).value is None:
-                found[line[:2]] = line if line.value is not None else earlier
-
-    def computes(line: Blamed) -> bool:
-        return line.file in files and bool(_COMPUTES.search(code_of(files.line(line.file, line.line))))
-
-    add(_at(place) for place in [fault.place] if place)
+    graph = _Graph(files)
+    first = [Blamed(*_line(fault.place))] if fault.place else []
     for loss in losses_behind(fault, traced)[:2]:
-        add([_at(loss.place, loss.name, int(loss.kept), int(loss.exact))])
-        add(declarations(files, loss)[:1] if loss.name else ())
-    near = list(_steps(files, fault.operands))
-    guards = list(_steps(files, fault.operands, with_guards=True))
-    sent = list(_steps(files, traced.sent))
-    add(_at(place) for place in fault.related[:1])
-    add(filter(computes, near))
-    add(_at(place) for place in fault.related[1:])
-    add(filter(computes, (*guards, *sent)))
-    add(_other_assignments(files, list(found.values())))
-    add(_loops(files, list(found.values())))
-    add((*near, *guards, *sent))
-    add(_divisions(files) if fault.place is None else ())
+        first += [
+            Blamed(*_line(loss.place), loss.name, int(loss.kept), int(loss.exact)),
+            *declarations(files, loss)[:1],
+        ]
+    starts = [(0.0, line[:2]) for line in first[:1]] + [(1.0, line[:2]) for line in first[1:]]
+    starts += [(0.0, line) for line in graph.traced(fault.operands)]
+    starts += [(min(index * 2.0, 5), _line(place)) for index, place in enumerate(fault.related)]
+    starts += [(3.0, line) for line in graph.traced(traced.sent)]
+    starts += [(cost, _line(traced.places[name])) for name, cost in _settings(fault).items() if name in traced.places]
+    starts += [(0.0, line) for line in graph.unseen_causes(fault)]
+    ranks = {line: distance + graph.dullness(line, fault) for line, distance in graph.distances(starts).items()}
+    found: dict[Line, Blamed] = {}
+    for line in (*first, *(Blamed(*line) for line in sorted(ranks, key=ranks.__getitem__))):
+        if line.file in files and (line[:2] not in found or line.exact is not None):
+            found[line[:2]] = line if line.exact is not None else graph.values.get(line[:2], line)
     return list(found.values())[:MAX_LINES]
 
 
@@ -79,43 +91,147 @@ def declarations(files: ProjectFiles, loss: Loss) -> list[Blamed]:
     return sorted(found, key=lambda b: ((b.file != here) != is_field, b.line > at, abs(b.line - at)))
 
 
-def _at(place: Place, name: str = "", value: int | None = None, exact: int | None = None) -> Blamed:
-    return Blamed(place.file.name, place.line, name, value, exact)
+def _settings(fault: KernelFault) -> dict[str, float]:
+    """How near a fault is to what the host set, which reaches the kernel by no variable."""
+    settings = {"key": 0.0 if fault.cause in ("ub-overflow", "value-truncated") else 4.0}
+    settings["blocks"] = 1.0 if fault.core else 4.0
+    return settings | ({"workspace": 0.0} if "workspace" in map(str, fault.facts.values()) else {})
 
 
-def _steps(files: ProjectFiles, values: Iterable[Any], *, with_guards: bool = False) -> Iterator[Blamed]:
-    """A line gets a value only for the name that it sets, and not for an argument or a loop's counter."""
-    for step in steps_of(*values, with_guards=with_guards):
-        if step.place and step.place.file.name in files:
-            name, line = re.escape(re.split(r"\.|->", step.name)[-1]), files.line(step.place.file.name, step.place.line)
-            sets = name and re.search(rf"\b{name}\s*(?:[-+*/]?=(?!=)|\{{)|\bset_{name}\s*\(", line) and not _LOOP.search(line)
-            yield _at(step.place, step.name, int(step.value) if sets and isinstance(step.value, int) else None)
+def _line(place: Place) -> Line:
+    return place.file.name, place.line
 
 
-def _other_assignments(files: ProjectFiles, lines: list[Blamed]) -> Iterator[Blamed]:
-    """A clamp that did not fire leaves no trace in the figures."""
-    for file in dict.fromkeys(line.file for line in lines):
-        if names := {re.escape(line.name) for line in lines if line.file == file and line.name}:
-            pattern = re.compile(rf"\b(?:{'|'.join(sorted(names))})\s*[-+*/]?=(?!=)")
-            code = code_of(files.source(file).text).split("\n")
-            for number, line in enumerate(code, 1):
-                if pattern.search(line):
-                    yield Blamed(file, number)
-                    if re.search(r"\bif\s*\(", code[number - 2]):
-                        yield Blamed(file, number - 1)
+class _Graph:
+    def __init__(self, files: ProjectFiles) -> None:
+        self._files = files
+        self._code: dict[str, list[str]] = {}
+        self._flows: dict[Line, dict[Line, float]] = defaultdict(dict)
+        self._seen: set[Origin] = set()
+        self.values: dict[Line, Blamed] = {}
+
+    def traced(self, values: Iterable[Any]) -> list[Line]:
+        """Adds the edges behind these numbers, and gives the lines that last made them."""
+        nearest = self._placed(origin for value in values if (origin := origin_of(value)))
+        waiting = list(nearest)
+        for origin in waiting:
+            if origin in self._seen or len(self._seen) > MAX_ORIGINS or not origin.place:
+                continue
+            self._seen.add(origin)
+            line, name = _line(origin.place), re.split(r"\.|->", origin.name)[-1]
+            if name in self._set_by(line) and isinstance(origin.value, int) and "for" not in self._words(line):
+                self.values.setdefault(line, Blamed(*line, name, int(origin.value)))
+            for cost, earlier in ((0.0, self._placed(origin.parents)), (0.5, self._placed(origin.guards))):
+                waiting += earlier
+                self._flows[line] |= {_line(other.place): cost for other in earlier if other.place}
+        return [_line(origin.place) for origin in nearest if origin.place]
+
+    def distances(self, starts: list[tuple[float, Line]]) -> dict[Line, float]:
+        reached: dict[Line, float] = {}
+        waiting = [(cost + self._length(line), order, line) for order, (cost, line) in enumerate(starts)]
+        heapq.heapify(waiting)
+        while waiting and len(reached) < 4 * MAX_LINES:
+            distance, order, line = heapq.heappop(waiting)
+            if line not in reached and line[0] in self._files:
+                reached[line] = distance
+                for other, cost in (*self._flows[line].items(), *self._in_text(line)):
+                    heapq.heappush(waiting, (distance + cost + self._length(other), order, other))
+        return reached
+
+    def dullness(self, line: Line, fault: KernelFault) -> float:
+        """The budget behind an overflow of UB is the host's, and the buffers are already in the message."""
+        code = self._text(line)
+        if fault.cause == "ub-overflow" and "op_host" in line[0]:
+            return DULL if not self._decides(line) else -3.0 if re.search(r"(?i)\bub|sizeof", code) else -1.5
+        if self._decides(line) or re.search(r"_SEL\b|Params\b|TILING_KEY_IS", code):
+            return 1.0 if re.search(r"\bfor\b", code) else 0.0
+        return DULL
+
+    def unseen_causes(self, fault: KernelFault) -> Iterator[Line]:
+        """For the faults that come from what the code does not do."""
+        if fault.cause == "tiling-key-not-found":
+            pattern = r"ASCENDC_TPL_\w+_SEL\s*\(|TILING_KEY_IS"
+        elif fault.cause == "sync-flag-unpaired":
+            pattern = r"\breturn\s*;" if fault.place and "SyncAll" in fault.place.text else r"\bSetFlag\b"
+        elif fault.cause == "queue-misuse":
+            pattern = r"\b(?:EnQue|FreeTensor)\b"
+        elif fault.place is None:  # With nothing written, a length was most likely rounded down to nothing.
+            pattern = r"^[^#]*=.*[/%]"
+        else:
+            return
+        for file in (name for name in self._files.opened if "op_host" not in name):
+            yield from ((file, n) for n, code in enumerate(self._lines(file), 1) if re.search(pattern, code))
+
+    def _in_text(self, line: Line) -> Iterator[tuple[Line, float]]:
+        file, number = line
+        code = self._lines(file)
+        above = range(number - 1, max(0, number - NEARBY_LINES), -1)
+        own = self._set_by(line)
+        for word in self._words(line):
+            if word not in own and (setter := next((n for n in above if word in self._set_by((file, n))), None)):
+                yield (file, setter), 0.5
+        for other in range(max(1, number - NEARBY_LINES), min(len(code), number + NEARBY_LINES) + 1) if own else ():
+            if not own.isdisjoint(self._set_by((file, other))):
+                yield (file, other), 0.5
+            elif (
+                "op_host" in file
+                and other > number
+                and re.search(rf"\b(?:{'|'.join(own)})\b[^;,]*\s[<>]=?\s", code[other - 1])
+            ):
+                yield (file, other), 0.0
+        indent = _indent(self._text(line))
+        outer = next((n for n in above if code[n - 1].strip(" \t{") and _indent(code[n - 1]) < indent), None)
+        if outer and _CONTROL.search(code[outer - 1]):
+            yield (file, outer), 0.0
+        for called in re.findall(r"\b(\w+)\(", self._text(line)) if "op_host" in file else ():
+            head = next((n for n in above if re.match(rf"\S.*\s{called}\([^;]*$", code[n - 1])), None)
+            end = head and next((n for n in range(head, number) if code[n - 1].startswith("}")), None)
+            yield from (((file, n), 0.0) for n in range(head + 1, end) if end - head < 12) if head and end else ()
+
+    def _placed(self, origins: Iterable[Origin]) -> list[Origin]:
+        """Passes through the parts of an expression."""
+        found, waiting = [], list(dict.fromkeys(origins))
+        seen = set(waiting)
+        for origin in waiting:
+            if origin.place and origin.place.file.name in self._files:
+                found.append(origin)
+            else:
+                fresh = [parent for parent in origin.parents if parent not in seen]
+                seen.update(fresh)
+                waiting += fresh
+        return found
+
+    def _length(self, line: Line) -> float:
+        return 1.0 if self._decides(line) else 0.1
+
+    def _decides(self, line: Line) -> bool:
+        code = _CAST.sub("", self._text(line))
+        if handed := _HANDED_OVER.search(code):  # A field that is given a variable of another name is a decision.
+            field, given = ((name or "").replace("_", "").lower() for name in (handed[1] or handed[2], handed[3]))
+            return field not in given and given not in field
+        return bool(_DECIDES.search(code)) and not _HELPER.search(code)
+
+    def _set_by(self, line: Line) -> frozenset[str]:
+        return _names_set(self._text(line))
+
+    def _words(self, line: Line) -> list[str]:
+        return list(dict.fromkeys(re.findall(r"[A-Za-z_]\w*", self._text(line))))
+
+    def _text(self, line: Line) -> str:
+        code = self._lines(line[0])
+        return code[line[1] - 1] if 0 < line[1] <= len(code) else ""
+
+    def _lines(self, file: str) -> list[str]:
+        if file not in self._code:
+            source = self._files.source(file).text if file in self._files else ""
+            self._code[file] = [line[:MAX_LINE_LENGTH] for line in code_of(source).split("\n")]
+        return self._code[file]
 
 
-def _divisions(files: ProjectFiles) -> Iterator[Blamed]:
-    """With no line to start from, a length that was rounded down to nothing is the likeliest cause."""
-    for file in (name for name in files.opened if "op_kernel" in name):
-        code = enumerate(code_of(files.source(file).text).split("\n"), 1)
-        yield from (Blamed(file, number) for number, line in code if re.search(r"^[^#]*=.*[/%]", line))
+@lru_cache(maxsize=4096)
+def _names_set(code: str) -> frozenset[str]:
+    return frozenset("".join(groups) for groups in _SET.findall(code)) - {"else", "const"}
 
 
-def _loops(files: ProjectFiles, lines: list[Blamed]) -> Iterator[Blamed]:
-    """How often a loop turns decides what is written, though no figure of a write need come from it."""
-    for file in dict.fromkeys(line.file for line in lines if "op_host" not in line.file):
-        code = list(enumerate(code_of(files.source(file).text).split("\n"), 1))
-        heads = [(number, line) for number, line in code if _LOOP.search(line)]
-        bounds = {name for _, line in heads for name in re.findall(r"[A-Za-z_]\w+", line)}
-        yield from (Blamed(file, n) for n, line in code if bounds.intersection(re.findall(r"(\w+)\s*=(?!=)", line)))
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,7 +1,7 @@
 """Checks one operator: sweeps its cases, and turns the faults into findings with their blame and edits."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -75,6 +75,16 @@ def case_text(case: Case) -> Text:
     return text("project.case" if parts else "project.case_as_written", given="; ".join(parts), soc=case.soc)
 
 
+def _is_repeat(kind: _Kind, kinds: Container[_Kind], mends: Mapping[_Kind, Mend]) -> bool:
+    """A milder form of an error, or an overflow that only happens beside a mistake which smaller cases show."""
+    if kind.severity != "error" and any(
+        _Kind(kind.cause, "error", wrapped) in kinds for wrapped in (False, kind.wrapped)
+    ):
+        return True
+    plain = kind._replace(wrapped=False)
+    return kind.wrapped and plain in kinds and (kind not in mends or mends[kind] is mends.get(plain))
+
+
 class _Check:
     def __init__(self, relation: Relation, request: Request, control: Control) -> None:
         self._relation, self._space = relation, relation.space
@@ -94,6 +104,7 @@ class _Check:
         with self._space.follower.overtime():
             blames = {kind: self._blame(kind, point) for kind, point in kinds.items()}
         mends, edits = self._mends(kinds, blames) if self._request.fixes and not self._incomplete else ({}, ())
+        kinds = {kind: point for kind, point in kinds.items() if not _is_repeat(kind, kinds, mends)}
         found = [self._finding(kind, point, blames[kind], mends.get(kind)) for kind, point in kinds.items()]
         gaps = self._not_followed()
         if self._outcomes and all(outcome.refused for outcome in self._outcomes.values()):
@@ -167,11 +178,6 @@ class _Check:
             kinds = dict.fromkeys(
                 _Kind(f.cause, f.severity, o.wrapped) for o in self._outcomes.values() for f in o.faults
             )
-            kinds = {
-                k: None
-                for k in kinds
-                if not (k.wrapped and k.severity != "error" and k._replace(wrapped=False) in kinds)
-            }
             smallest = {kind: min(self._showing(kind), key=self._size) for kind in kinds}
 
             def order(kind: _Kind) -> tuple[Any, ...]:
@@ -283,7 +289,7 @@ class _Check:
             scope = "one" if len(mend.outcomes) == 1 else "refusing" if refused else "all"
             title = text(f"project.fix.checked.{scope}", edit=mend.title, cases=len(mend.outcomes), refused=refused)
             yield Fix(title, None, "confirm", True, kernel_change=text("project.fix.review"), edits=mend.edits)
-        elif kind.severity != "note":
+        elif kind.severity == "error":
             advice = "wrapped" if kind.wrapped else kind.cause.replace("-", "_") if kind.cause in _ADVISED else "other"
             yield Fix(
                 text(f"project.advice.{advice}"), commands=(f"tiling-tui explain {kind.cause}",) * (advice == "other")

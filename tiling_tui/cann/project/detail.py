@@ -35,6 +35,8 @@ class Outcome(NamedTuple):
     busiest: CoreWork | None = None
     sent: tuple[Any, ...] = ()
     """The interpreter's values that the host sent to the kernel."""
+    places: Mapping[str, Place] = {}
+    """Where the host set `blocks`, `key` and `workspace`."""
     losses: tuple[Any, ...] = ()
     """The interpreter's record of each number that did not fit its type."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tiling_tui.cann.project.host import MAX_BLOCKS
 from tiling_tui.inputs.operator_folders import code_of
 
 _NAME = r"[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)*"
@@ -22,9 +23,10 @@ _NARROW = re.compile(
 )
 _OTHER_WAY = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _ROUNDINGS = {"Floor": "Ceil", "Ceil": "Floor", "AlignDown": "AlignUp", "AlignUp": "AlignDown"}
-_LENGTHS = re.compile(r"(?i)len|num|count|size|tail|last|rem|left|cur|tile|^n$")
+_LENGTHS = re.compile(r"(?i)len|num|count|cnt|size|tail|last|rem|left|cur|tile|^n(?:_|$)")
+_TAILS = re.compile(r"(?i)tail|last|rem|left|cur|actual|valid|process")
+_TAKES_A_LENGTH = re.compile(r"(?i)copy|compute|params|blockLen")
 
-MAX_BLOCKS = 65535
 LONGER_FIELDS = {"DataCopyParams": "DataCopyExtParams", "DataCopyPadParams": "DataCopyPadExtParams"}
 
 
@@ -38,7 +40,8 @@ class Change(NamedTuple):
     """The whole new line."""
 
 
-def changes_to(line: str, names_in_scope: list[str]) -> Iterator[Change]:
+def changes_to(line: str, names_in_scope: list[str], cause: str, *, on_host: bool) -> Iterator[Change]:
+    """Only sizes are checked afterwards, so a change that could pass by moving the wrong data is never proposed."""
     code = code_of(line)
 
     def changed(cost: float, kind: str, found: re.Match[str], after: str, group: int = 0) -> Change:
@@ -46,14 +49,26 @@ def changes_to(line: str, names_in_scope: list[str]) -> Iterator[Change]:
         start += len(found[group]) - len(found[group].lstrip()) if after else 0
         return Change(cost, kind, line[start:end].strip(), after, line[:start] + after + line[end:])
 
+    if cause == "tiling-key-not-found":
+        for found in re.finditer(r"_(?:UINT|BOOL|DTYPE|DATATYPE)_SEL\s*\(\s*(\w+)([^()]*)", code):
+            declared = [name.partition("=")[2] for name in names_in_scope if name.startswith(f"{found[1]}=")]
+            for value in (value for value in declared if value not in re.findall(r"\w+", found[2])):
+                yield changed(0, "build_key", found, f"{found[2]}, {value}", 2)._replace(after=f"{found[1]} = {value}")
+        return
+    sizes_a_buffer = bool(re.search(r"InitBuffer|constexpr|#\s*define|(?i:round|align|ceil)", code))
     for found in _LITERAL.finditer(code):
         before = code[: found.start()].rstrip()
-        if not before.endswith(("GetDim(", "Shape(", "Desc(", "Tensor(", "Sizes(")):
-            is_limit = before.endswith(("<", ">", "<=", ">="))
-            yield from (changed(cost, "constant", found, str(n), 1) for cost, n in _numbers(int(found[1]), is_limit))
-    for found in _QUOTIENT.finditer(code):
-        if not re.search(r"-\s*1[uU]?\s*\)$", found[1]):
-            yield changed(1, "round_up", found, f"({found[1]} + {found[2]} - 1) / {found[2]}")
+        is_limit = before.endswith(("<", ">", "<=", ">="))
+        is_index = before.endswith(("GetDim(", "Shape(", "Desc(", "Tensor(", "Sizes(", "["))
+        if not is_index and (on_host or is_limit or sizes_a_buffer):
+            # A buffer that is made larger can hide a wrong offset into it.
+            doubt = 3 * ("InitBuffer" in code) - 2 * is_limit
+            numbers = _numbers(int(found[1]), is_limit)
+            yield from (changed(cost + doubt, "constant", found, str(number), 1) for cost, number in numbers)
+    if cause in ("dropped-tail", "division-by-zero", "block-dim-out-of-range", "local-tensor-overrun"):
+        for found in _QUOTIENT.finditer(code):
+            if not re.search(r"-\s*1[uU]?\s*\)$", found[1]) and not found[2].startswith("sizeof"):
+                yield changed(1, "round_up", found, f"({found[1]} + {found[2]} - 1) / {found[2]}")
     for found in _ROUNDED_UP.finditer(code):
         yield changed(3, "round_down", found, found[1])
     for found in re.finditer("|".join(rf"\b{name}(?=Div|Align|\b)" for name in _ROUNDINGS), code):
@@ -61,22 +76,34 @@ def changes_to(line: str, names_in_scope: list[str]) -> Iterator[Change]:
     for found in _REMAINDER.finditer(code):
         yield changed(1, "tail", found, f"({found[1]} - 1) % {found[2]} + 1")
     for found in _SIZEOF.finditer(code):
-        yield changed(1.5, "remove", found, "")
-    for found in _COMPARISON.finditer(code):
-        yield changed(2, "replace", found, _OTHER_WAY[found[0]])
-    if blocks := re.search(r"SetBlockDim\((.+)\)\s*;", code):
+        yield changed(1, "remove", found, "")
+    for found in _COMPARISON.finditer(code) if not (on_host and re.search(r"\bfor\b", code)) else ():
+        yield changed(1.5, "replace", found, _OTHER_WAY[found[0]])
+    if cause == "block-dim-out-of-range" and (blocks := re.search(r"SetBlockDim\((.+)\)\s*;", code)):
         yield changed(2, "replace", blocks, f"std::min<int64_t>({blocks[1]}, {MAX_BLOCKS})", 1)
-    if value := re.search(rf"(?:(?<![=!<>+*/-])=|\bset_\w+\()\s*(?:[\w:<>]+\()?({_NAME})(?=\s*[,;)/])", code):
-        yield changed(5, "replace", value, f"{value[1]} / 2", 1)
-    sizes = dict.fromkeys(name for name in names_in_scope if name.startswith("sizeof"))
+    if on_host and cause == "ub-overflow" and (budget := re.search(r"(?i)[=(,]\s*(ub\w*)(?=\s*[,;)/])", code)):
+        yield changed(5, "replace", budget, f"{budget[1]} / 2", 1)
+    sizes = list(dict.fromkeys(name for name in names_in_scope if name.startswith("sizeof")))
     for found in re.finditer(r"sizeof\s*\([^()]*\)", code):
         yield from (changed(2, "replace", found, size) for size in sizes if size != found[0])
-    for found in _ARGUMENT.finditer(code):
-        if _LENGTHS.search(found[1]):
+    for found in _ARGUMENT.finditer(code) if not on_host else ():
+        if not _LENGTHS.search(found[1]):
+            continue
+        if re.search(r"Params|InitBuffer|blockLen", code) and "sizeof" not in code:
+            yield from (changed(1.5, "replace", found, f"{found[1]} * {size}", 1) for size in sizes[:2])
+        if _TAKES_A_LENGTH.search(code) and cause in ("dropped-tail", "access-past-tensor"):
             others = [n for n in names_in_scope if n != found[1] and _LENGTHS.search(n) and n not in sizes]
-            yield from (changed(2.5 + rank / 2, "tail", found, name, 1) for rank, name in enumerate(others[:5]))
-            if re.search(r"Params|InitBuffer|blockLen", code) and "sizeof" not in code:
-                yield from (changed(2, "replace", found, f"{found[1]} * {size}", 1) for size in list(sizes)[:2])
+            others.sort(key=lambda name: not _TAILS.search(name))
+            yield from (changed(1.5 + rank / 2, "tail", found, name, 1) for rank, name in enumerate(others[:5]))
+
+
+def declared_key_values(code: str) -> list[str]:
+    """As `name=value`, for each value that a template key's parameter may take."""
+    found = []
+    for kind, name, listed in re.findall(r"ASCENDC_TPL_(\w+)_DECL\s*\(\s*(\w+)\s*,([^()]*)\)", code):
+        values = re.findall(r"\w+", listed)
+        found += [f"{name}={value}" for value in (values[2:] if kind == "UINT" else values)]
+    return found
 
 
 def widened(line: str, name: str | None = None) -> str:
@@ -98,12 +125,15 @@ def computed_wide(line: str) -> Iterator[str]:
 
 
 def names_near(lines: list[str], number: int) -> list[str]:
-    """The variables and `sizeof`s that a line could have meant, the nearest above it first."""
-    nearby = [*reversed(lines[max(0, number - 40) : number]), *lines[number : number + 20]]
+    """The variables and `sizeof`s that a line could have meant, its own function's first, then the members."""
+    start = next((n for n in range(number - 1, max(0, number - 80), -1) if "__aicore__" in lines[n - 1]), number - 40)
+    members = [line for line in lines[number:] if re.fullmatch(r"\s*u?int\d*_t\s[\w\s,]+(?:=\s*0)?;\s*", code_of(line))]
+    nearby = [*reversed(lines[max(0, start - 1) : number]), *members]
     found = (
         name for line in nearby for name in re.findall(rf"sizeof\s*\([^()]*\)|{_NAME}\b(?![(<:.-])", code_of(line))
     )
-    return list(dict.fromkeys(name for name in found if not name.endswith("_t")))
+    sizes = re.findall(r"sizeof\s*\([^()]*\)", code_of("\n".join(lines)))
+    return list(dict.fromkeys(name for name in (*found, *sizes) if not name.endswith("_t")))
 
 
 def _numbers(number: int, is_limit: bool) -> Iterator[tuple[float, int]]:

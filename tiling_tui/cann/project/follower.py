@@ -22,6 +22,7 @@ from tiling_tui.inputs.operator_folders import code_of
 from tiling_tui.interpreter.places import TooComplex
 
 OVERTIME_MS = 3000
+LARGE_BYTES = 2**30
 LITERALS = range(64, 2**20)
 
 
@@ -111,4 +112,6 @@ class Follower:
             outcome = Outcome(not_followed=(NotFollowed(None, text("project.unfollowed.too_complex")),), cut_short=True)
         if self._clock.should_stop():
             raise OutOfTime
-        return outcome
+        # In a small case, what passes 32 bits was a negative number first.
+        is_small = case.tensors and all(tensor.bytes < LARGE_BYTES for tensor in case.tensors.values())
+        return outcome._replace(wrapped=False) if is_small else outcome

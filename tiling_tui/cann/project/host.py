@@ -132,7 +132,7 @@ class HostHalf:
         fields = plain(data) if isinstance(data, Record) else {}
         workspace = m.deref(call.workspaces).value if call.workspaces else 0
         launch = Launch(int(blocks), int(key), as_json(fields))
-        outcome = Outcome(launch, not_followed=tuple(doubts), sent=(*leaves(fields), blocks))
+        outcome = Outcome(launch, not_followed=tuple(doubts), sent=(*leaves(fields), blocks), places=call.places)
         if fault := blocks_fault(blocks, call.places.get("blocks")):
             return outcome._replace(faults=(fault._replace(severity="warning") if doubts else fault,)), None
         return outcome, Tiled(call.definition, call.case, blocks, key, data, workspace, call.places, not doubts)
@@ -180,12 +180,7 @@ def gap_of(gap: Gap | Unknown) -> NotFollowed:
 
 def has_wrapped(losses: tuple[Loss, ...]) -> bool:
     """A negative number in an unsigned type is another kind of mistake."""
-    return any(
-        loss.type.bits == 32
-        and loss.type.highest < loss.exact < 2**62
-        and not -(2**20) < loss.kept - loss.type.highest - 1 < 0
-        for loss in losses
-    )
+    return any(loss.type.bits == 32 and loss.type.highest < loss.exact < 2**62 for loss in losses)
 
 
 def as_json(value: Any) -> Any:

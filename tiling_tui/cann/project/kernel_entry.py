@@ -221,6 +221,7 @@ def with_kernel(host: Outcome, kernel: Outcome, *, is_sure: bool) -> Outcome:
         wrapped=host.wrapped or kernel.wrapped,
         read_past_rank=host.read_past_rank,
         sent=host.sent,
+        places=host.places,
         losses=host.losses + kernel.losses,
     )
 

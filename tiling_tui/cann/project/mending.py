@@ -1,22 +1,37 @@
 """Searches the blamed lines for an edit that ends a fault, and checks it over the whole sweep."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from tiling_tui.cann.kernel.outcome import KernelFault
+from tiling_tui.cann.kernel.outcome import KernelFault, NotFollowed
 from tiling_tui.cann.project.blame import Blamed, declarations, losses_behind
 from tiling_tui.cann.project.detail import Outcome
-from tiling_tui.cann.project.edits import LONGER_FIELDS, changes_to, computed_wide, names_near, widened
+from tiling_tui.cann.project.edits import (
+    LONGER_FIELDS,
+    changes_to,
+    computed_wide,
+    declared_key_values,
+    names_near,
+    widened,
+)
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cann.project.space import Point, Space
+from tiling_tui.cann.project.sweep import CASES, sweep_points
 from tiling_tui.core.findings import Edit
 from tiling_tui.core.text import Text, text
-from tiling_tui.inputs.operator_folders import UnusableProject
+from tiling_tui.inputs.operator_folders import MAIN, UnusableProject
 
 TRIALS_IN_A_SWEEP = 120
 TRIALS_FOR_ONE_CASE = 8
 MAX_WIDENINGS = 12
+COMPARED = 60
+MANY_CORES = 64
+USUAL_UB_BYTES = 192 * 1024
+
+
+Proposal = tuple[tuple[Edit, ...], Text]
 
 
 class Mend(NamedTuple):
@@ -30,6 +45,8 @@ class Mender:
     def __init__(self, space: Space, outcomes: Mapping[Point, Outcome]) -> None:
         self._space, self._outcomes = space, outcomes
         self._files = space.follower.files
+        self._gaps = {_gap_key(gap) for outcome in outcomes.values() for gap in outcome.not_followed}
+        self._warnings = {f.cause for outcome in outcomes.values() for f in outcome.faults if f.severity == "warning"}
         self._telling: list[Point] = []
         """The cases that have undone earlier edits, and are likely to undo the next."""
 
@@ -39,10 +56,35 @@ class Mender:
         """`shows` tells whether a case has the finding, and `point` is the smallest that does."""
         failing = [other for other, outcome in self._outcomes.items() if shows(other, outcome)]
         self._telling = [point, *sorted(failing, key=lambda other: other.sizes)[len(failing) // 2 :][:1]]
-        for edits, title in self._proposals(shows, point, fault, lines, failing):
-            if outcomes := self.verified(edits, shows):
+        proposals = self._proposals(shows, point, fault, lines, failing)
+        if fault.cause == "ub-overflow":
+            proposals = self._thriftiest_first(proposals, failing)
+        for edits, title in proposals:
+            if (outcomes := self.verified(edits, shows)) and (self._outcomes[point].wrapped or not self._moves_the_fault(edits, fault)):
                 return Mend(edits, title, outcomes)
         return None
+
+    def _thriftiest_first(self, proposals: Iterator[Proposal], failing: list[Point]) -> Iterator[Proposal]:
+        """Many edits shrink a tile enough. The one that gives up the least UB is the likeliest to be the mistake."""
+        sample = list(dict.fromkeys((*self._telling, *failing[:: max(1, len(failing) // 3)])))
+        scored = []
+        for edits, title in itertools.islice(proposals, COMPARED):
+            edited, used = self._edited(edits), 0
+            for point in sample:
+                outcome = edited.run(point)
+                if any(fault.cause == "ub-overflow" for fault in outcome.errors):
+                    break
+                used += outcome.ub_bytes
+            else:
+                scored.append((used, edits, title))
+        yield from ((edits, title) for _, edits, title in sorted(scored, key=lambda entry: -entry[0]))
+        yield from proposals
+
+    def _moves_the_fault(self, edits: Sequence[Edit], fault: KernelFault) -> bool:
+        """The edited code has boundaries of its own, which the first sweep had no reason to try."""
+        edited = self._edited(edits)
+        outcomes = (edited.run(point) for point in sweep_points(edited) if point not in self._outcomes)
+        return any(not o.wrapped and any(f.cause == fault.cause for f in o.errors) for o in itertools.islice(outcomes, CASES))
 
     def verified(self, edits: Sequence[Edit], shows: Callable[[Point, Outcome], bool]) -> dict[Point, Outcome] | None:
         after: dict[Point, Outcome] = {}
@@ -50,13 +92,28 @@ class Mender:
             edited = self._edited(edits)
             for point in dict.fromkeys((*self._telling, *self._outcomes)):
                 after[point] = edited.run(point)
-                if shows(point, after[point]) or _is_worse(self._outcomes[point], after[point]):
+                if shows(point, after[point]) or self._is_worse(self._outcomes[point], after[point]):
                     self._telling.insert(0 if point in self._telling else 1, point)
                     return None
         except UnusableProject:
             return None
         # Refusing may be right for the cases past what the kernel can hold, but it must not be all that an edit does.
         return after if any(after[p].launch for p, before in self._outcomes.items() if shows(p, before)) else None
+
+    def _is_worse(self, before: Outcome, after: Outcome) -> bool:
+        """An edit may not buy its success with a new fault, code that is not followed, a refusal or idle hardware."""
+        had = {fault.cause for fault in before.faults if fault.severity != "note"}
+        new = [fault for fault in after.faults if fault.severity != "note" and fault.cause not in had]
+        if any(fault.severity == "error" or not before.errors or fault.cause not in self._warnings for fault in new):
+            return True
+        if not self._gaps.issuperset(map(_gap_key, after.not_followed)):
+            return True
+        if after.not_followed and not before.not_followed and (not before.errors or after.cut_short):
+            return True
+        if not before.launch or not after.launch:
+            return bool(before.launch and not before.errors)
+        has_idle_cores = after.launch.block_dim * 2 < min(before.launch.block_dim, MANY_CORES)
+        return has_idle_cores or after.launch.ub_bytes * 3 < min(before.launch.ub_bytes, USUAL_UB_BYTES)
 
     def _edited(self, edits: Sequence[Edit]) -> Space:
         return self._space._replace(follower=self._space.follower.edited(edits))
@@ -68,7 +125,7 @@ class Mender:
         fault: KernelFault,
         lines: Sequence[Blamed],
         failing: list[Point],
-    ) -> Iterator[tuple[tuple[Edit, ...], Text]]:
+    ) -> Iterator[Proposal]:
         if edits := self._widenings(shows, [point, *sorted(failing, key=lambda p: p.sizes)[::-1][:6]]):
             yield edits, text("project.fix.widen", places=[f"{edit.file}:{edit.line}" for edit in edits])
         if (
@@ -83,8 +140,10 @@ class Mender:
         for rank, line in enumerate(lines):
             source = self._files.source(line.file).text.split("\n")
             # The host's budget is the usual mistake behind an overflow, and changing it leaves the kernel as it is.
-            distance = rank / 4 + (8 if fault.cause == "ub-overflow" and "op_host" not in line.file else 0)
-            for change in changes_to(source[line.line - 1], names_near(source, line.line)):
+            distance = rank / 3 + (8 if fault.cause == "ub-overflow" and "op_host" not in line.file else 0)
+            on_host = "op_host" in line.file or _is_in_main(source, line.line)
+            names = names_near(source, line.line) + declared_key_values("\n".join(source))
+            for change in changes_to(source[line.line - 1], names, fault.cause, on_host=on_host):
                 edit = Edit(line.file, line.line, source[line.line - 1], change.line)
                 title = text(
                     f"project.fix.{change.kind}",
@@ -112,6 +171,11 @@ class Mender:
                     return ()
                 lines[step.file, step.line] = step.new
                 space = self._edited(edits())
+        for key in list(lines) if len(lines) > 1 else ():  # A later widening may have made an earlier one needless.
+            line = lines.pop(key)
+            space = self._edited(edits())
+            if any(shows(point, space.run(point)) for point in points):
+                lines[key] = line
         return edits()
 
 
@@ -150,16 +214,10 @@ def _longer_fields(files: ProjectFiles, file: str) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
-def _is_worse(before: Outcome, after: Outcome) -> bool:
-    """An edit may not buy its success with a new fault, code that is not followed, a refusal or idle cores."""
-    known = {fault.cause for fault in before.faults if fault.severity != "note"}
-    if any(fault.severity == "error" and fault.cause not in known for fault in after.faults):
-        return True
-    if after.not_followed and not before.not_followed and not before.errors:
-        return True
-    if after.not_followed and (after.cut_short or not after.launch) and not before.not_followed:
-        return True
-    if before.errors or not before.launch:
-        return False
-    has_new_warning = any(fault.severity == "warning" and fault.cause not in known for fault in after.faults)
-    return has_new_warning or not after.launch or after.launch.block_dim * 2 < before.launch.block_dim
+def _is_in_main(source: list[str], number: int) -> bool:
+    head = next((line for line in reversed(source[:number]) if re.match(r"\w.*\(", line)), "")
+    return bool(MAIN.search(head))
+
+
+def _gap_key(gap: NotFollowed) -> object:
+    return gap.place and (gap.place.file.name, gap.place.line), gap.what.key

@@ -125,6 +125,7 @@ def _register(m: Machine, op: str) -> _Registration:
 @OPDEF.function("__declare")
 def _declare(m: Machine, kind: str, name: str) -> Any:
     definition: Definition = m.state
+    name = name if isinstance(name, str) else f"{kind}{len(definition.tensors) + len(definition.attrs)}"
     if kind == "attr":
         definition.attrs.append(AttrDef(name))
         return definition.attrs[-1]
@@ -144,7 +145,7 @@ def _config(m: Machine, _: Any, *arguments: Any) -> Config:
 
 @OPDEF.method(Config, "Input", "Output")
 def _declare_again(m: Machine, config: Config, name: str) -> TensorDef:
-    config.tensors.append(TensorDef(name, m.callee == "Output"))
+    config.tensors.append(TensorDef(str(name), m.callee == "Output"))
     return config.tensors[-1]
 
 
@@ -184,7 +185,7 @@ def _depends_on_data(m: Machine, tensor: TensorDef, *_: Any) -> TensorDef:
 
 @OPDEF.method(TensorDef, "Follow")
 def _follow(m: Machine, tensor: TensorDef, name: str, *_: Any) -> TensorDef:
-    tensor.follows = name
+    tensor.follows = str(name)
     return tensor
 
 

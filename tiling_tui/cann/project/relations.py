@@ -28,7 +28,7 @@ ROUND_SIZES: dict[int, Sequence[Sequence[int]]] = {
     3: [(4, 16, 256), (40, 8, 64)],
     4: [(2, 4, 32, 64), (8, 16, 32, 32)],
 }
-"""Sizes at which code that is right for any size at all is likely to be right. The first of each hold as many elements."""
+"""Sizes at which code that is ever right is likely to be. The first of each rank hold as many elements."""
 
 _SHAPE_LITERAL = re.compile(r"vector\s*<\s*int64_t\s*>\s*(\w+)\s*=?\s*\(?\{([\d\s,*]*)\}")
 _TENSOR_MADE = re.compile(

@@ -112,7 +112,16 @@ class _Lane:
         block, top = max(1, BLOCK_BYTES // width), self._top(start, axis)
         edges, tiles = self._probed(start, axis, top)
         odd = block * cores + block + 1
-        first = [block + 1, 3 * 2**20 + odd, *edges, 2**32 // width + odd, 2**31 + odd, 2**32 + odd, 8 * 2048]
+        first = [
+            block + 1,
+            block + block // 2,
+            3 * 2**20 + odd,
+            *edges,
+            2**32 // width + odd,
+            2**31 + odd,
+            2**32 + odd,
+            8 * 2048,
+        ]
         first[:0] = self._launched_as_wanted(start, axis, top)
         first += [size for tile in tiles[:2] for size in (tile * cores + 1, 2 * tile * cores, tile + 1)]
         units = [max(1, size // each) for each in self._widths for size in (BLOCK_BYTES, REPEAT_BYTES, 512)]
