@@ -9,7 +9,7 @@ import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.outcome import KernelFault
@@ -28,13 +28,17 @@ DULL = 4.0
 
 _DECIDES = re.compile(
     r"[\w)\]]\s*(?:[*/%+&?]|-(?!>)|<<|>>)=?\s*[\w(~]|\s[<>=!]=?\s(?<!\s=\s)|\bGetDim\("
-    r"|(?i:min|max|ceil|floor|align|round|div)\w*(?:<\w+>)?\(|(?:=|#define\s+\w+\s)\s*(?!(?:0|1|32)\b)\d"
+    r"|(?:\bmin|\bmax|M(?:in|ax|IN|AX)|(?i:ceil|floor|align|round|div))\w*(?:<\w+>)?\(|(?:=|#define\s+\w+\s)\s*(?!(?:0|1|32)\b)\d"
 )
-_CAST = re.compile(r"\w+_cast\s*<[^<>]*>|\(\s*(?:__\w+__\s+)?[\w:]+\s*\*\s*\)|\b\w+\s*\*\s(?=\w+\s*=)")
+_CAST = re.compile(
+    r"\w+_cast\s*<[^<>]*>|\(\s*(?:__\w+__\s+)?[\w:]+\s*\*\s*\)|^\s*(?:const\s+)?[\w:]+\s*\*\s*(?=\w+\s*=[^=])"
+)
 _HELPER = re.compile(r"#\s*define\s+\w+\(|\breturn\b[^;]*\b[abxy]\b")
 _HANDED_OVER = re.compile(r"(?:set_(\w+)\(|->(\w+)\s*=)\s*(\w+)\)?;")
 _CONTROL = re.compile(r"\b(?:if|for|while|OP_CHECK_IF|OP_TILING_CHECK)\b")
-_SET = re.compile(r"(\w+)\s*(?:[-+*/]?=(?!=)|\{(?!\s*$))|\bset_(\w+)\s*\(|#\s*define\s+(\w+)|Params(?:<\w+>)?\s+(\w+)")
+_SET = re.compile(
+    r"(\w+)(?:\[\w+\])?\s*(?:[-+*/]?=(?!=)|\{(?!\s*$))|\bset_(\w+)\s*\(|#\s*define\s+(\w+)|Params(?:<\w+>)?\s+(\w+)"
+)
 
 Line = tuple[str, int]
 
@@ -143,7 +147,9 @@ class _Graph:
         code = self._text(line)
         if fault.cause == "ub-overflow" and "op_host" in line[0]:
             return DULL if not self._decides(line) else -3.0 if re.search(r"(?i)\bub|sizeof", code) else -1.5
-        if self._decides(line) or re.search(r"_SEL\b|Params\b|TILING_KEY_IS", code):
+        if re.search(r"\bif\b.*\breturn\b|OP_CHECK_IF", code) and fault.cause == "division-by-zero":
+            return -1.5
+        if self._decides(line) or re.search(r"_SEL\b|Copy(?:Ext)?Params\b|TILING_KEY_IS", code):
             return 1.0 if re.search(r"\bfor\b", code) else 0.0
         return DULL
 
@@ -179,6 +185,9 @@ class _Graph:
                 and re.search(rf"\b(?:{'|'.join(own)})\b[^;,]*\s[<>]=?\s", code[other - 1])
             ):
                 yield (file, other), 0.0
+        if "op_host" not in file:
+            for field in re.findall(r"(?:\.|->)(\w+)\b(?!\s*[(<]\w)", self._text(line)):
+                yield from ((setter, 0.0) for setter in self._fields.get(field, ()))
         indent = _indent(self._text(line))
         outer = next((n for n in above if code[n - 1].strip(" \t{") and _indent(code[n - 1]) < indent), None)
         if outer and _CONTROL.search(code[outer - 1]):
@@ -187,6 +196,16 @@ class _Graph:
             head = next((n for n in above if re.match(rf"\S.*\s{called}\([^;]*$", code[n - 1])), None)
             end = head and next((n for n in range(head, number) if code[n - 1].startswith("}")), None)
             yield from (((file, n), 0.0) for n in range(head + 1, end) if end - head < 12) if head and end else ()
+
+    @cached_property
+    def _fields(self) -> dict[str, list[Line]]:
+        """Where the host sets each field of the tiling data."""
+        setters = defaultdict(list)
+        for file in (name for name in self._files.opened if "op_host" in name):
+            for number, code in enumerate(self._lines(file), 1):
+                for by_call, directly in re.findall(r"\bset_(\w+)\s*\(|(?:\.|->)(\w+)\s*=(?!=)", code):
+                    setters[by_call or directly].append((file, number))
+        return setters
 
     def _placed(self, origins: Iterable[Origin]) -> list[Origin]:
         """Passes through the parts of an expression."""

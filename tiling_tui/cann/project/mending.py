@@ -60,7 +60,9 @@ class Mender:
         if fault.cause == "ub-overflow":
             proposals = self._thriftiest_first(proposals, failing)
         for edits, title in proposals:
-            if (outcomes := self.verified(edits, shows)) and (self._outcomes[point].wrapped or not self._moves_the_fault(edits, fault)):
+            if (outcomes := self.verified(edits, shows)) and (
+                self._outcomes[point].wrapped or not self._moves_the_fault(edits, fault)
+            ):
                 return Mend(edits, title, outcomes)
         return None
 
@@ -84,7 +86,9 @@ class Mender:
         """The edited code has boundaries of its own, which the first sweep had no reason to try."""
         edited = self._edited(edits)
         outcomes = (edited.run(point) for point in sweep_points(edited) if point not in self._outcomes)
-        return any(not o.wrapped and any(f.cause == fault.cause for f in o.errors) for o in itertools.islice(outcomes, CASES))
+        return any(
+            not o.wrapped and any(f.cause == fault.cause for f in o.errors) for o in itertools.islice(outcomes, CASES)
+        )
 
     def verified(self, edits: Sequence[Edit], shows: Callable[[Point, Outcome], bool]) -> dict[Point, Outcome] | None:
         after: dict[Point, Outcome] = {}
@@ -92,7 +96,8 @@ class Mender:
             edited = self._edited(edits)
             for point in dict.fromkeys((*self._telling, *self._outcomes)):
                 after[point] = edited.run(point)
-                if shows(point, after[point]) or self._is_worse(self._outcomes[point], after[point]):
+                ub_size = self._space.lanes[point.lane].chip.hardware.UB_SIZE
+                if shows(point, after[point]) or self._is_worse(self._outcomes[point], after[point], ub_size):
                     self._telling.insert(0 if point in self._telling else 1, point)
                     return None
         except UnusableProject:
@@ -100,7 +105,7 @@ class Mender:
         # Refusing may be right for the cases past what the kernel can hold, but it must not be all that an edit does.
         return after if any(after[p].launch for p, before in self._outcomes.items() if shows(p, before)) else None
 
-    def _is_worse(self, before: Outcome, after: Outcome) -> bool:
+    def _is_worse(self, before: Outcome, after: Outcome, ub_size: int) -> bool:
         """An edit may not buy its success with a new fault, code that is not followed, a refusal or idle hardware."""
         had = {fault.cause for fault in before.faults if fault.severity != "note"}
         new = [fault for fault in after.faults if fault.severity != "note" and fault.cause not in had]
@@ -111,7 +116,8 @@ class Mender:
         if after.not_followed and not before.not_followed and (not before.errors or after.cut_short):
             return True
         if not before.launch or not after.launch:
-            return bool(before.launch and not before.errors)
+            # A case that passed only by reaching into the UB that the host is not told of may now be refused.
+            return bool(before.launch and not before.errors and before.ub_bytes <= ub_size)
         has_idle_cores = after.launch.block_dim * 2 < min(before.launch.block_dim, MANY_CORES)
         return has_idle_cores or after.launch.ub_bytes * 3 < min(before.launch.ub_bytes, USUAL_UB_BYTES)
 

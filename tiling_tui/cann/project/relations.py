@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -77,7 +78,23 @@ def related(follower: Follower, request: Request, chip: Chip | None) -> Relation
         raise invalid("values", unused[0], "axis", choices=sorted(named) or ["-"])
     if unused:
         notes.append(finding("case-assumed", {"names": unused}, variant="unused"))
-    return relation._replace(notes=(*notes, *relation.notes))
+    return relation._replace(notes=(*notes, *relation.notes, *_against_infer_shape(space, given)))
+
+
+def _against_infer_shape(space: Space, given: Mapping[str, Shape]) -> Iterator[Finding]:
+    """Only a note, since InferShape is often the stub that msopgen wrote."""
+    lane = space.lanes[0]
+    case = space.case(Point(0, _within(space, (7, 11, 13))))
+    if case and (outputs := [name for name in given if not space.follower.definition.is_input(name)]):
+        inputs = {name: tensor for name, tensor in case.tensors.items() if name not in outputs}
+        inferred = space.follower.inferred_shapes(case._replace(tensors=inputs), lane.chip)
+        for name in outputs:
+            if name in inferred and math.prod(inferred[name]) != case.tensors[name].elements:
+                shapes = {
+                    "given": shapes_text({name: case.tensors[name].shape}),
+                    "inferred": shapes_text({name: inferred[name]}),
+                }
+                yield finding("shapes-assumed", shapes, variant="contradicted")
 
 
 def shapes_text(shapes: Shapes) -> list[object]:

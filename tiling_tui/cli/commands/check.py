@@ -21,7 +21,8 @@ from tiling_tui.core.catalogue import t
 from tiling_tui.core.findings import Report
 from tiling_tui.core.source import Source
 from tiling_tui.inputs.files import HOST_CODE_LIMIT
-from tiling_tui.inputs.operator_folders import holds_project, is_launch_source
+from tiling_tui.inputs.kinds import Input, identify
+from tiling_tui.inputs.operator_folders import holds_project
 
 PROJECT_FLAGS = ("op", "tensor", "attr", "diff")
 
@@ -76,9 +77,9 @@ def run(args: argparse.Namespace) -> int:
         if len(args.files) > 1 or (first != STANDARD_INPUT and (Path(first).is_dir() or holds_project(Path(first)))):
             return _run_projects(args, [Path(path) for path in args.files], chip)
         source = read_source(first, HOST_CODE_LIMIT)
-        if is_launch_source(source.text):
+        if (subject := identify(source)).kind == "project":
             return _run_projects(args, source, chip)
-        report = _check_one(args, source, chip)
+        report = _check_one(args, subject, chip)
     except Unusable as unusable:
         report = unusable.report
     if args.json or args.batch:
@@ -96,12 +97,12 @@ def run(args: argparse.Namespace) -> int:
     return report.exit_status
 
 
-def _check_one(args: argparse.Namespace, source: Source, chip: Chip | None) -> Report[Any]:
+def _check_one(args: argparse.Namespace, subject: Input, chip: Chip | None) -> Report[Any]:
     from tiling_tui.jobs.check import check  # A project's check does not wait for the solver.
 
     if flag := next((flag for flag in PROJECT_FLAGS if getattr(args, flag)), None):
-        raise UsageError(t("project.only_projects", flag=f"--{flag}", file=source.name))
-    return check(source, chip=chip, values=dict(map(_name_and_value, args.set)))
+        raise UsageError(t("project.only_projects", flag=f"--{flag}", file=subject.source.name))
+    return check(subject, chip=chip, values=dict(map(_name_and_value, args.set)))
 
 
 def _run_projects(args: argparse.Namespace, given: list[Path] | Source, chip: Chip | None) -> int:
