@@ -2,8 +2,8 @@
 
     python -m benchmarks.gettiling [RECORDS.jsonl ...]
 
-cases/gettiling.csv holds what CANN's host tiling code (asc-devkit 0da921b9, x86-64) returned for 419 lists of calls.
-They are the third of the recorded calls that was set aside while the model was refined. Failures are oversampled.
+cases/gettiling.csv holds what CANN's host tiling code (asc-devkit 0da921b9, x86-64) returned for a sample of the
+recorded calls; `tiling` lists the fields of FIELDS. Failures are oversampled.
 A record in a file given by path has `soc`, `api`, `calls`, `setter_returns`, `get_tiling`, `cause` and `tiling`.
 Times are CPU time in this process, for each case once, after one call that loads the rules.
 """
@@ -17,12 +17,16 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple, TypeVar
 
-from tiling_tui.cann.gettiling.calls import Call, make_call
+from tiling_tui.cann.gettiling.calls import Call, field_name, make_call
 from tiling_tui.cann.gettiling.repair import review
 from tiling_tui.cann.gettiling.verdict import Verdict, judge
 from tiling_tui.chips.table import Chip, find_chip
 
 T = TypeVar("T")
+FIELDS = (
+    "used_core_num", "single_core_m", "single_core_n", "single_core_k", "base_m", "base_n", "base_k", "step_m",
+    "step_n", "step_ka", "step_kb", "depth_a1", "depth_b1", "db_l0a", "db_l0b", "db_l0c", "iterate_order",
+)  # fmt: skip
 
 
 class Case(NamedTuple):
@@ -33,8 +37,7 @@ class Case(NamedTuple):
     """Indexes of the setters that returned -1."""
     code: int | None
     cause: str
-    share: list[int]
-    block: list[int]
+    tiling: dict[str, int]
 
 
 def parse_calls(written: str) -> list[Call]:
@@ -46,17 +49,17 @@ def parse_calls(written: str) -> list[Call]:
 def kept_cases() -> Iterator[Case]:
     with (Path(__file__).parent / "cases" / "gettiling.csv").open(encoding="utf-8", newline="") as table:
         for row in csv.DictReader(table):
-            refused, share, block = ([int(n) for n in row[column].split()] for column in ("refused", "share", "block"))
-            code = None if row["get_tiling"] == "crash" else int(row["get_tiling"])
-            yield Case(
-                _chip(row["soc"]), row["api"], parse_calls(row["calls"]), refused, code, row["cause"], share, block
+            refused, figures = ([int(n) for n in row[column].split()] for column in ("refused", "tiling"))
+            code, tiling = (
+                None if row["get_tiling"] == "crash" else int(row["get_tiling"]),
+                dict(zip(FIELDS, figures, strict=False)),
             )
+            yield Case(_chip(row["soc"]), row["api"], parse_calls(row["calls"]), refused, code, row["cause"], tiling)
 
 
 def recorded_cases(path: Path) -> Iterator[Case]:
     for record in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
-        tiling = record.get("tiling") or {}
-        share, block = ([tiling[name + axis] for axis in "MNK" if tiling] for name in ("singleCore", "base"))
+        tiling = record["tiling"] if record.get("get_tiling") == 0 else {}
         yield Case(
             _chip(record["soc"]),
             record["api"],
@@ -64,17 +67,17 @@ def recorded_cases(path: Path) -> Iterator[Case]:
             [index for index, code in enumerate(record["setter_returns"]) if code],
             record.get("get_tiling"),
             (record.get("cause") or "").replace("_", "-"),
-            share,
-            block,
+            {field: tiling[field_name(field, "cpp")] for field in FIELDS if tiling},
         )
 
 
 def tallies(cases: Sequence[Case], verdicts: Sequence[Verdict]) -> dict[str, list[bool]]:
     pairs = list(zip(cases, verdicts, strict=True))
 
-    def exact(prefix: str, recorded: Callable[[Case], list[int]]) -> list[bool]:
-        known = [(case, verdict) for case, verdict in pairs if recorded(case) and f"{prefix}_m" in verdict.tiling]
-        return [[verdict.tiling[f"{prefix}_{axis}"] for axis in "mnk"] == recorded(case) for case, verdict in known]
+    filled = [(case.tiling, verdict) for case, verdict in pairs if case.tiling and verdict.tiling]
+
+    def exact(fields: Sequence[str]) -> list[bool]:
+        return [all(verdict.tiling[field] == tiling[field] for field in fields) for tiling, verdict in filled]
 
     return {
         "return value right": [verdict.code == case.code for case, verdict in pairs],
@@ -87,8 +90,10 @@ def tallies(cases: Sequence[Case], verdicts: Sequence[Verdict]) -> dict[str, lis
             [index for index, code in enumerate(verdict.setter_returns) if code] == case.refused
             for case, verdict in pairs
         ],
-        "core share exact": exact("single_core", lambda case: case.share),
-        "base block exact": exact("base", lambda case: case.block),
+        "cores and share exact": exact(FIELDS[:4]),
+        "base block exact": exact(FIELDS[4:7]),
+        "whole tiling exact": exact(FIELDS),
+        "whole tiling exact when certain": [v.tiling == tiling for tiling, v in filled if v.tiling_is_certain],
     }
 
 
@@ -100,7 +105,7 @@ def main(paths: Sequence[str]) -> None:
     rows = tallies(cases, verdicts)
     rows["a -1 has a repair"] = [reviewed.repair is not None for reviewed in reviews]
     rows["that repair is certain"] = [reviewed.repair.certain for reviewed in reviews if reviewed.repair]
-    targets = {"return value right": "96%", "cause of a -1 right": "92%", "right when certain": "99.5%"}
+    targets = {"return value right": "99%", "cause of a -1 right": "97%", "right when certain": "99.9%"}
     for name, outcomes in rows.items():
         if outcomes:
             share = f"{sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})"

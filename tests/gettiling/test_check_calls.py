@@ -6,7 +6,9 @@ import pytest
 from tiling_tui.chips.table import find_chip
 from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.source import source_from
+from tiling_tui.jobs.check import check
 from tiling_tui.jobs.check_calls import check_calls
+from tiling_tui.render.gettiling_text import comparison_lines
 
 EXAMPLE = source_from("calls.json", (Path(__file__).parents[2] / "examples" / "calls.json").read_bytes())
 
@@ -33,6 +35,21 @@ def test_the_first_get_tiling_that_fails_decides_and_the_repair_mends_the_later_
     assert report.findings[0].cause == "fix-split-exceeds-l0c"
     assert report.fields["setter_returns"] == [0, 0, 0, -1, 0, 0, -1]
     assert check_calls(apply_patch(document, report.repair.patch)).status == "ok"
+
+
+def test_canns_tiling_and_its_time_stand_beside_ours():
+    half = [["set_a_type", "GM", "ND", "half"], ["set_b_type", "GM", "ND", "half"]]
+    report = check_calls({"soc": "910B4", "calls": [["set_dim", 20], *half, ["set_shape", 1024, 640, 256]]})
+    theirs, ours = report.fields["predicted_tiling"], report.fields["best"]
+    assert (theirs["used_core_num"], theirs["single_core_n"], theirs["depth_b1"]) == (16, 320, 8)
+    assert ours["used_core_num"] <= 20 and ours["estimate"]["time_us"] <= report.fields["estimate"]["time_us"]
+    lines = list(comparison_lines(report))
+    assert lines[0].split() == ["Tiling", "CANN's", "Ours"] and "128 x 320 x 256" in lines[2]
+
+
+def test_a_record_with_calls_is_a_list_of_calls_whatever_else_it_holds():
+    record = {"type": "matmul", "calls": [["set_shape", 0, 64, 64]], "tiling": {"baseM": 16}, "get_tiling": 0}
+    assert check(source_from("record.json", json.dumps(record))).fields["get_tiling"] == -1
 
 
 def test_a_crash_has_no_return_value():

@@ -37,8 +37,9 @@ def causes(made):
 
 def test_every_setter_is_a_method_with_pyascs_keywords():
     for name, setter in SETTERS.items():
-        assert hasattr(host.MatmulApiTiling, name) != setter.multi_core_only
-        keywords = list(inspect.signature(getattr(host.MultiCoreMatmulTiling, name)).parameters)[1:]
+        assert hasattr(host.MatmulApiTiling, name) == (setter.only_in is None)
+        owner = getattr(host, setter.only_in or "MatmulApiTiling")
+        keywords = list(inspect.signature(getattr(owner, name)).parameters)[1:]
         assert name == "get_tiling" or keywords == [parameter.keyword for parameter in setter.parameters]
 
 
@@ -97,17 +98,62 @@ def test_a_reused_object_fails_as_it_does_in_cann():
 @pytest.mark.parametrize(
     "change",
     [
-        lambda made: made.set_sparse(is_sparce_in=True),
         lambda made: made.set_batch_info_for_normal(2, 2, 1024, 1024, 64),
         lambda made: made.set_a_type(GM, host.CubeFormat.NZ, HALF, False),
         lambda made: made.set_a_type(host.TPosition.TSCM, ND, HALF, False),
-        lambda made: made.set_c_type(GM, ND, host.DataType.DT_INT32),
         lambda made: made.set_matmul_config_params(host.MatmulConfigParams(0, False, host.ScheduleType.OUTER_PRODUCT)),
     ],
 )
-def test_what_the_solver_cannot_give_is_said_and_left_empty(change):
-    made = matmul(k=64)
+def test_what_the_solver_cannot_give_is_filled_in_as_cann_would(change):
+    made = matmul(k=64, dim=16)
     change(made)
+    assert tiling_of(made) == made.predicted_tiling and made.filled
+
+
+@pytest.mark.filterwarnings("ignore::tiling_tui.host.RaisesUnderPyasc")
+def test_mx_with_nz_weights_on_ascend_950():
+    made, fp8 = matmul(694, 7168, 1536, dim=28, soc="Ascend950PR_9579"), host.DataType.DT_FLOAT8_E4M3FN
+    made.set_a_type(GM, ND, fp8, False)
+    made.set_b_type(GM, host.CubeFormat.NZ, fp8, True)
+    made.set_mad_type(host.MatrixMadType.MXMODE)
+    tiling = tiling_of(made)
+    assert tiling.base_k % 64 == tiling.single_core_n % 16 == 0 and tiling.mx_type_para >= 0x01010101
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda made: made.set_a_type(GM, ND, HALF), "no default for is_trans"),
+        (lambda made: made.set_a_type("GM", ND, HALF, False), "member of host.TPosition"),
+        (lambda made: made.set_fix_split(base_m=64), "base_m_in"),
+        (lambda made: made.set_split_k(False), "enable_multi_core_split_k"),
+        (lambda made: host.MatmulApiTiling(), "no default for platform"),
+        (lambda made: host.get_ascendc_platform().get_core_num_aic(), "no PlatformAscendC.get_core_num_aic"),
+    ],
+)
+def test_what_pyasc_refuses_still_runs_and_is_warned_of_at_its_line(call, words):
+    with pytest.warns(host.RaisesUnderPyasc, match=words) as seen:
+        call(matmul())
+    assert [warning.filename for warning in seen] == [__file__]
+
+
+def test_pyascs_other_names_are_there():
+    batched = host.BatchMatmulTiling(host.PlatformAscendCManager.get_instance("Ascend910B1"))
+    batched.set_shape(64, 64, 64)
+    tiling = tiling_of(batched)
+    assert (batched.get_core_num(), matmul().get_single_shape()) == ((1, 1, 1, 1, 1), (0, 0, 0))
+    assert (tiling.share_mode, tiling.c_layout_info_s1, tiling.depth_a_l1_cache_ub, tiling.batch_m) == (
+        0,
+        0,
+        0,
+        1,
+    )
+    assert (host.CubeFormat.ROW_MAJOR, host.DataType.DT_QINT8.value, int(host.TPosition.TSCM)) == (ND, 18, 13)
+
+
+def test_calls_that_no_legal_tiling_honours_leave_it_empty():
+    made = matmul(k=64)
+    made.set_c_type(GM, ND, host.DataType.DT_INT32)
     with pytest.warns(host.TilingNotFilled, match="Nothing was filled in"):
         assert tiling_of(made) == host.TCubeTiling()
     assert "tiling-not-filled" in causes(made)

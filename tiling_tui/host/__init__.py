@@ -1,6 +1,7 @@
 """Stands in for pyasc's `asc.lib.host`, so that a tiling function can be tried without CANN.
 
-`get_tiling` returns what CANN is predicted to return. The tiling that it fills in is ours, not CANN's.
+`get_tiling` returns what CANN is predicted to return. The tiling that it fills in is ours wherever our solver has
+one; `predicted_tiling` is CANN's.
 """
 
 from tiling_tui.host.records import (
@@ -11,6 +12,8 @@ from tiling_tui.host.records import (
     MatrixMadType,
     MatrixTraverse,
     PlatformAscendC,
+    PlatformAscendCManager,
+    RaisesUnderPyasc,
     ScheduleType,
     TCubeTiling,
     TPosition,
@@ -38,6 +41,8 @@ __all__ = [
     "MatrixTraverse",
     "MultiCoreMatmulTiling",
     "PlatformAscendC",
+    "PlatformAscendCManager",
+    "RaisesUnderPyasc",
     "ScheduleType",
     "TCubeTiling",
     "TPosition",

@@ -1,27 +1,42 @@
 """The enums and the plain objects that a pyasc tiling function passes around."""
 
-from dataclasses import dataclass
-from enum import Enum
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, make_dataclass
+from enum import Enum, IntEnum
 from typing import Any
 
-from tiling_tui.cann.gettiling.calls import ENUMS, cann_name
+from tiling_tui.cann.gettiling.calls import ENUMS, SECOND_BFLOAT16_CODE, cann_name
+from tiling_tui.cann.gettiling.pyasc_limits import lacking
+from tiling_tui.cann.gettiling.tiling_struct import MEMBERS
 from tiling_tui.chips.table import Chip, default_chip, named_chip
 from tiling_tui.core.catalogue import word
+from tiling_tui.core.findings import Finding
 from tiling_tui.inputs.chips import unknown_chip
 
 
-def _enum(kind: str, **other_names: str) -> Any:
-    members = {cann_name(kind, member): member for member in ENUMS[kind]}
-    return Enum(kind, members | other_names, module=__name__)
+def _enum(kind: str, **other_names: int) -> Any:
+    members = {cann_name(kind, member): code for member, code in ENUMS[kind].items()}
+    return IntEnum(kind, members | other_names, module=__name__)
 
 
-TPosition = _enum("TPosition", LCM="VECCALC", SHM="SPM")
-CubeFormat = _enum("CubeFormat")
-DataType = _enum("DataType", DT_BFLOAT16="bfloat16")
+TPosition = _enum("TPosition", LCM=ENUMS["TPosition"]["VECCALC"], SHM=ENUMS["TPosition"]["SPM"], MAX=14)
+CubeFormat = _enum("CubeFormat", ROW_MAJOR=ENUMS["CubeFormat"]["ND"])
+DataType = _enum("DataType", DT_BFLOAT16=SECOND_BFLOAT16_CODE)
 MatrixTraverse = _enum("MatrixTraverse")
 ScheduleType = _enum("ScheduleType")
 DequantType = _enum("DequantType")
 MatrixMadType = _enum("MatrixMadType")
+
+
+class RaisesUnderPyasc(UserWarning):
+    """The line runs here, but the real pyasc refuses it."""
+
+
+def warn_of(faults: Iterable[Finding], stacklevel: int) -> None:
+    for fault in faults:
+        warnings.warn(word(fault.message), RaisesUnderPyasc, stacklevel=stacklevel + 1)
 
 
 @dataclass(frozen=True)
@@ -30,10 +45,18 @@ class PlatformAscendC:
     is_assumed: bool = False
 
     def get_core_num_aic(self) -> int:
+        warn_of([lacking("PlatformAscendC.get_core_num_aic")], 2)
         return self.chip.hardware.aic_core_num
 
     def get_core_num_aiv(self) -> int:
+        warn_of([lacking("PlatformAscendC.get_core_num_aiv")], 2)
         return self.chip.hardware.aiv_core_num
+
+
+class PlatformAscendCManager:
+    @staticmethod
+    def get_instance(soc_version: str | None = None) -> PlatformAscendC:
+        return get_ascendc_platform(soc_version)
 
 
 def get_ascendc_platform(soc: str | None = None) -> PlatformAscendC:
@@ -54,33 +77,26 @@ class MatmulConfigParams:
     en_vec_nd2nz: bool = False
 
 
-@dataclass
-class TCubeTiling:
-    """Stands in for `asc.adv.TCubeTiling`."""
+def pyasc_name(member: str) -> str:
+    """`step_k_a` for `stepKa`."""
+    return (
+        _ODD_NAMES.get(member) or re.sub(r"(?<=[a-z0-9])(?<!L0)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", member).lower()
+    )
 
-    used_core_num: int = 0
-    m: int = 0
-    n: int = 0
-    k_a: int = 0
-    k_b: int = 0
-    single_core_m: int = 0
-    single_core_n: int = 0
-    single_core_k: int = 0
-    base_m: int = 0
-    base_n: int = 0
-    base_k: int = 0
-    depth_a1: int = 0
-    depth_b1: int = 0
-    step_m: int = 0
-    step_n: int = 0
-    step_k_a: int = 0
-    step_k_b: int = 0
-    db_l0a: int = 0
-    db_l0b: int = 0
-    db_l0c: int = 0
-    is_bias: int = 0
-    iterate_order: int = 0
-    trans_length: int = 0
-    share_l1_size: int = 0
-    share_l0c_size: int = 0
-    share_ub_size: int = 0
+
+_ODD_NAMES = {
+    "Ka": "k_a", "Kb": "k_b", "stepKa": "step_k_a", "stepKb": "step_k_b",
+    "depthAL1CacheUB": "depth_a_l1_cache_ub", "depthBL1CacheUB": "depth_b_l1_cache_ub",
+}  # fmt: skip
+_FIRST_MEMBERS = (
+    *MEMBERS[: MEMBERS.index("isBias")], "stepKa", "stepKb", "dbL0A", "dbL0B", "dbL0C", "isBias", "iterateOrder",
+    "transLength", "shareL1Size", "shareL0CSize", "shareUbSize",
+)  # fmt: skip
+"""The order of the constructor's arguments, which programs may rely on."""
+
+TCubeTiling: Any = make_dataclass(
+    "TCubeTiling",
+    [(pyasc_name(member), int, 0) for member in dict.fromkeys((*_FIRST_MEMBERS, *MEMBERS))],
+    namespace={"__doc__": "Stands in for `asc.adv.TCubeTiling`."},
+)
+TCubeTiling.__module__ = __name__

@@ -5,12 +5,12 @@ import linecache
 import operator
 import sys
 import warnings
-from collections.abc import Callable
-from dataclasses import astuple
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, replace
 from enum import Enum
 from typing import Any
 
-from tiling_tui.cann.gettiling.as_problem import unmodelled
+from tiling_tui.cann.gettiling.as_problem import is_solvable
 from tiling_tui.cann.gettiling.calls import (
     BATCH_API,
     GET_TILING,
@@ -22,20 +22,30 @@ from tiling_tui.cann.gettiling.calls import (
     make_call,
 )
 from tiling_tui.cann.gettiling.prediction import replay
+from tiling_tui.cann.gettiling.pyasc_limits import pyasc_faults, without_platform
 from tiling_tui.cann.gettiling.repair import review
+from tiling_tui.cann.gettiling.tiling_object import TilingObject
+from tiling_tui.cann.gettiling.tiling_struct import struct_members
 from tiling_tui.cann.gettiling.verdict import Verdict
 from tiling_tui.core.catalogue import word
-from tiling_tui.core.findings import Evidence, Finding, by_severity
+from tiling_tui.core.findings import Evidence, Finding, by_severity, errors
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import EVIDENCE_WIDTH
-from tiling_tui.host.filling import solved_fields
-from tiling_tui.host.records import MatmulConfigParams, PlatformAscendC, get_ascendc_platform
+from tiling_tui.host.filling import solved_tiling
+from tiling_tui.host.records import (
+    MatmulConfigParams,
+    PlatformAscendC,
+    TCubeTiling,
+    get_ascendc_platform,
+    pyasc_name,
+    warn_of,
+)
 from tiling_tui.render.check_text import verdict_text
 from tiling_tui.render.documents import finding_document
 from tiling_tui.render.plain_text import findings_text
 from tiling_tui.terms.arithmetic import ceil_div
 
-_RULES_OUT_A_TILING = ("dtype-combination", "org-shape-mismatch")
+_RULES_OUT_A_TILING = frozenset({"dtype-combination", "mx-mismatch", "org-shape-mismatch"})
 
 
 class GetTilingCrash(RuntimeError):
@@ -46,11 +56,11 @@ class TilingNotFilled(UserWarning):
     """`get_tiling` returned 0 and left the tiling as it was."""
 
 
-def _setter(name: str) -> Callable[..., Any]:
+def _setter(name: str, means: str = "") -> Callable[..., Any]:
     def method(self: "MatmulApiTilingBase", *args: object, **keywords: object) -> int | None:
         return self._call(name, args, keywords)
 
-    setter, kind = SETTERS[name], inspect.Parameter.POSITIONAL_OR_KEYWORD
+    setter, kind = SETTERS[means or name], inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [
         inspect.Parameter(p.keyword, kind, default=inspect.Parameter.empty if p.default is None else p.default)
         for p in setter.parameters
@@ -66,6 +76,8 @@ class MatmulApiTilingBase:
     def __init__(self, platform: PlatformAscendC | str | None = None) -> None:
         """`platform` may also be the name of a chip."""
         self._platform = platform if isinstance(platform, PlatformAscendC) else get_ascendc_platform(platform)
+        self._faults = [] if isinstance(platform, PlatformAscendC) else [without_platform(self._api)]
+        warn_of(self._faults, 2)
         self._calls: list[Call] = []
         self._tiler, _ = replay(self._platform.chip, self._api, ())
         self._verdict: Verdict | None = None
@@ -76,7 +88,10 @@ class MatmulApiTilingBase:
     set_b_type = _setter("set_b_type")
     set_c_type = _setter("set_c_type")
     set_bias_type = _setter("set_bias_type")
-    enable_bias = set_bias = _setter("enable_bias")
+    set_scale_a_type = _setter("set_scale_a_type")
+    set_scale_b_type = _setter("set_scale_b_type")
+    enable_bias = _setter("enable_bias")
+    set_bias = _setter("set_bias", "enable_bias")
     set_shape = _setter("set_shape")
     set_org_shape = _setter("set_org_shape")
     set_fix_split = _setter("set_fix_split")
@@ -95,11 +110,13 @@ class MatmulApiTilingBase:
     set_double_buffer = _setter("set_double_buffer")
 
     def get_tiling(self, tiling: object) -> int:
-        """What CANN is predicted to return. With 0, our own tiling is written into the attributes of `tiling`."""
+        """What CANN is predicted to return. With 0, a legal tiling is written into the attributes of `tiling`."""
         verdict = review(self._platform.chip, self._api, self._calls, language="pyasc").verdict
         self._verdict, self._filled = verdict, {}
         unfilled = self._fill(verdict, tiling) if verdict.code == 0 else None
-        self._findings = by_severity((*([unfilled] if unfilled else []), *verdict.findings, *self._assumptions()))
+        self._findings = by_severity(
+            (*([unfilled] if unfilled else []), *verdict.findings, *self._faults, *self._assumptions())
+        )
         self._calls.append(GET_TILING._replace(evidence=_calling_line(1)))
         self._tiler, _ = replay(self._platform.chip, self._api, self._calls)
         if verdict.code is None:
@@ -127,6 +144,12 @@ class MatmulApiTilingBase:
         return self._verdict is not None and self._verdict.certain
 
     @property
+    def predicted_tiling(self) -> Any:
+        """The TCubeTiling that CANN would have filled in at the last `get_tiling`, legal or not; None if it failed."""
+        verdict = self._verdict
+        return TCubeTiling(**_struct(verdict.settings, verdict.tiling)) if verdict and verdict.tiling else None
+
+    @property
     def filled(self) -> bool:
         return bool(self._filled)
 
@@ -146,20 +169,31 @@ class MatmulApiTilingBase:
             call = make_call(name, [_plain(value) for value in args], plain_keywords, _calling_line(2))
         except CallError as error:
             raise TypeError(word(error.finding().message)) from None
+        written = [*((None, _is_enum(value)) for value in args), *((key, _is_enum(v)) for key, v in keywords.items())]
+        line = _calling_line(2)
+        faults = [replace(fault, evidence=(line,)) for fault in pyasc_faults(name, written, call)]
+        warn_of(faults, 3)
+        self._faults += faults
         self._calls.append(call)
         return self._tiler.apply(call)
 
     def _fill(self, verdict: Verdict, tiling: object) -> Finding | None:
         """The finding that says why nothing was filled in, if so."""
-        if features := unmodelled(verdict.settings):
-            return finding("tiling-not-filled", {"features": features})
-        is_ruled_out = any(f.cause in _RULES_OUT_A_TILING and f.severity == "error" for f in verdict.findings)
-        if is_ruled_out or (fields := solved_fields(verdict.settings)) is None:
-            return finding("tiling-not-filled", variant="illegal")
-        for name, value in fields.items():
+        tiler, causes = verdict.settings, {found.cause for found in errors(verdict.findings)}
+        if is_solvable(tiler):
+            fields = None if causes & _RULES_OUT_A_TILING else solved_tiling(tiler)
+        else:
+            fields = None if causes else verdict.tiling
+        if fields is None:
+            return finding("tiling-not-filled")
+        self._filled = _struct(tiler, fields)
+        for name, value in self._filled.items():
             setattr(tiling, name, value)
-        self._filled = fields
         return None
+
+    def _cut_into(self, m: int, n: int) -> tuple[int, int, int]:
+        share_m, share_n = (self._filled.get(name, 0) for name in ("single_core_m", "single_core_n"))
+        return self._filled.get("used_core_num", 0), share_m and ceil_div(m, share_m), share_n and ceil_div(n, share_n)
 
     def _assumptions(self) -> list[Finding]:
         facts = {"field": "soc", "chip": self._platform.chip.soc, "defaulted": "get_ascendc_platform()"}
@@ -173,32 +207,48 @@ class MatmulApiTiling(MatmulApiTilingBase):
 class BatchMatmulTiling(MatmulApiTilingBase):
     _api = BATCH_API
 
+    set_batch = _setter("set_batch")
+    set_single_batch = _setter("set_single_batch")
+
+    def get_core_num(self) -> tuple[int, int, int, int, int]:
+        """The cores used, into how many parts M and N are cut, and likewise the two batch counts."""
+        batches, each = (self._tiler.arguments_of(name) or (1, 1) for name in ("set_batch", "set_single_batch"))
+        parts_m, parts_n = (ceil_div(count, size) if size else 0 for count, size in zip(batches, each, strict=True))
+        return *self._cut_into(*self._tiler.org_shape[:2]), parts_m, parts_n
+
 
 class MultiCoreMatmulTiling(MatmulApiTilingBase):
     _api = MULTI_CORE_API
 
     set_dim = _setter("set_dim")
     set_single_shape = _setter("set_single_shape")
-    enable_multi_core_split_k = set_split_k = _setter("enable_multi_core_split_k")
+    enable_multi_core_split_k = _setter("enable_multi_core_split_k")
+    set_split_k = _setter("set_split_k", "enable_multi_core_split_k")
     set_single_range = _setter("set_single_range")
     set_align_split = _setter("set_align_split")
 
-    def get_single_shape(self) -> tuple[int, int, int] | None:
-        """None until a tiling has been filled in."""
-        filled = self._filled
-        return (filled["single_core_m"], filled["single_core_n"], filled["single_core_k"]) if filled else None
+    def get_single_shape(self) -> tuple[int, int, int]:
+        """Zeros until a tiling has been filled in."""
+        m, n, k = (self._filled.get(f"single_core_{axis}", 0) for axis in "mnk")
+        return m, n, k
 
-    def get_core_num(self) -> tuple[int, int, int] | None:
-        """The cores used, and into how many parts M and N are cut. None until a tiling has been filled in."""
-        if not (self._verdict and (share := self.get_single_shape())):
-            return None
-        m, n, _ = self._verdict.settings.whole
-        return self._filled["used_core_num"], ceil_div(m, share[0]), ceil_div(n, share[1])
+    def get_core_num(self) -> tuple[int, int, int]:
+        """The cores used, and into how many parts M and N are cut."""
+        return self._cut_into(*self._tiler.whole[:2])
+
+
+def _struct(tiler: TilingObject, fields: Mapping[str, int]) -> dict[str, int]:
+    return {pyasc_name(member): value for member, value in struct_members(tiler, fields).items()}
+
+
+def _is_enum(value: object) -> bool:
+    """One of ours, or of pyasc's own."""
+    return isinstance(value, Enum) or hasattr(type(value), "__members__")
 
 
 def _plain(value: object) -> object:
-    """The members of our enums and of pyasc's own go by name. NumPy's integers count as integers."""
-    if isinstance(value, Enum) or hasattr(type(value), "__members__"):
+    """The members of enums go by name. NumPy's integers count as integers."""
+    if _is_enum(value):
         return getattr(value, "name", value)
     return operator.index(value) if hasattr(value, "__index__") and not isinstance(value, int) else value
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiling_tui.cann.gettiling.as_problem import problem_document
+from tiling_tui.cann.gettiling.comparison import Comparison, compared
 from tiling_tui.cann.hostcode import assumptions
 from tiling_tui.cann.hostcode.call_findings import call_findings, listed_calls, trial_findings, with_blame, with_lines
 from tiling_tui.cann.hostcode.case import CodeCase, chip_named_in, setting_value
@@ -27,6 +28,7 @@ from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, too_large
 from tiling_tui.interpreter.follow.values import distinct
 from tiling_tui.interpreter.places import BadSyntax, TooComplex
+from tiling_tui.jobs.check_calls import comparison_fields
 from tiling_tui.jobs.check_tiling import Checked, check_tiling
 from tiling_tui.operators.problems import SCHEDULES
 from tiling_tui.solver.judging import judge
@@ -43,6 +45,8 @@ class CheckedCode(NamedTuple):
     estimate: "Estimate | None" = None
     """With `best`, for code that decides its whole tiling."""
     best: "Candidate | None" = None
+    comparison: Comparison | None = None
+    """For code that leaves CANN's tiling as it is."""
 
 
 def check_code(
@@ -87,7 +91,8 @@ def _refusal(case: CodeCase) -> Finding | None:
 
 def _report(case: CodeCase) -> Report[CheckedCode]:
     decision = case.decision
-    findings = [*assumptions.open_questions(case), *trial_findings(case)]
+    refusals = list(assumptions.pyasc_refusals(case))
+    findings = [*refusals, *assumptions.open_questions(case), *trial_findings(case)]
     about_calls, repair = _about_calls(case)
     overwrites = _about_overwrites(case)
     # The model applies some of the solver's rules too, but it knows no line to blame for a write.
@@ -99,7 +104,7 @@ def _report(case: CodeCase) -> Report[CheckedCode]:
     fields = {
         "soc": case.chip.soc,
         "get_tiling": decision.code,
-        "certain": decision.is_certain,
+        "certain": decision.is_certain and not refusals,
         "unknown": assumptions.unknown_names(decision),
         "api": main.attempt.api,
         "calls": listed_calls(main),
@@ -109,6 +114,9 @@ def _report(case: CodeCase) -> Report[CheckedCode]:
     needs = tuple((origin.name, origin.place.evidence()) for origin in decision.needs)
     whole = overwrites.detail
     detail = CheckedCode(needs, whole.estimate, whole.best) if whole else CheckedCode(needs)
+    if decision.is_decided and main.verdict and not main.attempt.writes and (comparison := compared(main.verdict)):
+        fields |= comparison_fields(comparison)
+        detail = detail._replace(comparison=comparison)
     repair = repair if errors(about_calls) else overwrites.repair
     return Report(status, tuple(_without_repeats(findings)), fields, repair if status == "illegal" else None, detail)
 

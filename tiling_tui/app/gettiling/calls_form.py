@@ -55,7 +55,7 @@ class CallsForm(Page):
     def __init__(self, chip: Chip | None) -> None:
         super().__init__(text("code_screen.form.title"), text("code_screen.form.about"))
         chip = chip or default_chip()
-        chips = {other: other.soc for other in all_chips() if other.traits.rules_verified} | {chip: chip.soc}
+        chips = {other: other.soc for other in all_chips() if other.traits.gettiling_replayed} | {chip: chip.soc}
         self._chip = ChoiceField(text("code_screen.chip"), chips, chip)
         self._api = ChoiceField(text("code_screen.form.api"), {api: api for api in APIS}, MULTI_CORE_API)
         names = [*_USUAL, *(name for name in SETTERS if name not in _USUAL and name != GET_TILING.name)]
@@ -102,7 +102,7 @@ class CallsForm(Page):
         calls: list[Call | None] = []
         for name, field in self._fields.items():
             field.remark("")
-            applies = self._api.value == MULTI_CORE_API or not SETTERS[name].multi_core_only
+            applies = SETTERS[name].only_in in (None, self._api.value)
             field.display = applies
             if applies and field.value:
                 calls.append(_typed_call(SETTERS[name], field))

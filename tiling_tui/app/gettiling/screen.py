@@ -161,7 +161,7 @@ class GetTilingScreen(Page):
             self._chosen_chip = chip
             self._judge()
 
-        chips: dict[Chip, Wording] = {chip: chip.soc for chip in all_chips() if chip.traits.rules_verified}
+        chips: dict[Chip, Wording] = {chip: chip.soc for chip in all_chips() if chip.traits.gettiling_replayed}
         self.shell.ask(Pick(text("code_screen.chip"), chips), use)
 
     def on_findings_view_fix_chosen(self, event: FindingsView.FixChosen) -> None:

@@ -5,21 +5,20 @@ from collections.abc import Iterator
 from tiling_tui.cann.gettiling.calls import FREE
 from tiling_tui.cann.gettiling.flaws import Flaw, capacity, crash
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, TilingObject
+from tiling_tui.chips.dtypes import BITS
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES
 
 LARGEST_SIDE = 2048
 LARGEST_BASE_N_WITH_BIAS = 256
-_UNSIZED_TYPES = ("bool", "double")
 
 
 def argument_failures(tiler: TilingObject) -> Iterator[Flaw]:
-    for failure in (*_bias_position(tiler), *_block_sizes(tiler), *_zero_shape(tiler), *_block_sides(tiler)):
-        yield failure._replace(is_exact=True)
-    yield from _crashes(tiler)
+    for check in (_bias_position, _block_sizes, _zero_shape, _block_sides, _crashes):
+        yield from check(tiler)
 
 
 def _bias_position(tiler: TilingObject) -> Iterator[Flaw]:
-    if tiler.has_bias and tiler.bias.position == "TSCM" and not tiler.has_bias_table:
+    if tiler.has_bias and tiler.bias.position == "TSCM" and tiler.chip.traits.matmul_writes_through_ub:
         yield Flaw("bias-tscm-unsupported", {"soc": tiler.chip.soc}, tiler.blame("set_bias_type", "enable_bias"))
 
 
@@ -60,10 +59,10 @@ def _block_sides(tiler: TilingObject) -> Iterator[Flaw]:
 
 def _crashes(tiler: TilingObject) -> Iterator[Flaw]:
     for name, matrix in tiler.matrices.items():
-        is_unsized = matrix.dtype in _UNSIZED_TYPES
+        is_unsized = matrix.dtype in ("bool", "double") or matrix.dtype not in (*BITS, "float8_e8m0")
         if is_unsized or (name == "a" and matrix.bits == 64):
             facts = {"matrix": name.capitalize(), "dtype": matrix.dtype}
             blamed = tiler.blame(f"set_{name}_type")
-            yield crash("unsized-type" if is_unsized else "wide-type", facts, blamed, is_exact=name != "bias")
+            yield crash("unsized-type" if is_unsized else "wide-type", facts, blamed)
     if tiler.cores_to_share < 0:
-        yield crash("negative-dim", {"dim": tiler.dim}, tiler.blame("set_dim"), is_exact=True)
+        yield crash("negative-dim", {"dim": tiler.dim}, tiler.blame("set_dim"))

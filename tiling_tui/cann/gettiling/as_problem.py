@@ -1,10 +1,10 @@
 """The MatMul problem that a tiling object describes, for the solver and its rules."""
 
+from dataclasses import replace
 from typing import Any
 
-from tiling_tui.cann.gettiling.tiling_object import TilingObject
-from tiling_tui.chips.dtypes import BYTES
-from tiling_tui.core.text import Text, text
+from tiling_tui.cann.gettiling.tiling_object import MEMORIES, TilingObject
+from tiling_tui.chips.dtypes import BITS
 from tiling_tui.operators.matmul.dtype_rules import MatmulTypes
 from tiling_tui.operators.matmul.problem import MatmulProblem
 
@@ -25,27 +25,21 @@ def matmul_types(tiler: TilingObject) -> MatmulTypes:
     return MatmulTypes(tiler.a.dtype, tiler.b.dtype, tiler.c.dtype, bias, tiler.a.transposed)
 
 
-def unmodelled(tiler: TilingObject) -> list[Text]:
-    """What these calls ask for that the solver does not model."""
-    matrices = tiler.matrices.values()
-    batch_setters = ("set_batch_info_for_normal", "set_a_layout", "set_b_layout", "set_c_layout")
-    asked = {
-        "batch": tiler.batch > 0 or bool(tiler.blame(*batch_setters)),
-        "tscm": any(matrix.position == "TSCM" for matrix in matrices),
-        "sparse": tiler.sparse,
-    }
-    names = {matrix.format for matrix in matrices} | {tiler.schedule} | _unknown_types(tiler)
-    return [
-        *(text(f"gettiling.unmodelled.{feature}") for feature, is_asked in asked.items() if is_asked),
-        *(
-            text("gettiling.unmodelled.named", name=name)
-            for name in sorted(names - {"ND", "ND_ALIGN", "INNER_PRODUCT"})
-        ),
-    ]
+def is_solvable(tiler: TilingObject) -> bool:
+    """Whether the solver and the cost model describe this kind of MatMul."""
+    formats = tiler.a.format == "ND" and tiler.b.format in ("ND", "NZ") and tiler.c.format in ("ND", "ND_ALIGN")
+    is_plain = tiler.schedule == "INNER_PRODUCT" and not (tiler.sparse or tiler.is_batched)
+    return formats and is_plain and all(matrix.position != "TSCM" for matrix in tiler.matrices.values())
+
+
+def limited(tiler: TilingObject, problem: MatmulProblem) -> MatmulProblem:
+    """Within what SetBufferSpace allows. To the solver, a size of 0 would mean a chip with no BiasTable to overflow."""
+    sizes = {f"{m}_SIZE": max(tiler.sizes[m], 1) for m in MEMORIES if tiler.sizes[m] < tiler.full_size(m)}
+    return replace(problem, hardware=problem.hardware._replace(**sizes)) if sizes else problem
 
 
 def _unknown_types(tiler: TilingObject) -> set[str]:
-    return {matrix.dtype for matrix in tiler.matrices.values()} - BYTES.keys()
+    return {matrix.dtype for matrix in tiler.matrices.values()} - BITS.keys()
 
 
 def _problem_fields(tiler: TilingObject) -> dict[str, Any]:
@@ -54,6 +48,8 @@ def _problem_fields(tiler: TilingObject) -> dict[str, Any]:
     fields |= {"trans_a": tiler.a.transposed, "trans_b": tiler.b.transposed, "has_bias": tiler.has_bias}
     if tiler.has_bias:
         fields["bias_dtype"] = tiler.bias.dtype
+    fields |= {"b_format": "NZ"} if tiler.b.format == "NZ" else {}
+    fields |= {"mx": True} if tiler.is_mx else {}
     if tiler.dequant == "TENSOR":
         fields["dequant"] = "tensor"
     if tiler.chip.has_split_cores and tiler.dim > tiler.chip.hardware.aic_core_num:

@@ -3,36 +3,37 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tiling_tui.chips.dtypes import BYTES, canonical_dtype
+from tiling_tui.chips.dtypes import BITS, canonical_dtype
 from tiling_tui.core.findings import Evidence, Finding
 from tiling_tui.core.rulebook import finding
 
-ENUMS: dict[str, dict[str, int | None]] = {
+ENUMS: dict[str, dict[str, int]] = {
     "TPosition": {
         "GM": 0, "A1": 1, "A2": 2, "B1": 3, "B2": 4, "C1": 5, "C2": 6, "CO1": 7, "CO2": 8,
         "VECIN": 9, "VECOUT": 10, "VECCALC": 11, "SPM": 12, "TSCM": 13,
     },
-    "CubeFormat": {"ND": 0, "NZ": 1, "ZN": 2, "ZZ": 3, "NN": 4, "ND_ALIGN": 5, "SCALAR": 6, "VECTOR": 7},
+    "CubeFormat": {
+        "ND": 0, "NZ": 1, "ZN": 2, "ZZ": 3, "NN": 4, "ND_ALIGN": 5, "SCALAR": 6, "VECTOR": 7, "COLUMN_MAJOR": 8,
+    },
     "DataType": {
         "float16": 1, "bfloat16": 27, "float32": 0, "int8": 2, "int4": 29, "int32": 3, "uint8": 4, "int16": 6,
         "uint16": 7, "uint32": 8, "int64": 9, "uint64": 10, "double": 11, "bool": 12,
-        "hifloat8": None, "float8_e4m3fn": None, "float8_e5m2": None, "float4_e2m1": None, "float4_e1m2": None,
+        "hifloat8": 34, "float8_e4m3fn": 35, "float8_e5m2": 36, "float4_e2m1": 37, "float8_e8m0": 38, "float4_e1m2": 39,
+        "string": 13, "complex64": 16, "complex128": 17, "qint8": 18, "qint16": 19, "qint32": 20, "quint8": 21,
+        "quint16": 22, "string_ref": 24, "dual": 25, "variant": 26, "undefined": 28, "uint1": 30, "int2": 31, "max": 40,
     },
     "MatrixTraverse": {"NOSET": 0, "FIRSTM": 1, "FIRSTN": 2},
     "ScheduleType": {"INNER_PRODUCT": 0, "OUTER_PRODUCT": 1, "N_BUFFER_33": 2},
     "DequantType": {"SCALAR": 0, "TENSOR": 1},
     "MatrixMadType": {"NORMAL": 0, "HF32": 1, "MXMODE": 2},
 }  # fmt: skip
-"""Each enum's members with their codes, where known. A DataType goes by our canonical dtype name."""
+"""Each enum's members with their codes. A DataType goes by our canonical dtype name."""
 
 ITERATE_ORDERS = {"FIRSTM": 0, "FIRSTN": 1}
 """The tiling's `iterate_order` for each MatrixTraverse that decides it."""
 
-BITS = {name: size * 8 for name, size in BYTES.items()} | {
-    "int4": 4, "float4_e2m1": 4, "float4_e1m2": 4, "hifloat8": 8, "float8_e4m3fn": 8, "float8_e5m2": 8,
-}  # fmt: skip
-
-_SECOND_BFLOAT16_CODE = 33
+_CHOICES_SHOWN = 20
+SECOND_BFLOAT16_CODE = 33
 _OTHER_NAMES = {"LCM": "VECCALC", "SHM": "SPM", "ROW_MAJOR": "ND"}
 _CANN_DTYPES = {"float32": "DT_FLOAT", "bfloat16": "DT_BF16"}
 
@@ -41,12 +42,12 @@ def enum_member(kind: str, spelling: str | int) -> str | None:
     """The member that a name, qualified or not, or a code stands for."""
     members = ENUMS[kind]
     if isinstance(spelling, int):
-        if kind == "DataType" and spelling == _SECOND_BFLOAT16_CODE:
+        if kind == "DataType" and spelling == SECOND_BFLOAT16_CODE:
             return "bfloat16"
         return next((member for member, code in members.items() if code == spelling), None)
     name = spelling.strip().replace("::", ".").rpartition(".")[2]
     if kind == "DataType":
-        name = canonical_dtype(name) or name.lower().removeprefix("dt_").removesuffix("b_t")
+        name = canonical_dtype(name, BITS) or name.lower().removeprefix("dt_")
     else:
         name = _OTHER_NAMES.get(name.upper(), name.upper())
     return name if name in members else None
@@ -79,7 +80,8 @@ class Setter(NamedTuple):
     cpp_name: str
     parameters: tuple[Parameter, ...]
     returns_code: bool = True
-    multi_core_only: bool = False
+    only_in: str | None = None
+    """The one class that has it, if the others do not."""
     has_effect: bool = True
     longer_form: tuple[Parameter, ...] = ()
 
@@ -131,6 +133,7 @@ _MATRIX = (
     Parameter("dataType", "data_type", "DataType"),
 )
 _OPERAND = _MATRIX + _switch("isTrans", "is_trans", False)
+_SCALE = (Parameter("scalePos", "scale_pos", "TPosition"), Parameter("scaleType", "scale_type", "CubeFormat"))
 _LAYOUT = _ints("b s n g d", "b s n g d")
 _CONFIG = (
     Parameter("mmConfigType", "mm_config_type", "int", 1),
@@ -157,6 +160,8 @@ SETTERS = {
         Setter("set_b_type", "SetBType", _OPERAND),
         Setter("set_c_type", "SetCType", _MATRIX),
         Setter("set_bias_type", "SetBiasType", _MATRIX),
+        Setter("set_scale_a_type", "SetScaleAType", _SCALE + _switch("isScaleTrans", "is_scale_trans", False)),
+        Setter("set_scale_b_type", "SetScaleBType", _SCALE + _switch("isScaleTrans", "is_scale_trans", True)),
         Setter("enable_bias", "EnableBias", _switch("isBiasIn", "is_bias_in", False)),
         Setter("set_shape", "SetShape", _ints("m n k", "m n k")),
         Setter(
@@ -182,36 +187,39 @@ SETTERS = {
             "set_batch_info_for_normal", "SetBatchInfoForNormal", _ints("batchA batchB m n k", "batch_a batch_b m n k")
         ),
         Setter("set_batch_num", "SetBatchNum", _ints("batch", "batch")),
-        Setter("set_mad_type", "SetMadType", (Parameter("madType", "mad_type", "MatrixMadType"),), has_effect=False),
+        Setter("set_batch", "SetBatch", _ints("batchM batchN", "batch_m batch_n", 1), only_in=BATCH_API),
+        Setter(
+            "set_single_batch", "SetSingleBatch", _ints("singleM singleN", "single_m single_n", FREE), only_in=BATCH_API
+        ),
+        Setter("set_mad_type", "SetMadType", (Parameter("madType", "mad_type", "MatrixMadType"),)),
         Setter("set_split_range", "SetSplitRange", _SPLIT_RANGE, has_effect=False),
         Setter("set_double_buffer", "SetDoubleBuffer", _DOUBLE_BUFFER, has_effect=False),
-        Setter("set_dim", "SetDim", _ints("dim", "dim"), multi_core_only=True),
+        Setter("set_dim", "SetDim", _ints("dim", "dim"), only_in=MULTI_CORE_API),
         Setter(
             "set_single_shape",
             "SetSingleShape",
             _ints("singleM singleN singleK", "single_m_in single_n_in single_k_in", FREE),
-            multi_core_only=True,
+            only_in=MULTI_CORE_API,
         ),
         Setter(
             "enable_multi_core_split_k",
             "EnableMultiCoreSplitK",
             _switch("flag", "flag"),
             returns_code=False,
-            multi_core_only=True,
+            only_in=MULTI_CORE_API,
         ),
         Setter(
             "set_single_range",
             "SetSingleRange",
             _ints("maxM maxN maxK minM minN minK", "max_m max_n max_k min_m min_n min_k", FREE),
-            multi_core_only=True,
+            only_in=MULTI_CORE_API,
             has_effect=False,
         ),
         Setter(
             "set_align_split",
             "SetAlignSplit",
             _ints("alignM alignN alignK", "align_m align_n align_k"),
-            multi_core_only=True,
-            has_effect=False,
+            only_in=MULTI_CORE_API,
         ),
         Setter("get_tiling", "GetTiling", ()),
     )
@@ -285,7 +293,7 @@ def _argument(setter: str, parameter: Parameter, value: object) -> Value:
         return value
     member = enum_member(parameter.kind, value) if isinstance(value, str | int) else None
     if member is None or isinstance(value, bool):
-        raise CallError("choice", setter, parameter.name, value, list(ENUMS[parameter.kind]))
+        raise CallError("choice", setter, parameter.name, value, list(ENUMS[parameter.kind])[:_CHOICES_SHOWN])
     return member
 
 

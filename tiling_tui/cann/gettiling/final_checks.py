@@ -2,20 +2,34 @@
 
 from collections.abc import Iterator
 
-from tiling_tui.cann.gettiling.block_search import bias_bytes, scale_bytes
-from tiling_tui.cann.gettiling.flaws import Flaw, capacity, crash
+from tiling_tui.cann.gettiling.block_search import bias_bytes
+from tiling_tui.cann.gettiling.cube_tiling import CubeTiling
+from tiling_tui.cann.gettiling.flaws import Flaw, capacity
 from tiling_tui.cann.gettiling.l1_plan import L1Plan
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, ROW_BYTES, Mnk, TilingObject
+from tiling_tui.operators.matmul.layout import SCALE_BYTES, ub_padding
 
 
-def final_failures(tiler: TilingObject, share: Mnk, block: Mnk, plan: L1Plan) -> Iterator[Flaw]:
-    """`share` and `block` count elements."""
+def early_failures(tiler: TilingObject, share: Mnk, block: Mnk) -> Iterator[Flaw]:
+    """The checks that every route makes. `share` and `block` count elements."""
     yield from _veccalc_output(tiler, share)
     yield from _outer_product(tiler, share, block)
-    yield from _steps(tiler, share, plan)
-    yield from _used_l1(tiler, block, plan)
-    yield from _used_ub(tiler, share, block)
-    yield from _batch(tiler, share)
+
+
+def final_failures(tiler: TilingObject, tiling: CubeTiling) -> Iterator[Flaw]:
+    yield from _steps(tiler, tiling.share, tiling.plan)
+    yield from _used_l1(tiler, tiling)
+    yield from _used_ub(tiler, tiling.share, tiling.block)
+    yield from _batch(tiler, tiling.share)
+
+
+def l1_parts(tiler: TilingObject, block: Mnk) -> tuple[int, int, int]:
+    """The bytes of one block of A, of one of B and of the bias, as shareL1Size counts them: without padding."""
+    return (
+        tiler.block_bytes(block, "L0A") * (tiler.a.position != "TSCM"),
+        tiler.block_bytes(block, "L0B") * (tiler.b.position != "TSCM"),
+        bias_bytes(tiler, block.n // FRACTAL),
+    )
 
 
 def needs_one_k_block(tiler: TilingObject) -> bool:
@@ -27,24 +41,27 @@ def checks_batch(tiler: TilingObject) -> bool:
 
 
 def checks_veccalc(tiler: TilingObject) -> bool:
-    return not tiler.has_bias_table and tiler.c.position == "VECCALC" and tiler.c.format == "ND"
+    return tiler.chip.traits.matmul_writes_through_ub and tiler.c.position == "VECCALC" and tiler.c.format == "ND"
 
 
 def ub_parts(tiler: TilingObject, share: Mnk, block: Mnk) -> tuple[int, int]:
     """The bytes of UB for the C tile, and for padding rows that end off a 32-byte boundary."""
-    if tiler.chip.has_split_cores:
+    if not tiler.chip.traits.matmul_pads_rows_in_ub:
         return 0, 0
-    a_row, a_rows = (share.m, block.k) if tiler.a.transposed else (share.k, block.m)
-    b_row, b_rows = (share.k, block.n) if tiler.b.transposed else (share.n, block.k)
-    padded = [
-        ROW_BYTES * rows
-        for matrix, row, rows in ((tiler.a, a_row, a_rows), (tiler.b, b_row, b_rows))
-        if matrix.format == "ND" and row % matrix.c0
-    ]
-    padding = max(padded, default=0)
-    if tiler.has_bias_table or tiler.c.position not in ("GM", "VECCALC"):
+    a, b = tiler.a, tiler.b
+    sizes = {
+        f"{name}_{axis}": size
+        for name, sizes in (("single_core", share), ("base", block))
+        for axis, size in zip("mnk", sizes, strict=True)
+    }
+    padding: int = ub_padding(sizes, a.bits, b.bits, a.transposed, b.transposed) if "ND" in (a.format, b.format) else 0
+    if not tiler.chip.traits.matmul_writes_through_ub:
         return 0, padding
-    return tiler.c.bytes_of(block.m * block.n), padding + (ROW_BYTES if share.n % tiler.c.c0 else 0)
+    c = tiler.c
+    padding += ROW_BYTES * ((c.position, c.format) == ("GM", "ND") and share.n % c.c0 > 0)
+    padding += block.n * SCALE_BYTES * (tiler.dequant == "TENSOR" and c.format == "NZ")
+    holds_tile = c.position == "GM" or (c.position == "VECCALC" and c.format != "NZ")
+    return c.bytes_of(block.m * block.n) * holds_tile, padding
 
 
 def _veccalc_output(tiler: TilingObject, share: Mnk) -> Iterator[Flaw]:
@@ -66,26 +83,21 @@ def _outer_product(tiler: TilingObject, share: Mnk, block: Mnk) -> Iterator[Flaw
 def _steps(tiler: TilingObject, share: Mnk, plan: L1Plan) -> Iterator[Flaw]:
     b_bytes = tiler.b.bytes_of(share.n * share.k)
     facts = {"single_core_n": share.n, "single_core_k": share.k, **capacity(b_bytes, tiler.sizes["L1"], "L1")}
-    if plan.a.step == 0:
+    if 0 in (*plan.a, *plan.b):
         blamed = tiler.blame("set_b_type" if tiler.b.position == "TSCM" else "set_a_type", "L1")
         yield Flaw("step-or-depth-zero", {"bytes_available": tiler.sizes["L1"]}, blamed, "tscm")
-    elif plan.a.k_step == 0:
-        yield crash("no-k-step", {"bytes_available": tiler.sizes["L1"]}, tiler.blame("L1"))
     elif plan.a.k_step < 0:
         # CANN rounds the negative count up, so one block too few becomes none.
         cause = "step-or-depth-zero" if plan.a.k_step == -1 else "step-exceeds-depth"
         yield Flaw(cause, facts, tiler.blame("set_sparse", "set_dim", "L1"))
 
 
-def _used_l1(tiler: TilingObject, block: Mnk, plan: L1Plan) -> Iterator[Flaw]:
-    a_bytes = tiler.a.bytes_of(block.m * block.k) * (tiler.a.position != "TSCM")
-    b_bytes = tiler.b.bytes_of(block.n * block.k) * (tiler.b.position != "TSCM")
-    width = block.n // FRACTAL
-    extra = bias_bytes(tiler, width) * tiler.has_bias_table + scale_bytes(tiler, width)
-    if (needed := plan.a.depth * a_bytes + plan.b.depth * b_bytes + extra) > tiler.sizes["L1"]:
+def _used_l1(tiler: TilingObject, tiling: CubeTiling) -> Iterator[Flaw]:
+    (a_bytes, b_bytes, extra), (depth_a, depth_b) = l1_parts(tiler, tiling.block), tiling.depths
+    if (needed := depth_a * a_bytes + depth_b * b_bytes + extra) > tiler.sizes["L1"]:
         facts = {
-            "depth_a1": plan.a.depth,
-            "depth_b1": plan.b.depth,
+            "depth_a1": depth_a,
+            "depth_b1": depth_b,
             "a_block_bytes": a_bytes,
             "b_block_bytes": b_bytes,
             "extra_bytes": extra,

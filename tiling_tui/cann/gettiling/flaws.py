@@ -19,9 +19,8 @@ class Flaw(NamedTuple):
     variant: str | None = None
     severity: Severity | None = None
     """None for the rule's own."""
-    is_estimate: bool = False
+    is_predicted: bool = False
     """It is about figures that CANN chooses and we predict."""
-    is_exact: bool = False
 
     @property
     def code(self) -> int | None:
@@ -29,8 +28,8 @@ class Flaw(NamedTuple):
         return {CRASH: None, B_DOES_NOT_STAY: 1}.get(self.cause, -1)
 
 
-def crash(variant: str, facts: Mapping[str, Any], blamed: tuple[int, ...], *, is_exact: bool = False) -> Flaw:
-    return Flaw(CRASH, facts, blamed, variant, is_exact=is_exact)
+def crash(variant: str, facts: Mapping[str, Any], blamed: tuple[int, ...]) -> Flaw:
+    return Flaw(CRASH, facts, blamed, variant)
 
 
 def capacity(needed: int, available: int, buffer: str) -> dict[str, Any]:

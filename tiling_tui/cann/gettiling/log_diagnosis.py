@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from tiling_tui.cann.gettiling.argument_checks import argument_failures
+from tiling_tui.cann.gettiling.block_search import N_BUFFER_L0C
 from tiling_tui.cann.gettiling.calls import GET_TILING, MULTI_CORE_API, SINGLE_CORE_API, Call, make_call
-from tiling_tui.cann.gettiling.certainty import is_certain
 from tiling_tui.cann.gettiling.flaws import OVER_CORE_SHARE, REUSED, Flaw
 from tiling_tui.cann.gettiling.log_reader import FAILED, NO_BLOCK_LINE, REASONS, USED_SIZE_LINE, Attempt
 from tiling_tui.cann.gettiling.prediction import predict
@@ -50,7 +51,7 @@ def _cause(attempt: Attempt, chip: Chip) -> Finding | None:
     for tiler in _likely_objects(attempt, chip):
         failure = predict(tiler).failure
         if failure and (
-            failure.cause in candidates or (not attempt.reason and failure.is_exact and failure.code == -1)
+            failure.cause in candidates or (not attempt.reason and failure.code == -1 and any(argument_failures(tiler)))
         ):
             return _with_arithmetic(attempt, tiler, failure, is_named=len(candidates) == 1)
     if attempt.reason is None:
@@ -68,10 +69,12 @@ def _cause(attempt: Attempt, chip: Chip) -> Finding | None:
 
 def _candidates(attempt: Attempt, chip: Chip) -> list[str]:
     """The causes that print this line, less those that the chip or the class rules out."""
-    impossible = set()
+    impossible: set[str] = set()
+    if not (attempt.sizes and chip.hardware.L0C_SIZE > N_BUFFER_L0C and not chip.traits.gettiling_sees_bias_table):
+        impossible |= {"no-block-bias-base-n-over-1024", "no-block-nbuffer33-half-l0c"}
     if attempt.sizes and chip.has_split_cores:
         impossible.add("used-ub-exceeds")
-    if attempt.sizes and chip.hardware.BT_SIZE == 0:
+    if attempt.sizes and not chip.traits.gettiling_sees_bias_table:
         impossible |= {"bias-base-n-over-256", "no-block-bt-too-small"}
     if attempt.closing and "matmul_tiling.cpp" in attempt.closing.text:
         impossible |= {OVER_CORE_SHARE, "no-block-single-shape-partial"}
@@ -118,7 +121,7 @@ def _with_arithmetic(attempt: Attempt, tiler: TilingObject, failure: Flaw, *, is
     alone = _tiler(attempt, tiler.chip, ())
     on_one_core = predict(alone)
     holds_for_any_dim = on_one_core.failure is not None and on_one_core.failure.facts == failure.facts
-    is_sure = is_named or (holds_for_any_dim and is_certain(alone, on_one_core))
+    is_sure = is_named or (holds_for_any_dim and on_one_core.is_exact)
     lines = [line for index in failure.blamed[:2] if index < len(attempt.echoes) for line in attempt.echoes[index]]
     made = finding(
         failure.cause,

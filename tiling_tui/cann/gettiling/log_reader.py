@@ -27,6 +27,7 @@ REASONS: dict[str, tuple[str, ...]] = {
         OVER_CORE_SHARE, "no-block-base-m-over-m", "no-block-base-n-over-n", "no-block-base-m-without-base-n", REUSED,
         "no-block-shape-unset-or-negative", "no-block-single-shape-partial", "no-block-fix-split-negative",
         "no-block-l1-too-small", "no-block-l0c-too-small", "no-block-bt-too-small", "no-block-fix-split-no-l0-room",
+        "no-block-bias-base-n-over-1024", "no-block-nbuffer33-half-l0c",
     ),
     "matrix c pos is VECCACL": ("c-veccalc-n-unaligned",),
     "Unsupported scheduleType is OUTER_PRODUCT": ("outer-product-k-not-single-block",),

@@ -1,16 +1,17 @@
 """The changes to the calls that are worth trying against each flaw, the most natural first."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from math import lcm
 from typing import NamedTuple, TypeVar
 
-from tiling_tui.cann.gettiling import n_buffer
+from tiling_tui.cann.gettiling import automatic_route, n_buffer
 from tiling_tui.cann.gettiling.argument_checks import LARGEST_BASE_N_WITH_BIAS, LARGEST_SIDE
 from tiling_tui.cann.gettiling.as_problem import matmul_types
 from tiling_tui.cann.gettiling.calls import FREE, GET_TILING, SETTERS, Call, Value, make_call
-from tiling_tui.cann.gettiling.certainty import LONGEST_SAFE_SIDE
-from tiling_tui.cann.gettiling.core_split import likely_share, rival_shares
+from tiling_tui.cann.gettiling.core_split import searched_share
 from tiling_tui.cann.gettiling.final_checks import needs_one_k_block, ub_parts
 from tiling_tui.cann.gettiling.flaws import Flaw
+from tiling_tui.cann.gettiling.result_flaws import RULES_OF_THE_BLOCK
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, MEMORIES, Mnk, TilingObject
 from tiling_tui.operators.matmul.dtype_rules import is_supported, nearest_supported
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES
@@ -67,14 +68,13 @@ _BLOCKS_PER_SHARE = 3
 
 
 def block_moves(tiler: TilingObject) -> Iterator[Move]:
-    """Blocks that fit the likely share, blocks that fit every share close to it, and then free sides."""
+    """Blocks that fit the share, and then free sides."""
     if min(tiler.region) < 1 or tiler.cores_to_share < 1:
         return
     m, n, _ = tiler.fixed
-    shares = [likely_share(tiler).size]
-    shares.append(Mnk(*map(min, zip(*shares, *(rival.size for rival in rival_shares(tiler)), strict=True))))
+    share = searched.size if (searched := searched_share(tiler)) and searched.cores else tiler.region
     mended = [(FREE if m < FREE else m, FREE if n < FREE else n)]
-    fitting = [block for share in shares for block in _fitting_blocks(tiler, share)[:_BLOCKS_PER_SHARE]]
+    fitting = _fitting_blocks(tiler, share)[:_BLOCKS_PER_SHARE]
     left_free = [(FREE if m == FREE else height, FREE if n == FREE else width) for height, width in fitting]
     for block in dict.fromkeys((*mended, *left_free, *fitting, (FREE, n), (m, FREE), (FREE, FREE))):
         if max(block) <= LARGEST_SIDE:
@@ -86,7 +86,9 @@ def single_shape_moves(tiler: TilingObject) -> Iterator[Move]:
     if min(tiler.whole) < 1 or tiler.dim < 1:
         return
     m, n, k = tiler.whole
-    unit_m, unit_n = (max(side, FRACTAL) for side in tiler.fixed[:2])
+    unit_m, unit_n = (
+        lcm(max(side, FRACTAL), unit) for side, unit in zip(tiler.fixed, _share_units(tiler), strict=False)
+    )
     cores = min(tiler.dim, tiler.core_limit)
     sizes = [(_share(m, p, unit_m), _share(n, cores // p, unit_n)) for p in range(1, cores + 1)]
     share_m, share_n = min(sizes, key=lambda size: (size[0] * size[1], size[0] + size[1]))
@@ -95,14 +97,20 @@ def single_shape_moves(tiler: TilingObject) -> Iterator[Move]:
         yield move + (setting(tiler, "set_dim", {0: shares}) if shares != tiler.dim else ())
 
 
+def _share_units(tiler: TilingObject) -> tuple[int, int]:
+    """A share of an NZ matrix starts on a fractal."""
+    a, b = tiler.a, tiler.b
+    return a.c0 if a.format == "NZ" and a.transposed else 1, b.c0 if b.format == "NZ" and not b.transposed else 1
+
+
 def _share(length: int, parts: int, unit: int) -> int:
     return int(min(round_up(ceil_div(length, parts), unit), length))
 
 
 def _fitting_blocks(tiler: TilingObject, share: Mnk) -> list[tuple[int, int]]:
     """Those that change the fewest fixed sides come first, and then the largest."""
-    widest = LARGEST_BASE_N_WITH_BIAS if tiler.has_bias and tiler.has_bias_table else LONGEST_SAFE_SIDE
-    heights = _sides(tiler.fixed.m, min(round_up(share.m, FRACTAL), LONGEST_SAFE_SIDE))
+    widest = LARGEST_BASE_N_WITH_BIAS if tiler.has_bias and tiler.has_bias_table else _USUAL_SIDES[0]
+    heights = _sides(tiler.fixed.m, min(round_up(share.m, FRACTAL), _USUAL_SIDES[0]))
     widths = _sides(tiler.fixed.n, min(round_up(share.n, FRACTAL), widest))
 
     def distance(block: tuple[int, int]) -> tuple[int, int, int]:
@@ -202,7 +210,7 @@ def _the_chips_cores(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
 
 
 def _one_core_for_each_share(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
-    if flaw.facts["shares"] <= tiler.core_limit:
+    if tiler.has_single_shape and flaw.facts["shares"] <= tiler.core_limit:
         yield setting(tiler, "set_dim", {0: flaw.facts["shares"]})
 
 
@@ -228,6 +236,16 @@ def _original_shape(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
     yield setting(tiler, "set_org_shape", dict(enumerate(map(max, stored, (*whole, whole.k)))))
 
 
+def _searched_route(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
+    """With M and N in SetShape, CANN searches for the block and checks its result."""
+    if automatic_route.applies(tiler) and tiler.whole.k > 0:
+        yield setting(tiler, "set_shape", dict(enumerate(tiler.whole)))
+
+
+def _other_mad_type(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
+    yield setting(tiler, "set_mad_type", {0: "NORMAL" if tiler.is_mx else "MXMODE"})
+
+
 def _padded_n(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
     padded = round_up(tiler.whole.n, tiler.c.c0)
     named = [
@@ -243,7 +261,9 @@ def _new_object(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
 
 def _other_types(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
     types = matmul_types(tiler)
-    for other in [] if is_supported(tiler.chip, types) else nearest_supported(tiler.chip, types)[:3]:
+    for other in (
+        [] if is_supported(tiler.chip, types, tiler.is_mx) else nearest_supported(tiler.chip, types, tiler.is_mx)[:3]
+    ):
         matrices = {
             "a": tiler.a._replace(dtype=other.a_dtype, transposed=other.trans_a),
             "b": tiler.b._replace(dtype=other.b_dtype),
@@ -305,9 +325,11 @@ def _effective_call(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
 _inner_product = _change(_CONFIG, 2, "INNER_PRODUCT")
 _dense = _change("set_sparse", 0, False)
 _b_in_gm = _change("set_b_type", 0, "GM")
+_whole_k_for_each_core = _change("enable_multi_core_split_k", 0, False)
 _BLOCK = (_blocks, _new_object)
 _ROOM = (_more_room, *_BLOCK)
 _L1_PLAN = (_shape_from_the_other_call, _more_room, _less_l1, _fewer_cores, _blocks, _other_types, _b_in_gm, _dense)
+_ILLEGAL = (_searched_route, _more_room, _blocks, _shares, _inner_product)
 _N_BUFFER = (_more_room, _thirds, _blocks, _inner_product)
 
 _MOVES: dict[str, tuple[Moves, ...]] = {
@@ -318,14 +340,14 @@ _MOVES: dict[str, tuple[Moves, ...]] = {
     "shape-zero": (_shape_from_the_other_call,),
     "bias-base-n-over-256": _BLOCK,
     "fix-split-single-dim-too-large": _ROOM,
-    "get-tiling-crash": (_other_types, _the_chips_cores, _shape_from_the_other_call, _more_room),
+    "get-tiling-crash": (_other_types, _the_chips_cores, _shape_from_the_other_call, _more_room, _blocks),
     "b-tscm-multicore-split": (_b_in_gm,),
     "no-block-shape-unset-or-negative": (_shape_from_the_other_call,),
     "no-block-single-shape-partial": (_shape_from_the_other_call,),
-    "no-block-object-reused": _BLOCK,
+    "no-block-object-reused": (_new_object, _blocks),
     "no-block-fix-split-negative": _BLOCK,
-    "no-block-base-m-over-m": (_blocks, _shares),
-    "no-block-base-n-over-n": (_blocks, _shares),
+    "no-block-base-m-over-m": (*_BLOCK, _shares),
+    "no-block-base-n-over-n": (*_BLOCK, _shares),
     "no-block-l1-too-small": _ROOM,
     "no-block-l0c-too-small": _ROOM,
     "no-block-bt-too-small": (_more_room,),
@@ -346,16 +368,23 @@ _MOVES: dict[str, tuple[Moves, ...]] = {
     "nbuffer33-l0c": _N_BUFFER,
     "nbuffer33-l1": _N_BUFFER,
     "dtype-combination": (_other_types,),
-    "l0a-overflow": (_blocks, _inner_product),
-    "l0b-overflow": (_blocks, _inner_product),
-    "l0c-overflow": (_blocks, _inner_product),
+    "mx-mismatch": (_other_mad_type,),
+    "no-block-bias-base-n-over-1024": _BLOCK,
+    "no-block-nbuffer33-half-l0c": (_blocks, _inner_product),
+    **dict.fromkeys(RULES_OF_THE_BLOCK, _ILLEGAL),
     "shares-outnumber-cores": (_one_core_for_each_share, _shares),
+    "nbuffer33-drops-shares": (_inner_product,),
+    "split-k-drops-k": (_whole_k_for_each_core, _shares),
+    "nz-unaligned": (_shares, _whole_k_for_each_core),
+    "matrix-layout-unsupported": (_shares,),
+    "mx-k-unaligned": (_whole_k_for_each_core, _whole_k, _inner_product),
+    "split-k-no-atomic-add": (_whole_k_for_each_core, _whole_k),
     "matmul-idle-cores": (_one_core_for_each_share,),
-    "split-k-with-bias": (_change("enable_multi_core_split_k", 0, False), _whole_k),
+    "split-k-with-bias": (_whole_k_for_each_core, _whole_k),
     "set-dim-mismatch": (_the_chips_cores,),
     "org-shape-mismatch": (_original_shape,),
     "setter-failed-ignored": (_accepted_arguments,),
     "setter-has-no-effect": (_effective_call,),
     "base-k-not-honoured": (_free_base_k,),
-    "base-mn-not-honoured": (_shape_from_the_other_call, _blocks),
+    "base-mn-not-honoured": (_searched_route, _blocks),
 }

@@ -1,27 +1,41 @@
 """Why no base block fits. CANN logs the same line for all of these."""
 
 from collections.abc import Iterator
+from copy import copy
+from itertools import chain
 
-from tiling_tui.cann.gettiling.block_search import l1_bytes, tried_blocks, width_floor, width_unit
+from tiling_tui.cann.gettiling.block_search import (
+    LONGEST_FREE_SIDE,
+    N_BUFFER_L0C,
+    l1_bytes,
+    searched_block,
+    tried_blocks,
+    width_floor,
+    width_unit,
+)
 from tiling_tui.cann.gettiling.calls import FREE
-from tiling_tui.cann.gettiling.core_split import ONE_CORE, Share, share_for
+from tiling_tui.cann.gettiling.core_split import Share, whole_share
 from tiling_tui.cann.gettiling.flaws import OVER_CORE_SHARE, Flaw, capacity
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, FRACTAL_BYTES, ROW_BYTES, Mnk, TilingObject
 from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES
 from tiling_tui.terms.arithmetic import round_up
 
 
-def block_failures(tiler: TilingObject, share: Share) -> Iterator[Flaw]:
-    """The first is the one to report."""
-    yield from _negative_side(tiler)
-    yield from _over_the_matrix(tiler)
-    yield from _limited_buffers(tiler, share)
-    yield from _over_the_share(tiler, share)
-    yield from _no_l0_room(tiler, share)
-    yield from _base_m_without_base_n(tiler, share)
+def why_no_block(tiler: TilingObject, share: Share) -> Flaw:
+    """For a share in which the search found none."""
+    reasons = chain(
+        _negative_side(tiler),
+        _over_the_matrix(tiler),
+        _limited_buffers(tiler, share),
+        _over_the_share(tiler, share),
+        _unseen_room(tiler, share),
+        _no_l0_room(tiler, share),
+        _base_m_without_base_n(tiler, share),
+    )
+    return next(reasons, None) or _none_of_those_tried(tiler, share)
 
 
-def search_failure(tiler: TilingObject, share: Share) -> Flaw:
+def _none_of_those_tried(tiler: TilingObject, share: Share) -> Flaw:
     """For when a block would fit, but none of the few that CANN tries does."""
     needs = [l1_bytes(tiler, block) for block in tried_blocks(tiler, share.fractals)]
     block = _smallest_block(tiler, share)
@@ -49,7 +63,7 @@ def _negative_side(tiler: TilingObject) -> Iterator[Flaw]:
 
 
 def _over_the_matrix(tiler: TilingObject) -> Iterator[Flaw]:
-    largest = _largest_sides(tiler, share_for(tiler, ONE_CORE))
+    largest = _largest_sides(tiler, whole_share(tiler))
     source = "set_single_shape" if tiler.has_single_shape else "set_shape"
     units = (FRACTAL, FRACTAL * width_unit(tiler))
     for axis, side, length, limit, unit in zip("mn", tiler.fixed, tiler.region, largest, units, strict=False):
@@ -89,6 +103,23 @@ def _over_the_share(tiler: TilingObject, share: Share) -> Iterator[Flaw]:
                 "largest": limit,
             }
             yield Flaw(OVER_CORE_SHARE, facts, tiler.blame(f"base_{axis}", "set_dim"))
+
+
+def _unseen_room(tiler: TilingObject, share: Share) -> Iterator[Flaw]:
+    """Blocks that the chip has room for, and that the search rules out all the same."""
+    block = _smallest_block(tiler, share)
+    m, n = block.m * FRACTAL, block.n * FRACTAL
+    if tiler.has_bias and block.n > LONGEST_FREE_SIDE and searched_block(_without_bias(tiler), share.fractals):
+        yield Flaw("no-block-bias-base-n-over-1024", {"base_n": n}, tiler.blame("base_n", "enable_bias"))
+    if tiler.is_n_buffer and N_BUFFER_L0C < (needed := m * n * ACCUMULATOR_BYTES) <= tiler.sizes["L0C"]:
+        facts = {"base_m": m, "base_n": n, **capacity(needed, N_BUFFER_L0C, "L0C")}
+        yield Flaw("no-block-nbuffer33-half-l0c", facts, tiler.blame("base_m", "base_n", "set_matmul_config_params"))
+
+
+def _without_bias(tiler: TilingObject) -> TilingObject:
+    other = copy(tiler)
+    other.has_bias = False
+    return other
 
 
 def _no_l0_room(tiler: TilingObject, share: Share) -> Iterator[Flaw]:

@@ -57,6 +57,8 @@ def _tuning_changes(before: TilingObject, after: TilingObject) -> Iterator[Text]
 def _design_changes(before: TilingObject, after: TilingObject) -> Iterator[Text]:
     if matrices := [name.capitalize() for name, matrix in after.matrices.items() if matrix != before.matrices[name]]:
         yield text("gettiling.kernel.types", matrices=matrices)
+    if before.is_mx != after.is_mx:
+        yield text("gettiling.kernel.mx")
     if before.sparse != after.sparse:
         yield text("gettiling.kernel.sparse")
     if before.schedule != after.schedule:
@@ -202,7 +204,7 @@ class _Search:
     def _rank(self, draft: _Draft) -> _Rank:
         is_at_risk = any(flaw.cause == AT_RISK for flaw in draft.assessment.flaws)
         best_case = self._best_case(draft)
-        return best_case._replace(is_uncertain=not draft.assessment.certain, is_at_risk=is_at_risk)
+        return best_case._replace(is_uncertain=not draft.assessment.prediction.is_exact, is_at_risk=is_at_risk)
 
     def _best_case(self, draft: _Draft) -> _Rank:
         """Further moves can do no better."""
@@ -210,7 +212,7 @@ class _Search:
         return _Rank(reach(before, after), False, False, changed_sides(before, after), len(draft.edits))
 
     def _repair(self, draft: _Draft) -> CallRepair:
-        after, certain = draft.assessment.tiler, draft.assessment.certain
+        after, certain = draft.assessment.tiler, draft.assessment.prediction.is_exact
         return CallRepair(draft.edits, tuple(after.calls), certain, kernel_change(self._start.tiler, after))
 
 

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tiling_tui.cann.gettiling.calls import BITS, FREE, MULTI_CORE_API, SETTERS, Call
+from tiling_tui.cann.gettiling.calls import FREE, SETTERS, Call
+from tiling_tui.chips.dtypes import BITS
 from tiling_tui.chips.table import Chip
+from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES
 
 FRACTAL = 16
 """The side of the cube's smallest block, in elements."""
@@ -36,7 +38,7 @@ class Matrix(NamedTuple):
 
     @property
     def bits(self) -> int:
-        return BITS[self.dtype]
+        return BITS.get(self.dtype, 8)
 
     @property
     def c0(self) -> int:
@@ -84,6 +86,10 @@ class TilingObject:
     traverse: str = "NOSET"
     dequant: str = "SCALAR"
     batch: int = 0
+    mad_type: str = "NORMAL"
+    align_n: int = 1
+    converts_in_ub: bool = False
+    """ND inputs become NZ on their way through UB."""
     calls: list[Call] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     sizes: dict[str, int] = field(init=False)
@@ -95,7 +101,43 @@ class TilingObject:
         self.sizes = {memory: self.full_size(memory) for memory in MEMORIES}
 
     def full_size(self, memory: str) -> int:
-        return int(getattr(self.chip.hardware, f"{memory}_SIZE"))
+        """As the tiling object sees it."""
+        is_hidden = memory == "BT" and not self.chip.traits.gettiling_sees_bias_table
+        return 0 if is_hidden else int(getattr(self.chip.hardware, f"{memory}_SIZE"))
+
+    def size_of(self, memory: str) -> int:
+        """After SetBufferSpace, which cannot limit L0A or L0B."""
+        return self.sizes[memory] if memory in self.sizes else self.full_size(memory)
+
+    def block_bytes(self, block: Mnk, buffer: str) -> int:
+        """What a block, in elements, takes of L0A, L0B or L0C."""
+        if buffer == "L0C":
+            return block.m * block.n * ACCUMULATOR_BYTES
+        return self.a.bytes_of(block.m * block.k) if buffer == "L0A" else self.b.bytes_of(block.n * block.k)
+
+    def arguments_of(self, setter: str) -> tuple[Any, ...]:
+        """Those of the call in force; none if there is no such call."""
+        return self.calls[self.set_by[setter]].args if setter in self.set_by else ()
+
+    @property
+    def scales(self) -> tuple[Matrix, Matrix]:
+        """Those of A and of B under MXMODE. Without its setter, a scale is stored as its matrix is."""
+        a, b = (self.arguments_of(f"set_scale_{name}_type") for name in "ab")
+        return Matrix(a[0], a[1], transposed=a[2]) if a else self.a, Matrix(
+            b[0], b[1], transposed=b[2]
+        ) if b else self.b
+
+    @property
+    def is_batched(self) -> bool:
+        return self.batch > 0 or "set_batch_info_for_normal" in self.set_by
+
+    @property
+    def is_mx(self) -> bool:
+        return self.mad_type == "MXMODE"
+
+    @property
+    def is_n_buffer(self) -> bool:
+        return self.schedule == "N_BUFFER_33"
 
     @property
     def matrices(self) -> dict[str, Matrix]:
@@ -129,7 +171,7 @@ class TilingObject:
 
     @property
     def has_bias_table(self) -> bool:
-        return self.chip.hardware.BT_SIZE > 0
+        return self.chip.traits.gettiling_sees_bias_table
 
     @property
     def is_reused(self) -> bool:
@@ -141,7 +183,7 @@ class TilingObject:
         return tuple(dict.fromkeys(self.set_by[setting] for setting in settings if setting in self.set_by))
 
     def accepts(self, name: str) -> bool:
-        return self.api == MULTI_CORE_API or not SETTERS[name].multi_core_only
+        return SETTERS[name].only_in in (None, self.api)
 
     def apply(self, call: Call) -> int | None:
         """What the setter returns; None for a void one."""
@@ -180,6 +222,9 @@ class TilingObject:
                 self._limit_buffers(args)
             case "set_matmul_config_params":
                 self.is_mdl, self.schedule, self.traverse = args[0] == 1, args[2], args[3]
+                self.converts_in_ub = args[4]
+            case "set_align_split":
+                self.align_n = args[1]
             case _ if name in _PLAIN_SETTINGS:
                 setattr(self, _PLAIN_SETTINGS[name], args[0])
 
@@ -221,4 +266,5 @@ _PLAIN_SETTINGS = {
     "set_traverse": "traverse",
     "set_dequant_type": "dequant",
     "set_batch_num": "batch",
+    "set_mad_type": "mad_type",
 }

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from tiling_tui.cann.gettiling.batches import batch_flaws
 from tiling_tui.cann.gettiling.calls import Call
-from tiling_tui.cann.gettiling.certainty import is_certain
 from tiling_tui.cann.gettiling.flaws import Flaw
-from tiling_tui.cann.gettiling.let_through import call_flaws, nz_flaws, setting_flaws
+from tiling_tui.cann.gettiling.let_through import call_flaws, setting_flaws
 from tiling_tui.cann.gettiling.prediction import Prediction, predict, replay
-from tiling_tui.cann.gettiling.result_flaws import likely_tiling, risks, rule_flaws
+from tiling_tui.cann.gettiling.result_flaws import tiling_flaws
 from tiling_tui.cann.gettiling.tiling_object import TilingObject
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import SEVERITIES, Finding, Fix, Severity
@@ -26,7 +26,12 @@ class Verdict(NamedTuple):
     findings: tuple[Finding, ...]
     settings: TilingObject
     tiling: Mapping[str, int]
-    """With a code of 0, the result fields that CANN will likely fill in, as far as they can be predicted."""
+    """With a code of 0, the result fields that CANN fills in."""
+    prediction: Prediction
+
+    @property
+    def tiling_is_certain(self) -> bool:
+        return self.certain and self.prediction.tiling_is_exact
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,6 @@ class Assessment:
     def errors(self) -> list[Flaw]:
         return [flaw for flaw in self.flaws if severity_of(flaw) == "error"]
 
-    @cached_property
-    def certain(self) -> bool:
-        return is_certain(self.tiler, self.prediction)
-
 
 def judge(chip: Chip, api: str, calls: Sequence[Call], written: Mapping[str, int] | None = None) -> Verdict:
     """`calls` lead up to the GetTiling to judge. `written` holds the result fields that the host sets afterwards."""
@@ -62,12 +63,12 @@ def assess(chip: Chip, api: str, calls: Sequence[Call], written: Mapping[str, in
 
 def verdict_of(assessment: Assessment, fixes_for: Callable[[Flaw], Iterable[Fix]]) -> Verdict:
     tiler, prediction = assessment.tiler, assessment.prediction
-    code, certain = prediction.code, assessment.certain
-    findings = [_finding(tiler, flaw, tuple(fixes_for(flaw))) for flaw in assessment.flaws]
+    code, certain = prediction.code, prediction.is_exact
+    findings = [_finding(assessment, flaw, tuple(fixes_for(flaw))) for flaw in assessment.flaws]
     if prediction.failure:
         findings[0] = replace(findings[0], facts={**findings[0].facts, "certain": certain})
-    tiling = {} if prediction.failure else likely_tiling(tiler, prediction)
-    return Verdict(code, certain, assessment.setter_returns, tuple(findings), tiler, tiling)
+    tiling = prediction.tiling.result_fields if prediction.tiling else {}
+    return Verdict(code, certain, assessment.setter_returns, tuple(findings), tiler, tiling, prediction)
 
 
 def severity_of(flaw: Flaw) -> Severity:
@@ -78,18 +79,17 @@ def _flaws(tiler: TilingObject, prediction: Prediction, written: Mapping[str, in
     if failure := prediction.failure:
         yield failure._replace(severity="error")
     yield from call_flaws(tiler)
-    if not failure:
-        tiling = {**likely_tiling(tiler, prediction), **written}
-        yield from setting_flaws(tiler, prediction, tiling.get("used_core_num", tiler.dim))
-        yield from rule_flaws(tiler, tiling)
-        yield from nz_flaws(tiler, tiling)
-        yield from risks(tiler, prediction)
-    if not tiler.chip.traits.rules_verified:
+    if tiling := prediction.tiling:
+        yield from setting_flaws(tiler, tiling, written.get("used_core_num", tiling.cores))
+        yield from tiling_flaws(tiler, tiling, written)
+        yield from batch_flaws(tiler, tiling.share)
+    if not tiler.chip.traits.gettiling_replayed:
         yield Flaw("chip-rules-unverified", {"soc": tiler.chip.soc}, ())
 
 
-def _finding(tiler: TilingObject, flaw: Flaw, computed: tuple[Fix, ...]) -> Finding:
+def _finding(assessment: Assessment, flaw: Flaw, computed: tuple[Fix, ...]) -> Finding:
     """Edits to the calls stand in for whichever fix function the rule names, since some rules are the solver's."""
+    tiler, prediction = assessment.tiler, assessment.prediction
     function = next((fix.function for fix in rule_book()[flaw.cause].fixes if fix.function), None)
     made = finding(
         flaw.cause,
@@ -101,4 +101,5 @@ def _finding(tiler: TilingObject, flaw: Flaw, computed: tuple[Fix, ...]) -> Find
     )
     if not function:
         made = replace(made, fixes=computed + made.fixes)
-    return replace(made, message=text("gettiling.estimated", reason=made.message)) if flaw.is_estimate else made
+    key = "gettiling.predicted" if prediction.is_exact and prediction.tiling_is_exact else "gettiling.estimated"
+    return replace(made, message=text(key, reason=made.message)) if flaw.is_predicted else made

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from tiling_tui.cann.gettiling.pyasc_limits import pyasc_faults, without_platform
 from tiling_tui.cann.hostcode.case import CodeCase
 from tiling_tui.cann.hostcode.judging import Decision
 from tiling_tui.cann.hostcode.trace import Trace
@@ -91,6 +92,17 @@ def assumptions(case: CodeCase) -> Iterator[Finding]:
     if defaults := distinct(trace.assumed_defaults):
         facts, places = {"names": [origin.name for origin in defaults]}, (origin.place for origin in defaults)
         yield finding("code-assumption", facts, variant="defaults", evidence=_lines(places))
+
+
+def pyasc_refusals(case: CodeCase) -> Iterator[Finding]:
+    """The lines at which the real pyasc would raise before it came to GetTiling."""
+    for judged in case.decision.judged if case.trace.language == "pyasc" else ():
+        attempt = judged.attempt
+        if not attempt.has_platform and attempt.made_at:
+            yield replace(without_platform(attempt.api), evidence=(attempt.made_at.evidence(),))
+        for step, call in zip(judged.steps, judged.calls, strict=True):
+            given = [(operand.keyword, not isinstance(operand.value, int)) for operand in step.operands]
+            yield from (replace(f, evidence=(step.place.evidence(),)) for f in pyasc_faults(step.name, given, call))
 
 
 def _lines(places: Iterable[Place]) -> list[Evidence]:

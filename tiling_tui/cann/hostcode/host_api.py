@@ -275,7 +275,7 @@ class _HostApi:
 
 def _api_of(tiler: Tiler) -> str:
     """Where the code does not show the class, its calls do."""
-    is_multi_core = any(isinstance(e, Step) and steps.step_setter(e).multi_core_only for e in tiler.history)
+    is_multi_core = any(isinstance(e, Step) and steps.step_setter(e).only_in == MULTI_CORE_API for e in tiler.history)
     return tiler.kind or (MULTI_CORE_API if is_multi_core else SINGLE_CORE_API)
 
 

@@ -13,7 +13,7 @@ from tiling_tui.core.findings import Evidence, Finding, Fix
 from tiling_tui.core.text import text
 from tiling_tui.operators.interface import Constraint, operator_for
 from tiling_tui.operators.matmul.problem import MatmulProblem
-from tiling_tui.solver.judging import constraint_finding
+from tiling_tui.solver.judging import constraint_finding, is_broken
 
 MAX_NEARBY_VALUE = 4096
 
@@ -70,10 +70,10 @@ def partial_findings(tiling: Overwritten) -> Iterator[Finding]:
     rules = [rule for rule in _touched_rules(tiling) if _is_judged(rule, values, smallest)]
     for rule in rules:
         seen = values if values.keys() >= set(rule.fields) else smallest | values
-        if _holds(rule, seen, tiling.problem):
+        if not is_broken(tiling.problem, rule, seen):
             continue
         is_open = not _open_fields(tiling).isdisjoint(rule.fields)
-        is_sure = not is_open or (rule.needed is not None and not _holds(rule, smallest, tiling.problem))
+        is_sure = not is_open or (rule.needed is not None and is_broken(tiling.problem, rule, smallest))
         found = constraint_finding(rule, seen, fixes=list(_nearest(rule, rules, seen, tiling)))
         yield with_evidence(found if is_sure else replace(found, severity="warning"), tiling.evidence)
 
@@ -96,13 +96,6 @@ def _touched_rules(tiling: Overwritten) -> list[Constraint]:
 def _is_judged(rule: Constraint, values: Mapping[str, int], smallest: Mapping[str, int]) -> bool:
     """A capacity rule can be judged without some fields, since it only grows with each."""
     return values.keys() >= set(rule.fields) or (rule.needed is not None and not rule.holds({**smallest, **values}))
-
-
-def _holds(rule: Constraint, values: Mapping[str, int], problem: MatmulProblem) -> bool:
-    """Cube-only kernels may use the bytes of L1 that the platform holds back."""
-    if rule.needed and "L1_SIZE" in rule.hardware_fields:
-        return bool(rule.needed(values) <= problem.hardware.L1_SIZE + problem.chip.reserved_bytes)
-    return bool(rule.holds(values))
 
 
 def _nearest(
