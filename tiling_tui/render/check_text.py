@@ -7,6 +7,7 @@ from tiling_tui.core.findings import Report
 from tiling_tui.core.text import Text, text
 from tiling_tui.jobs.results import Timed
 from tiling_tui.render.documents import json_text, plain
+from tiling_tui.render.gettiling_text import comparison_lines
 from tiling_tui.render.plain_text import finding_lines
 
 NOTICEABLY_SLOWER = 1.02
@@ -40,6 +41,7 @@ def verdict_text(code: int | None, certain: bool, soc: str) -> Text:
 
 def time_lines(report: Report) -> Iterator[str]:
     """The estimate of a finished tiling, beside that of the best one that the solver finds."""
+    yield from comparison_lines(report)
     if not isinstance(report.detail, Timed) or report.detail.estimate is None or report.status != "ok":
         return
     estimate, best = report.detail.estimate, report.detail.best
