@@ -26,11 +26,15 @@ def check(
     chip: Chip | None = None,
     values: Mapping[str, Any] | None = None,
     control: Control | None = None,
+    compare: bool = True,
 ) -> Report:
-    """`values` supplies what host code learns only at run time, or what a dump leaves out."""
+    """`values` supplies what host code learns only at run time, or what a dump leaves out.
+
+    `compare` sets our best tiling beside the one that setter calls would get, which takes a solve.
+    """
     if isinstance(given, Mapping):
         return _check_document(
-            given, "calls" if "calls" in given else "case" if "project" in given else "tiling", chip, control
+            given, "calls" if "calls" in given else "case" if "project" in given else "tiling", chip, control, compare
         )
     subject = identify(given)
     kind, source = subject.kind, subject.source
@@ -51,7 +55,7 @@ def check(
         if not _is_one_object(source.text):
             return Report("error", (finding("nothing-to-check", {"file": source.name}, variant=kind),))
         kind = identify_document(source).kind
-    report = _check_document(source, kind, chip, control)
+    report = _check_document(source, kind, chip, control, compare)
     unused = [finding("value-not-used", {"names": list(values)}, variant="document")] if values else []
     return replace(report, findings=by_severity((*report.findings, *unused)))
 
@@ -61,11 +65,11 @@ def _is_one_object(content: str) -> bool:
     return content.lstrip().startswith("{") and "\n{" not in content.strip()
 
 
-def _check_document(given: Given, kind: Kind, chip: Chip | None, control: Control | None) -> Report:
+def _check_document(given: Given, kind: Kind, chip: Chip | None, control: Control | None, compare: bool) -> Report:
     if kind == "calls":
         from tiling_tui.jobs.check_calls import check_calls
 
-        return check_calls(given, chip=chip)
+        return check_calls(given, chip=chip, compare=compare)
     if kind == "case":
         from tiling_tui.jobs.project import check_project_document
 
@@ -82,7 +86,9 @@ def check_batch(
     """One report for each line, in order. A fault of our own on one of them does not stop the rest."""
     for line in lines:
         try:
-            yield check(line if isinstance(line, Input) else identify_document(line), chip=chip, control=control)
+            yield check(
+                line if isinstance(line, Input) else identify_document(line), chip=chip, control=control, compare=False
+            )
         except Cancelled:
             raise
         except Exception as error:

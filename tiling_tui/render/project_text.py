@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from tiling_tui.cann.project.detail import OperatorDetail, ProjectDetail
 from tiling_tui.core.catalogue import t, word
-from tiling_tui.core.findings import Finding, Report
+from tiling_tui.core.findings import Edit, Finding, Report
 
 MAX_QUOTED = 5
 
 
 def project_paragraphs(report: Report[ProjectDetail]) -> list[str]:
     detail = report.sure_detail
-    paragraphs, shown = [], set()
+    paragraphs, shown = [], set[tuple[Edit, ...]]()
     for found in report.findings:
         fresh = tuple(fix for fix in found.fixes if fix.edits not in shown)
         same = [f"  {t('project.fix_label')} {t('project.fix.as_above')}"] * (len(fresh) < len(found.fixes))

@@ -25,8 +25,8 @@ from tiling_tui.core.text import Text, text
 MAX_QUOTED = 10
 MAX_SHRUNK = 4
 MAX_NOT_FOLLOWED = 8
-MAX_CUT_SHORT = 3
-"""After so many cases that reach the limit on work, none as large as the smallest of them is tried."""
+MAX_CUT_SHORT = 4
+"""After so many cases that reach the limit on work, none with as many elements as the smallest of them is tried."""
 TYPICAL_SIZE = 2**20
 _ADVISED = ("ub-overflow", "dropped-tail", "access-past-tensor", "tiling-key-not-found", "block-dim-out-of-range")
 
@@ -107,7 +107,7 @@ class _Check:
         kinds = {kind: point for kind, point in kinds.items() if not _is_repeat(kind, kinds, mends)}
         found = [self._finding(kind, point, blames[kind], mends.get(kind)) for kind, point in kinds.items()]
         gaps = self._not_followed()
-        if self._outcomes and all(outcome.refused for outcome in self._outcomes.values()):
+        if self._outcomes and not self._incomplete and all(outcome.refused for outcome in self._outcomes.values()):
             found.append(self._refusal())
         unknown = [self._gap_text(gap) for gap, _ in gaps] + [text("project.incomplete")] * bool(self._incomplete)
         if self._relation.is_doubtful or (
@@ -121,14 +121,16 @@ class _Check:
         return Checked(tuple(found), tuple(unknown), edits, self._detail(status, shown))
 
     def _sweep(self) -> None:
-        cut: list[int] = []
+        cut: dict[Point, int] = {}
         announced = set()
         for point in sweep_points(self._space, self._request.logged_blocks):
             case = self._space.case(point)
-            if case is None or (len(cut) >= MAX_CUT_SHORT and case.size >= min(cut)):
+            if case is None or (len(cut) >= MAX_CUT_SHORT and case.size >= min(cut.values())):
                 continue
-            outcome = self._outcome(point)
-            cut += [case.size] * outcome.cut_short
+            if point.sizes and any(all(map(int.__ge__, point.sizes, other.sizes)) for other in cut):
+                continue
+            if (outcome := self._outcome(point)).cut_short and point.sizes:
+                cut[point] = case.size
             settled = min(0.99, len(self._tried) / CASES)
             self._control.report(Progress("sweeping", settled, item=self._tried[point]))
             for fault in outcome.errors:
@@ -273,7 +275,9 @@ class _Check:
             "core": fault.core,
             "case": case.document(),
             "cases_failed": len(failing),
-            "fails": self._pattern(kind, point, failing) if len(self._outcomes) > 1 else None,
+            "fails": self._pattern(kind, point, failing)
+            if len(self._outcomes) > 1 and kind.severity != "note"
+            else None,
             "values": [line._asdict() for line in quoted if line.value is not None],
         }
         if (self._request.logged_key, self._request.logged_blocks) != (None, None):
@@ -329,7 +333,8 @@ class _Check:
         first: dict[object, tuple[NotFollowed, Point]] = {}
         for point in sorted(self._tried, key=self._size):
             for gap in self._outcomes[point].not_followed:
-                first.setdefault((gap.place and (gap.place.file.name, gap.place.line), gap.what.key), (gap, point))
+                where = gap.place and (gap.place.file.name, gap.place.line)
+                first.setdefault((gap.what.key, None if self._outcomes[point].cut_short else where), (gap, point))
         return list(first.values())[:MAX_NOT_FOLLOWED]
 
     def _gap_text(self, gap: NotFollowed) -> Text:

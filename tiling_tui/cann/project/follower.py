@@ -1,6 +1,7 @@
 """Follows one operator for a case, from its host code into its kernel."""
 
 import contextlib
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -36,9 +37,12 @@ class _Clock(Control):
     def __init__(self, users: Control) -> None:
         super().__init__()
         self.users = self.current = users
+        self.polls_left = math.inf
 
     def should_stop(self) -> bool:
-        return self.current.should_stop()
+        """A machine asks after every so many steps, so counting its questions bounds a case alike on any computer."""
+        self.polls_left -= 1
+        return self.polls_left < 0 or self.current.should_stop()
 
     def raise_if_cancelled(self) -> None:
         self.users.raise_if_cancelled()
@@ -62,6 +66,10 @@ class Follower:
         sources = (self.files.source(name).text for name in self._own_files)
         numbers = {int(digits) for source in sources for digits in re.findall(r"\b[1-9][0-9]{1,6}\b", code_of(source))}
         return sorted(number for number in numbers if number in LITERALS)[:12]
+
+    @property
+    def multiplies_matrices(self) -> bool:
+        return any(re.search(r"\b(?:TCubeTiling|Mmad)\b", self.files.source(name).text) for name in self._own_files)
 
     @cached_property
     def _own_files(self) -> list[str]:
@@ -98,9 +106,17 @@ class Follower:
         return self._host.inferred_shapes(case, chip)
 
     def run(
-        self, case: Case, chip: Chip, *, host_only: bool = False, traced: bool = False, with_shares: bool = False
+        self,
+        case: Case,
+        chip: Chip,
+        *,
+        host_only: bool = False,
+        traced: bool = False,
+        with_shares: bool = False,
+        work: float = math.inf,
     ) -> Outcome:
-        """Raises OutOfTime."""
+        """`work` is in polls of the clock. Raises OutOfTime."""
+        self._clock.polls_left = work
         try:
             if not self.operator.has_opdef:
                 outcome = self._direct.run(case, chip, host_only=host_only, traced=traced, with_shares=with_shares)
@@ -110,8 +126,17 @@ class Follower:
                     outcome = self._kernel.run(outcome, tiled, chip, traced=traced, with_shares=with_shares)
         except TooComplex:
             outcome = Outcome(not_followed=(NotFollowed(None, text("project.unfollowed.too_complex")),), cut_short=True)
+        is_spent, self._clock.polls_left = self._clock.polls_left < 0, math.inf
         if self._clock.should_stop():
             raise OutOfTime
+        if is_spent:
+            place = outcome.not_followed[-1].place if outcome.not_followed else None
+            gaps = (
+                *(gap for gap in outcome.not_followed if ".limit" not in gap.what.key),
+                NotFollowed(place, text("project.unfollowed.work")),
+            )
+            faults = tuple(fault for fault in outcome.faults if fault.severity != "note")
+            outcome = outcome._replace(faults=faults, not_followed=gaps, cut_short=True)
         # In a small case, what passes 32 bits was a negative number first.
         is_small = case.tensors and all(tensor.bytes < LARGE_BYTES for tensor in case.tensors.values())
         return outcome._replace(wrapped=False) if is_small else outcome

@@ -240,7 +240,8 @@ def _tensor_defines(tiled: Tiled, chip: Chip) -> dict[str, str]:
 
 def _arguments(device: Device, tiled: Tiled) -> tuple[list[Any], list[Region]]:
     regions: dict[str, Region] = {}
-    arguments, outputs = [], []
+    arguments: list[Any] = []
+    outputs = []
     for declared in tiled.definition.tensors:
         name, tensor = declared.name, tiled.case.tensors.get(declared.name)
         if tensor and name not in regions:  # An output with an input's name is that input, changed in place.

@@ -30,6 +30,7 @@ ROUND_SIZES: dict[int, Sequence[Sequence[int]]] = {
     4: [(2, 4, 32, 64), (8, 16, 32, 32)],
 }
 """Sizes at which code that is ever right is likely to be. The first of each rank hold as many elements."""
+MATRIX_SIZES = [(32, 64, 128, 256), (256, 128, 64, 32)]
 
 _SHAPE_LITERAL = re.compile(r"vector\s*<\s*int64_t\s*>\s*(\w+)\s*=?\s*\(?\{([\d\s,*]*)\}")
 _TENSOR_MADE = re.compile(
@@ -182,6 +183,12 @@ def _guessed(
             if case and {n: t.shape for n, t in case.tensors.items()} == tested and share_right(space, [anchor]):
                 return relation(space, "test")
 
+    if follower.multiplies_matrices and len(inputs) > 1 and not given:
+        for shapes in _products(names, inputs):
+            space = _space(follower, lanes, shapes, request)
+            if share_right(space, MATRIX_SIZES):
+                return relation(space, "fitted")
+
     first = next((given[name] for name in names if name in given), None)
     # A host that tiles the same elements alike in any shape has only their count to go by.
     launches = [(s := alike(AXIS_NAMES[r])).launch(Point(0, _within(s, ROUND_SIZES[r][0]))) for r in (1, 2, 3)]
@@ -190,7 +197,7 @@ def _guessed(
     fallback = None
     for base in [first] if first is not None else [AXIS_NAMES[rank] for rank in dict.fromkeys(ranks)]:
         best, best_share = None, 0.0
-        for shapes in _candidates(base, names, inputs):
+        for shapes in _candidates(base, names, inputs, infers_first=set(inputs) <= set(given)):
             space = _space(follower, lanes, {**shapes, **given}, request)
             share = share_right(space, ROUND_SIZES.get(len(space.axes), [[16] * len(space.axes)]))
             fallback = fallback or (space if share is not None else None)
@@ -205,15 +212,20 @@ def _guessed(
     return relation(space, "fitted" if is_elementwise else "doubtful", is_doubtful=not is_elementwise)
 
 
-def _candidates(base: Shape, names: list[str], inputs: list[str]) -> Iterator[Shapes]:
+def _candidates(base: Shape, names: list[str], inputs: list[str], *, infers_first: bool) -> Iterator[Shapes]:
     """The first input has the base shape. The other inputs share one shape, and so do the outputs."""
     like_rows: list[Shape] = [base[:-1], base[1:]] if len(base) > 1 else []
     for other in dict.fromkeys([base, base[-1:], (1,), *like_rows[:1]] if len(inputs) > 1 else [base]):
-        for output in dict.fromkeys([base, None, (1,), *like_rows]):
+        for output in dict.fromkeys([*[None] * infers_first, base, None, (1,), *like_rows]):
             yield {name: base if name == names[0] else other if name in inputs else output for name in names}
-    if len(base) == 2 and len(inputs) > 1:
-        product: list[Shape] = [("M", "K"), ("K", "N"), *[("N",)] * (len(inputs) - 2)]
-        yield dict.fromkeys(names, ("M", "N")) | dict(zip(inputs, product, strict=True))
+
+
+def _products(names: list[str], inputs: list[str]) -> Iterator[Shapes]:
+    """A MatMul with either operand transposed, alone or in a batch. The inputs after the two are rows, as a bias is."""
+    for batch, a, b in itertools.product(((), ("B",)), (("M", "K"), ("K", "M")), (("K", "N"), ("N", "K"))):
+        for rest in dict.fromkeys([(*batch, "N"), ("N",), (*batch, "M", "N")] if len(inputs) > 2 else [()]):
+            operands = {inputs[0]: (*batch, *a), inputs[1]: (*batch, *b)}
+            yield {name: operands.get(name) or (rest if name in inputs else (*batch, "M", "N")) for name in names}
 
 
 def _generalised(tested: Mapping[str, tuple[int, ...]], inputs: list[str]) -> Iterator[tuple[Shapes, dict[str, int]]]:

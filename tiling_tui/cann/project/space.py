@@ -10,6 +10,9 @@ from tiling_tui.cann.project.dtypes import DTYPES
 from tiling_tui.cann.project.follower import Follower
 from tiling_tui.chips.table import Chip
 
+WORK_IN_A_SWEEP = 24
+"""For each case, in the machine's polls: some 12,000 steps. One slow shape must not use up the time of the rest."""
+
 
 class Lane(NamedTuple):
     chip: Chip
@@ -66,8 +69,9 @@ class Space(NamedTuple):
         bits = sum(counts.get(name, largest) * DTYPES[lane.dtypes[name]].bits for name in self.shapes)
         return bits <= 8 * lane.chip.hardware.HBM_SIZE
 
-    def run(self, point: Point, **options: bool) -> Outcome:
+    def run(self, point: Point, **options: Any) -> Outcome:
         case = self.case(point)
+        options.setdefault("work", WORK_IN_A_SWEEP if self.axes else math.inf)
         return self.follower.run(case, self.lanes[point.lane].chip, **options) if case else Outcome(refused=True)
 
     def launch(self, point: Point) -> Launch | None:
@@ -76,7 +80,7 @@ class Space(NamedTuple):
 
     def buffer_sizes(self, point: Point) -> list[int]:
         """The commonest first."""
-        sizes = [buffer.size for buffer in self.run(point).layout]
+        sizes = [buffer.size for buffer in self.run(point, work=1).layout]
         return sorted(dict.fromkeys(sizes), key=lambda size: (-sizes.count(size), -size))
 
     def element_bytes(self, lane: int) -> list[int]:
