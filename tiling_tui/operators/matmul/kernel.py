@@ -10,15 +10,11 @@ from tiling_tui.operators.listing import indented
 from tiling_tui.operators.matmul.batches import batch_mode, iterates_batches
 from tiling_tui.operators.matmul.layout import C0_BYTES, MX_K_UNIT, ROUND_ROBIN, Layout
 from tiling_tui.operators.problems import Tiling
-from tiling_tui.operators.project import cpp_type as _cpp_type
+from tiling_tui.operators.project import cpp_type
 
 PYASC_DTYPES = ("float16", "float32", "int8", "int32", "uint64")
 
 _MEMBERS = {"M": ("M", "m"), "N": ("N", "n"), "K": ("Ka", "k_a")}
-
-
-def cpp_type(dtype: str) -> str:
-    return "fp8_e8m0_t" if dtype == "float8_e8m0" else _cpp_type(dtype)
 
 
 def tensors(layout: Layout) -> dict[str, str]:

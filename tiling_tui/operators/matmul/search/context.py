@@ -1,6 +1,6 @@
 """What every level of the search shares, with the best tilings found so far."""
 
-from bisect import bisect_left
+from collections.abc import Callable
 from math import inf
 from typing import NamedTuple
 
@@ -41,8 +41,9 @@ class BestFound:
         self.entries: list[TimedTiling] = []
         self.cutoff_us = inf
         """Whatever cannot get under this is pruned."""
-        self._block_bounds: list[float] = []
-        self._blocks_done = 0
+        self.floor_us: float | None = None
+        """No block that is still to be searched is faster."""
+        self._share_under: Callable[[float], float] = lambda _: 1.0
         self._checks = 0
 
     def offer(self, time_us: float, tiling: dict[str, int]) -> None:
@@ -54,16 +55,17 @@ class BestFound:
         if not self._optimize:
             raise SearchStopped
 
-    def expect_blocks(self, rising_bounds: list[float]) -> None:
-        self._block_bounds = rising_bounds
+    def watch(self, share_under: Callable[[float], float]) -> None:
+        """Progress is told by the share of the blocks that are still open and whose bound is under a time."""
+        self._share_under = share_under
 
     def start_block(self, base_m: int, base_n: int) -> None:
         """It has to beat any tiling of its own kind."""
         alike = (e for e in self.entries if _kind(e.tiling["base_m"], e.tiling["base_n"]) == _kind(base_m, base_n))
         self.cutoff_us = min([self.cutoff_us, *(entry.time_us * REAL_GAIN for entry in alike)])
 
-    def finish_block(self) -> None:
-        self._blocks_done += 1
+    def finish_block(self, next_bound_us: float) -> None:
+        self.floor_us = max(self.floor_us or 0, next_bound_us)
         self.cutoff_us = self._entry_fee_us()
         self.poll()
 
@@ -75,13 +77,15 @@ class BestFound:
 
     def poll(self) -> None:
         best_us = self.entries[0].time_us if self.entries else None
-        self._control.report(Progress("searching", self._settled(), best_us, self.bound_us()))
+        self._control.report(
+            Progress("searching", 1 - self._share_under(self._entry_fee_us()), best_us, self.bound_us())
+        )
         if self._control.should_stop():
             raise SearchStopped
 
     def bound_us(self) -> float | None:
         """No tiling is faster: blocks are searched in the order of their bounds."""
-        candidates = self._block_bounds[self._blocks_done : self._blocks_done + 1]
+        candidates = [self.floor_us] if self.floor_us and self.floor_us < inf else []
         return min(candidates + [entry.time_us for entry in self.entries], default=None)
 
     def is_proved(self) -> bool:
@@ -89,13 +93,6 @@ class BestFound:
 
     def standings(self) -> list[TimedTiling]:
         return [entry for entry in self.entries if entry.time_us <= self.entries[0].time_us * RUNNER_UP_MARGIN]
-
-    def _settled(self) -> float:
-        """The share of the base blocks that has been searched, or that its bound rules out."""
-        if not self._block_bounds:
-            return 0.0
-        unsettled = bisect_left(self._block_bounds, self._entry_fee_us(), self._blocks_done) - self._blocks_done
-        return 1 - unsettled / len(self._block_bounds)
 
     def _entry_fee_us(self) -> float:
         if not self.entries:
