@@ -83,6 +83,7 @@ def test_a_call_reaches_exactly_this_far(statement, size):
         ("Cast(buf.Get<int8_t>(), a, RoundMode::CAST_RINT, 8)", ["call-unsupported"]),
         ("Cast(buf.Get<int32_t>(), a, RoundMode::CAST_NONE, 8)", ["call-unsupported"]),
         ("Cast(buf.Get<int32_t>(), a, RoundMode::CAST_RINT, 8)", []),
+        ("Cast(t, ah, RoundMode::CAST_RINT, 8)", ["call-unsupported"]),
         ("DataCopy(t, x[1020], 8)", ["access-past-tensor"]),
         ("DataCopy(t, x[-8], 8)", ["access-past-tensor"]),
     ],

@@ -51,6 +51,13 @@ _NEED_ROUNDING = {
     "bfloat16": ("int32",),
     "int64": ("float32",),
 }
+_NEVER_ROUNDED = {
+    "int8": ("float16",),
+    "uint8": ("float16",),
+    "int32": ("int16", "int64"),
+    "int64": ("int32",),
+    **dict.fromkeys(("float16", "bfloat16", "int16"), ("float32",)),
+}
 _STRIDE_NAMES = {
     "UnaryRepeatParams": (("dstBlkStride", "dstRepStride"), ("srcBlkStride", "srcRepStride")),
     "BinaryRepeatParams": tuple((f"{side}BlkStride", f"{side}RepStride") for side in ("dst", "src0", "src1")),
@@ -244,6 +251,8 @@ def _can_cast(core: Core, dst: LocalTensor, src: LocalTensor, mode: Any) -> bool
         core.report("call-unsupported", "unsupported.cast", **facts)
     elif mode == ROUND_MODES.index("CAST_NONE") and target in _NEED_ROUNDING.get(source, ()):
         core.report("call-unsupported", "unsupported.cast_mode", **facts)
+    elif mode != ROUND_MODES.index("CAST_NONE") and target in _NEVER_ROUNDED.get(source, ()):
+        core.report("call-unsupported", "unsupported.cast_rounding", mode=ROUND_MODES[mode], **facts)
     else:
         return True
     return False
