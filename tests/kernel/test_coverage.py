@@ -103,3 +103,21 @@ def test_a_matmul_writes_its_share_of_c(work, tail, expected):
     outcome, coverage = follow(body, before=MATMUL)
     assert outcome.not_followed == ()
     assert [cause for cause in named(outcome.faults + coverage) if "?" not in cause] == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "l0a", "expected"),
+    [(32, 4096, []), (31, 4096, ["dropped-tail"]), (32, 3584, ["local-tensor-overrun"]), (32, 65568, ["l0a-overflow"])],
+)
+def test_a_kernel_of_raw_cube_calls_runs_on_a_cube_core(rows, l0a, expected):
+    body = f"""
+        TBuf<TPosition::A1> l1; TBuf<TPosition::A2> a; TBuf<TPosition::B2> b; TBuf<TPosition::CO1> c;
+        pipe.InitBuffer(l1, 4096); pipe.InitBuffer(a, {l0a}); pipe.InitBuffer(b, 4096); pipe.InitBuffer(c, 4096);
+        DataCopy(l1.Get<float>(), x, Nd2NzParams(1, 32, 32, 0, 32, 32, 1, 0));
+        LoadData2DParams load; load.repeatTimes = 8; load.srcStride = 1;
+        LoadData(a.Get<float>(), l1.Get<float>(), load); LoadData(b.Get<float>(), l1.Get<float>(), load);
+        Mmad(c.Get<float>(), a.Get<float>(), b.Get<float>(), {{32, 32, 32, 0, false, true}});
+        Fixpipe<float, float, CFG_ROW_MAJOR>(y, c.Get<float>(), FixpipeParamsV220(32, {rows}, 32, 32, false));
+    """
+    outcome, coverage = follow(body)
+    assert (outcome.not_followed, named(outcome.faults + coverage)) == ((), expected)

@@ -43,6 +43,10 @@ class Traits(NamedTuple):
     """For each source type, the types that one Cast reaches."""
     cast_modes: Mapping[str, str] = {}
     """The RoundMode for a pair, `SOURCE TARGET`, that does not take the usual one."""
+    cast_takes_modes: Mapping[str, list[str]] = {}
+    """For a pair that does nothing with some RoundModes, the ones that it takes."""
+    sorts_proposals: bool = False
+    """The sorting calls work on region proposals, and not on pairs of a score and an index."""
     high_level_math: tuple[str, ...] | None = None
     """The elementwise high-level calls that the manual lists for it. None means all."""
     atomic_dtypes: tuple[str, ...] | None = None

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tiling_tui.cann.kernel.core import Core
+from tiling_tui.cann.kernel.cube import copy_to_fractals
 from tiling_tui.cann.kernel.memory import BLOCK, GlobalTensor, LocalTensor, whole_blocks
 from tiling_tui.cann.kernel.overloads import call, struct
 from tiling_tui.cann.kernel.pipes import COPY_IN, COPY_OUT, VECTOR_READ, VECTOR_WRITE
@@ -67,6 +68,10 @@ def _require_range(core: Core, value: Any, highest: int, what: str) -> None:
 
 @call("DataCopy", "LGs", "GLs", "LLs")
 def _copy_bursts(core: Core, dst: Tensor, src: Tensor, params: Record | Braces) -> None:
+    is_nd_to_nz = len(params.items) == 8 if isinstance(params, Braces) else params.type.name == "Nd2NzParams"
+    if is_nd_to_nz and isinstance(dst, LocalTensor) and isinstance(src, GlobalTensor):
+        copy_to_fractals(core, dst, src, params)
+        return
     if isinstance(params, Braces) and len(params.items) > 4:
         raise core.undecided()
     if any(isinstance(t, LocalTensor) and t.buffer and t.buffer.memory == "L0C" for t in (dst, src)):

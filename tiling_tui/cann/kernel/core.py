@@ -15,7 +15,7 @@ from tiling_tui.core.text import Text, text
 from tiling_tui.interpreter.affine import Affine, first
 from tiling_tui.interpreter.ctype import CType
 from tiling_tui.interpreter.places import Place
-from tiling_tui.interpreter.provenance import loss_of
+from tiling_tui.interpreter.provenance import exact_of, loss_of
 from tiling_tui.interpreter.values import Cell, Halt, Pointer, Undecided, Unknown
 
 if TYPE_CHECKING:
@@ -170,7 +170,7 @@ class Core:
         loss = loss_of(value)
         if loss is None or (loss.type.bits == 64 and what == "offset"):  # An address wraps back at 64 bits.
             return
-        facts: dict[str, Any] = {"call": self.m.callee, "value": value}
+        facts: dict[str, Any] = {"call": self.m.callee, "value": value, "meant": exact_of(value)}
         facts |= {"what": text(f"kernel.what.{what}"), "exact": loss.exact, "kept": loss.kept, "type": loss.type.name}
         facts |= {"highest": loss.type.highest, "lowest": loss.type.lowest}
         is_direct = first(value) == loss.kept and getattr(value, "type", None) is loss.type

@@ -5,11 +5,12 @@ from typing import Any
 
 from tiling_tui.cann.kernel.buffers import require_stack
 from tiling_tui.cann.kernel.core import Core
-from tiling_tui.cann.kernel.memory import REPEAT, LocalTensor
+from tiling_tui.cann.kernel.memory import LocalTensor
 from tiling_tui.cann.kernel.overloads import call, numbers, struct
 from tiling_tui.cann.kernel.pipes import VECTOR_READ, VECTOR_WRITE
 from tiling_tui.cann.kernel.vector import touch_each
 from tiling_tui.interpreter.values import Braces
+from tiling_tui.operators.calls import CALLS
 
 ELEMENTWISE = {
     "LL": "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Cos Cosh Digamma Erf Erfc FasterGelu FasterGeluV2 "
@@ -20,12 +21,6 @@ ELEMENTWISE = {
     "LnL": "Power",
 }
 """By the operands that come before an optional work buffer and an optional count."""
-
-WORK_FACTORS = {
-    "Sigmoid": (1, 1), "Tanh": (4, 1), "Sin": (8, 3), "Cos": (8, 3), "Erf": (8, 3), "Sign": (3, 3), "Asinh": (3, 3),
-    "Ceil": (2, 1), "Floor": (2, 0), "Power": (14, 4), "Gelu": (3, 3),
-}  # fmt: skip
-"""The least work space, in repeats, for half and for float. With that much a call works in as many pieces as needed."""
 
 
 def _elementwise(operand_count: int) -> Any:
@@ -41,8 +36,10 @@ def _elementwise(operand_count: int) -> Any:
 
 
 def _use_work(core: Core, work: LocalTensor | None, source: LocalTensor) -> None:
-    known = WORK_FACTORS.get(core.m.callee) if core.launch.traits.scratch_calls else None
-    size = known[source.width > 2] * REPEAT if known else 0
+    """With the least that it needs, a call works in as many pieces as it must."""
+    name, dtype = core.m.callee, "float16" if source.width == 2 else "float32"
+    is_known = name in CALLS and name != "Power" and core.launch.traits.scratch_calls  # Power's need is only estimated.
+    size = CALLS[name].scratch_bytes(dtype)[1] if is_known else 0
     if work is None:
         require_stack(core, size)
     elif size:
@@ -83,6 +80,14 @@ def _sum_rows(core: Core, dst: LocalTensor, src: LocalTensor, *rest: Any) -> Non
     params = struct(core, rest[-1], f"{core.m.callee}Params")
     rows, pitch = params["outter"], params["inner"]
     _read_and_write(core, dst, rows, src, (rows - 1) * pitch + params["n"], rows, pitch)
+
+
+@call("SelectWithBytesMask Select", "LLnLLs", "LnLLLs")
+def _select_by_bytes(core: Core, dst: LocalTensor, left: Any, right: Any, mask: LocalTensor, *rest: Any) -> None:
+    shape = struct(core, rest[-1], "SelectWithBytesMaskShapeInfo")
+    rows, columns = shape["firstAxis"], shape["srcLastAxis"]
+    touch_each(core, [dst, left if type(left) is LocalTensor else right], rows * columns)
+    _read_and_write(core, dst, 1, mask, (rows - 1) * shape["maskLastAxis"] + columns if rows else 0, rows)
 
 
 @call("BroadCast Broadcast", "LLaa", "LLaaL", "LLss", "LLssL")

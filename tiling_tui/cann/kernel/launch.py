@@ -17,7 +17,7 @@ from tiling_tui.core.text import text
 from tiling_tui.interpreter.affine import first
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.provenance import Loss
-from tiling_tui.interpreter.values import Aborted, BadAccess, DivisionByZero, LimitReached
+from tiling_tui.interpreter.values import Aborted, BadAccess, DivisionByZero, Gap, LimitReached
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
@@ -138,6 +138,7 @@ class _Run:
         self.cores: list[Core] = []
         self._ends: list[SyncTotals] = []
         self.saw_every_write = True
+        self._roots: set[tuple[Place, str]] = set()
         self.losses: dict[Place, Loss] = {}
 
     def all_cores(self) -> None:
@@ -189,10 +190,17 @@ class _Run:
         for loss in m.losses:
             self.losses.setdefault(loss.place, loss)
         for gap in m.gaps:
-            self.launch.not_followed.setdefault(
-                gap.place, NotFollowed(gap.place, text(f"kernel.gap.{gap.reason}", name=gap.name))
-            )
+            self._note(gap)
             self.saw_every_write &= gap.reason in _HIDES_NO_WRITE
+
+    def _note(self, gap: Gap) -> None:
+        """Once for each thing that is not known, however many lines it leaves undecided."""
+        root = gap if gap.cause is None or gap.cause.reason == "data" else gap.cause
+        if (root.place, root.name) not in self._roots:
+            self._roots.add((root.place, root.name))
+            place = root.place if root.reason == "call" else gap.place
+            what = text(f"kernel.gap.{root.reason}", name=root.name)
+            self.launch.not_followed.setdefault(place, NotFollowed(place, what))
 
 
 def _shown(number: Any) -> Any:

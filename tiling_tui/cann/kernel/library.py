@@ -5,7 +5,19 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiling_tui.cann.kernel import buffers, copies, high_level, matmul, overloads, positions, sync, system, tensors
+from tiling_tui.cann.kernel import (
+    buffers,
+    copies,
+    cube,
+    high_level,
+    matmul,
+    overloads,
+    positions,
+    sorting,
+    sync,
+    system,
+    tensors,
+)
 from tiling_tui.cann.kernel.memory import GlobalTensor, Region
 from tiling_tui.chips.table import Chip
 from tiling_tui.interpreter.model import Model
@@ -14,7 +26,7 @@ from tiling_tui.interpreter.values import Array, Cell, Pointer, Record
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
 
-_TABLES_OF_CALLS = (copies, high_level, sync, system)
+_TABLES_OF_CALLS = (copies, cube, high_level, sorting, sync, system)
 """Importing these fills `overloads.model`."""
 
 KERNEL_MODEL = Model(

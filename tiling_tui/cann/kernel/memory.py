@@ -70,13 +70,19 @@ class TensorList(Memory):
 
     def __init__(self, tensors: Sequence[tuple[Region, Sequence[int]]]) -> None:
         self.tensors = tensors
+        words = [word for _, shape in tensors for word in (len(shape) | len(tensors) << 32, *(shape or (0,)))]
+        self._words = [8 * (len(words) + 1), *words, *(region.pointer for region, _ in tensors)]
+        """Where the table of addresses starts; each tensor's rank and shape; that table."""
 
     @property
     def pointer(self) -> Pointer:
         return Pointer(self, 0, U8)
 
     def load(self, m: Machine, offset: Any, kind: CType) -> Any:
-        return m.unknown("memory", type=kind)
+        index, rest = divmod(int(offset), 8)
+        if rest or kind.size != 8 or not 0 <= index < len(self._words):
+            return m.unknown("memory", type=kind)
+        return m.convert(self._words[index], kind)
 
 
 class Buffer(Memory):

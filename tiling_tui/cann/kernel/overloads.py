@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Footprint = TypeVar("Footprint", bound=Callable[..., Any])
 
 _LETTERS = {LocalTensor: "L", GlobalTensor: "G", Record: "s", Braces: "s", Array: "a", Pointer: "a"}
-_OUT_PARAMETERS = {"GatherMask": (*[None] * 6, OUT)}
+_OUT_PARAMETERS = {"GatherMask": (*[None] * 6, OUT), "Concat": (OUT,)}
 
 model = Model()
 _forms: dict[str, dict[str, Callable[..., Any]]] = {}

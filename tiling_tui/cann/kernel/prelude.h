@@ -136,3 +136,54 @@ struct ListTensorDesc {
         }
     }
 };
+
+template <typename T> struct MrgSortSrcList { LocalTensor<T> src1, src2, src3, src4; };
+struct MrgSort4Info {
+    uint16_t elementLengths[4] = {0};
+    bool ifExhaustedSuspension = false;
+    uint16_t validBit = 0, repeatTimes = 1;
+    MrgSort4Info() {}
+    MrgSort4Info(const uint16_t* lengths, bool suspends, uint16_t valid, uint16_t times)
+        : ifExhaustedSuspension(suspends), validBit(valid), repeatTimes(times) {
+        for (int i = 0; i < 4; i++) elementLengths[i] = lengths[i];
+    }
+};
+struct SelectWithBytesMaskShapeInfo { uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0; };
+
+enum QuantMode_t { NoQuant, F322F16, VQF322B8_PRE, QF322B8_PRE, DEQF16, VDEQF16, REQ8, VREQ8, F322BF16 };
+constexpr int CFG_ROW_MAJOR = 0, CFG_NZ = 1, CFG_COLUMN_MAJOR = 2;
+struct Nd2NzParams {
+#if __NPU_ARCH__ == 3510
+    uint16_t ndNum = 0, nValue = 0;
+    uint64_t dValue = 0, srcNdMatrixStride = 0, srcDValue = 0;
+    uint32_t dstNzC0Stride = 0, dstNzNStride = 0, dstNzMatrixStride = 0;
+#else
+    uint16_t ndNum = 0, nValue = 0, dValue = 0, srcNdMatrixStride = 0, srcDValue = 0;
+    uint16_t dstNzC0Stride = 0, dstNzNStride = 0, dstNzMatrixStride = 0;
+#endif
+};
+struct LoadData2DParams {
+    uint16_t startIndex = 0;
+    uint8_t repeatTimes = 0;
+    uint16_t srcStride = 0;
+    uint8_t sid = 0;
+    uint16_t dstGap = 0;
+    bool ifTranspose = false;
+    uint8_t addrMode = 0;
+};
+using LoadData2dParams = LoadData2DParams;
+struct MmadParams {
+    uint16_t m = 0, n = 0, k = 0;
+    uint8_t unitFlag = 0;
+    bool cmatrixSource = false, cmatrixInitVal = true, isBias = false, kDirectionAlign = false, disableGemv = false;
+};
+struct FixpipeParamsV220 {
+    uint16_t nSize = 0, mSize = 0, srcStride = 0;
+    uint32_t dstStride = 0;
+    bool reluEn = false;
+    QuantMode_t quantPre = NoQuant;
+    uint64_t deqScalar = 0;
+    uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0;
+    uint8_t unitFlag = 0;
+    bool isChannelSplit = false;
+};

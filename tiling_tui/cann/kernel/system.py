@@ -20,7 +20,7 @@ TASK_TYPES = {
     "MIX_AIC_1_1": CoreMix(1, 1), "MIX_AIC_1_2": MIXED, "AICORE": VECTOR_ONLY, "VECTORCORE": VECTOR_ONLY,
     "MIX_AICORE": VECTOR_ONLY, "MIX_VECTOR_CORE": VECTOR_ONLY,
 }  # fmt: skip
-CUBE_CALLS = ("LoadData", "LoadDataWithTranspose", "Mmad", "Fixpipe", "InitConstValue", "Conv2D", "Gemm")
+UNFOLLOWED_CUBE_CALLS = ("LoadDataWithTranspose", "InitConstValue", "Conv2D", "Gemm")
 WITHOUT_FOOTPRINT = """
     printf PRINTF DumpTensor DumpAccChkPoint PrintTimeStamp AscendCTimeStamp InitSocState SetSysWorkspace
     SetSysWorkSpacePtr SetSysWorkspaceForce DataCacheCleanAndInvalid DataCachePreload ICachePreLoad DataSyncBarrier
@@ -61,7 +61,7 @@ def require_cube(core: Core, with_vectors: bool = False) -> None:
         raise OtherCores(MIXED if with_vectors or launch.asked_core_kind else CUBE_ONLY, 1)
 
 
-@model.function(*CUBE_CALLS)
+@model.function(*UNFOLLOWED_CUBE_CALLS)
 def _cube_call(m: Machine, *arguments: Any) -> None:
     require_cube(m.state)
     if m.state.is_cube or not m.state.launch.chip.has_split_cores:

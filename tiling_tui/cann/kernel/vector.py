@@ -45,19 +45,6 @@ model.enum("ReduceType", ("SUM", "MAX", "MIN"))
 model.enum("MaskMode", ("NORMAL", "COUNTER"))
 
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "|": "Or", "&": "And"}
-_NEED_ROUNDING = {
-    "float32": ("bfloat16", "float32", "int16", "int32", "int64"),
-    "float16": ("int16", "int32"),
-    "bfloat16": ("int32",),
-    "int64": ("float32",),
-}
-_NEVER_ROUNDED = {
-    "int8": ("float16",),
-    "uint8": ("float16",),
-    "int32": ("int16", "int64"),
-    "int64": ("int32",),
-    **dict.fromkeys(("float16", "bfloat16", "int16"), ("float32",)),
-}
 _STRIDE_NAMES = {
     "UnaryRepeatParams": (("dstBlkStride", "dstRepStride"), ("srcBlkStride", "srcRepStride")),
     "BinaryRepeatParams": tuple((f"{side}BlkStride", f"{side}RepStride") for side in ("dst", "src0", "src1")),
@@ -249,10 +236,8 @@ def _can_cast(core: Core, dst: LocalTensor, src: LocalTensor, mode: Any) -> bool
     facts: dict[str, Any] = {"source": source, "target": target, "soc": core.launch.chip.soc}
     if target not in casts.get(source, ()):
         core.report("call-unsupported", "unsupported.cast", **facts)
-    elif mode == ROUND_MODES.index("CAST_NONE") and target in _NEED_ROUNDING.get(source, ()):
-        core.report("call-unsupported", "unsupported.cast_mode", **facts)
-    elif mode != ROUND_MODES.index("CAST_NONE") and target in _NEVER_ROUNDED.get(source, ()):
-        core.report("call-unsupported", "unsupported.cast_rounding", mode=ROUND_MODES[mode], **facts)
+    elif (modes := core.launch.traits.cast_takes_modes.get(f"{source} {target}")) and ROUND_MODES[mode] not in modes:
+        core.report("call-unsupported", "unsupported.cast_mode", mode=ROUND_MODES[mode], modes=modes, **facts)
     else:
         return True
     return False
@@ -384,6 +369,12 @@ def _reduce_each_block(core: Core, dst: LocalTensor, src: LocalTensor, *extent: 
     if not name.startswith("Reduce"):  # The older names take the repeats before the mask.
         extent = (extent[1], extent[0], *extent[2:])
     _reduce_each(core, dst, src, extent, REPEAT // 2 if "Pair" in name else 8 * dst.width, dst.width)
+
+
+@call("RepeatReduceSum", "LLnnnnnn")
+def _sum_each_repeat(core: Core, dst: LocalTensor, src: LocalTensor, times: Any, mask: Any, *strides: Any) -> None:
+    _, src_block, dst_repeat, src_repeat = strides
+    _reduce_each(core, dst, src, (mask, times, dst_repeat, src_block, src_repeat), dst.width, dst.width)
 
 
 @call("Brcb", "LLns")
