@@ -50,9 +50,8 @@ class Traits(NamedTuple):
     high_level_math: tuple[str, ...] | None = None
     """The elementwise high-level calls that the manual lists for it. None means all."""
     atomic_dtypes: tuple[str, ...] | None = None
-    compare_rounds_up: bool = False
-    """A Compare whose bytes are no multiple of 256 is right, where others leave its last bits stale."""
-    zero_count_is_harmless: bool = False
+    compare_drops_tail: bool = False
+    """A Compare whose bytes are no multiple of 256 leaves its last bits stale."""
     sums_without_work: bool = False
     """ReduceSum with a count leaves its work tensor alone."""
     reductions_use_work: bool = False

@@ -70,7 +70,7 @@ class TensorList(Memory):
 
     def __init__(self, tensors: Sequence[tuple[Region, Sequence[int]]]) -> None:
         self.tensors = tensors
-        words = [word for _, shape in tensors for word in (len(shape) | len(tensors) << 32, *(shape or (0,)))]
+        words = [word for _, shape in tensors for word in (len(shape) | len(tensors) << 32, *(shape or (2**32 - 1,)))]
         self._words = [8 * (len(words) + 1), *words, *(region.pointer for region, _ in tensors)]
         """Where the table of addresses starts; each tensor's rank and shape; that table."""
 

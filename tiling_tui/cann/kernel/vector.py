@@ -149,7 +149,7 @@ def _repeated(core: Core, tensors: Sequence[LocalTensor], mask: Any, times: Any,
 
 def _checked(core: Core, operands: Sequence[Any]) -> list[LocalTensor]:
     tensors, name = _tensors(operands), core.m.callee
-    if name in ("And", "Or", "Not") and name in core.launch.traits.call_dtypes:
+    if name in ("And", "Or", "Not") and not core.launch.traits.computes(name, "int32"):
         return [tensor._replace(width=2) for tensor in tensors]  # Whatever the type, they count in 16 bits.
     core.require_call(name, tensors[-1].element)
     if name == "AddDeqRelu":
@@ -250,7 +250,7 @@ def _compare_count(core: Core, bits: LocalTensor, left: Any, right: Any, mode: A
     count = core.m.convert(count, U32)
     core.require_exact(count, "count")
     size = count * sources[0].width
-    if traits.rules_verified and not traits.compare_rounds_up and (rest := size % REPEAT):
+    if traits.compare_drops_tail and (rest := size % REPEAT):
         facts = {
             "call": core.m.callee,
             "count": count,
