@@ -40,8 +40,8 @@ def write_project(
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Solves the problem and writes it as a whole operator. The result is that of `solve`, with `files`."""
+    from tiling_tui.jobs.emit import write_project as write
     from tiling_tui.jobs.solve import solve as job
-    from tiling_tui.jobs.write_project import write_project as write
 
     return _run(lambda chip: write(job(_given(problem), chip=chip), Path(folder), name=name, overwrite=overwrite), soc)
 

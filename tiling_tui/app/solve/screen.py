@@ -28,10 +28,10 @@ from tiling_tui.inputs.files import UnusableFile, read_file
 from tiling_tui.inputs.kinds import Input
 from tiling_tui.inputs.problem import Given, Reading, read_problem
 from tiling_tui.jobs.check import check
+from tiling_tui.jobs.emit import solved_code, solved_project
 from tiling_tui.jobs.results import reading_of
 from tiling_tui.jobs.solve import Solved, solve
 from tiling_tui.jobs.validate import validate
-from tiling_tui.jobs.write_project import solved_project
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.listing import host_code
 from tiling_tui.operators.project import NotWritable
@@ -69,6 +69,8 @@ def result_exports(report: Report) -> Iterator[Export]:
     if explained := explained_tiling(report):
         for language, file_name in _CODE_NAMES.items():
             code = partial(host_code, explained.problem, explained.own.tiling, language)
+            if isinstance(report.detail, Solved):
+                code = partial(solved_code, report.detail, language)
             yield Export(text(f"solving.export.{language}"), file_name, code)
     if isinstance(report.detail, Solved) and report.detail.best:
         with suppress(NotWritable):

@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
     with progress_bar() as control:
         report = redirected(_solve(source, args.solver_bin, chip, control), "solve", args.file, source)
     if args.output:
-        from tiling_tui.jobs.write_project import write_project
+        from tiling_tui.jobs.emit import write_project
 
         return print_json(write_project(report, args.output.expanduser(), name=args.name, overwrite=args.force))
     return _print_code(report, args.emit) if args.emit and report.status == "ok" else print_json(report)
@@ -73,14 +73,14 @@ def _solve(source: Source, program: str | None, chip: Chip | None, control: Cont
 
 
 def _print_code(report: Report, language: str) -> int:
-    from tiling_tui.operators.listing import host_code
+    from tiling_tui.jobs.emit import solved_code
 
     solved = report.detail
     if solved is None or solved.best is None:
         print_json(report)  # The original solver answered, but our own search has no tiling to write code for.
         return 1
     print_aside(report.findings)
-    print(host_code(solved.reading.problem, solved.best.tiling, language).rstrip("\n"))
+    print_line(solved_code(solved, language).rstrip("\n"))
     return report.exit_status
 
 

@@ -1,4 +1,4 @@
-"""Writes a solved problem as a whole operator."""
+"""A solved problem as code: a tiling to paste, or a whole operator."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +7,17 @@ from tiling_tui.core.files import write_folder
 from tiling_tui.core.findings import Finding, Report, by_severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.jobs.solve import Solved
+from tiling_tui.operators.bucket_code import bucket_code
+from tiling_tui.operators.listing import host_code
 from tiling_tui.operators.project import NotWritable, Project, project_of
+
+
+def solved_code(solved: Solved, language: str) -> str:
+    """For a solve that found a tiling. A range gives its table of buckets."""
+    assert solved.reading.problem and solved.best
+    if solved.ranged:
+        return bucket_code(solved.reading.problem, solved.ranged.buckets, language)
+    return host_code(solved.reading.problem, solved.best.tiling, language)
 
 
 def solved_project(solved: Solved, name: str | None = None) -> Project:
