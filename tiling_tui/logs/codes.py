@@ -105,7 +105,10 @@ def _rows(file: str) -> list[dict[str, str]]:
 
 # A plog has its PID after "(" and its thread after "]" on every line, so those places are not even searched.
 _BEFORE_A_CODE = b" \t\r\n=:[{<>\"'`*,;|" + bytes(range(0x80, 0x100))
-_SIX_DIGITS = re.compile(rb"(?<=[%b])(?<!id=)(?<!size=)\d{6}(?!\d)" % re.escape(_BEFORE_A_CODE))
+_COUNTED = "tokens|elements|samples|rows|steps|times|cycles|files|lines"
+_SIX_DIGITS = re.compile(
+    rb"(?<=[%b])(?<!id=)(?<!size=)\d{6}(?!\d| (?:%b)\b)" % (re.escape(_BEFORE_A_CODE), _COUNTED.encode())
+)
 _ROUND_CODES = (100000, 500000, 500001, 500002)
 """ACL's own. Sizes and counts have these values all the time, so they count only right after a cue."""
 _ROUND_CODE_CUES = ("ret ", "ret=", "ret = ", "ret is ", "ret: ", "failed: ", "result = ", "error: ", "code ")
@@ -141,9 +144,7 @@ _QUOTING = re.compile(
 )
 
 # These read the text after it.
-_A_QUANTITY = re.compile(
-    r"(?i) ?(?:[kmg]i?b|b|bytes?|bits?|[mun]?s|tokens|elements|samples|rows|steps|times|cycles|files|lines)\b"
-)
+_A_QUANTITY = re.compile(rf"(?i) ?(?:[kmg]i?b|b|bytes?|bits?|[mun]?s|{_COUNTED})\b")
 _EXPLAINED = re.compile(r"\W{0,3}(?:PASSED|means\b)")
 
 _PLOG_PREFIX = re.compile(r"(?<=[A-Z]\()\d+,")
