@@ -163,3 +163,10 @@ def test_memory_does_not_grow_with_the_log(tmp_path, unit):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 6_000_000
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_log_that_starts_in_chinese_is_read_wherever_its_characters_fall(encoding):
+    for shift in range(6):
+        log = "x" * shift + "查找失败的任务信息，输出示例如下：\n" * 20 + LOG
+        assert causes(report_on(log.encode(encoding))) == ["ub-misaligned"]
