@@ -161,7 +161,8 @@ def test_advice_names_only_calls_that_the_chip_has(soc, has_it):
 
 def test_commands_suit_the_chip():
     chip = find_chip("950PR_9599")
-    assert "--npu-arch=dav-3510 --sanitizer -g" in advice(main_finding(dump(("341",)), chip=chip))
+    assert "--npu-arch=dav-3510 -g" in advice(main_finding(dump(("341",)), chip=chip))
+    assert "--npu-arch=dav-2002 --sanitizer -g" in advice(main_finding(dump(UB_OVERRUN), chip=find_chip("310P3")))
     assert "synccheck" not in advice(main_finding("sync failed: 507034", chip=chip))
     assert "synccheck" in advice(main_finding("sync failed: 507034"))
 

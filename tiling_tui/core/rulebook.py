@@ -175,7 +175,7 @@ def with_fixes(
     figures = {"npu_arch": traits and traits.compiler_arch, **made.facts}
     fixes: list[Fix] = []
     for fix in rule.fixes:
-        if (fix.variants and set(variants).isdisjoint(fix.variants)) or (traits and not _suits(fix, traits)):
+        if (fix.variants and set(variants).isdisjoint(fix.variants)) or not _suits(fix, traits):
             continue
         if fix.title:
             commands = tuple(_fill_command(command, figures) for command in fix.commands)
@@ -185,7 +185,9 @@ def with_fixes(
     return replace(made, fixes=tuple(fixes))
 
 
-def _suits(fix: FixRule, traits: ChipTraits) -> bool:
+def _suits(fix: FixRule, traits: ChipTraits | None) -> bool:
+    if traits is None:
+        return not fix.without
     return (not fix.needs or traits.has_call(fix.needs)) and not (fix.without and traits.has_call(fix.without))
 
 

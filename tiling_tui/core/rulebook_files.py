@@ -101,7 +101,7 @@ class FixRule(NamedTuple):
     needs: str | None = None
     """A call or a tool. The fix is not offered for a chip that lacks it."""
     without: str | None = None
-    """The fix is not offered for a chip that has this."""
+    """The fix is offered only for a chip that is known to lack this."""
 
 
 class Example(NamedTuple):
