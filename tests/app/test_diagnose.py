@@ -137,3 +137,14 @@ async def test_the_form_takes_the_add_samples_own_figures_with_a_chip_and_scratc
         await user.press("enter")
         await user.sees("This is a tiling fault.")
         await user.sees("need 320 KiB and the chip has 256 KiB")
+
+
+@in_event_loop
+async def test_an_operators_folder_is_checked_beside_the_log():
+    async with running_app(Source("<paste>", "sync failed: 507035\n")) as user:
+        await user.sees("New log")
+        await user.press("t", "enter")
+        await user.type(str(Path(__file__).parents[2] / "examples" / "gelu"))
+        await user.press("enter")
+        await user.sees("has a fault of this kind")
+        await user.sees("Open gelu")

@@ -65,7 +65,7 @@ def test_even_a_broken_tiling_is_not_blamed_for_memory_the_network_or_hardware(l
 
 def test_a_legal_tiling_gets_checks_ranked_for_the_fault_and_the_two_questions():
     report = report_on(dump(BAD_GM), given=LEGAL)
-    _, verdict, *questions = report.findings
+    verdict, questions = report.findings[1], [found for found in report.findings if found.severity == "warning"]
     assert report.repair is None and verdict.cause == "tiling-not-at-fault"
     assert "GM offsets" in word(verdict.fixes[0].title)
     assert "Buffers that" in word(report_on(dump(UB_OVERRUN), given=LEGAL).findings[1].fixes[0].title)
