@@ -1,4 +1,4 @@
-"""How long vector, reduce and pdist problems take to solve and prove.
+"""How long problems for the vector cores take to solve and prove.
 
 Method: CPU time of one whole `solve` call in this process, after one call to load the modules. The problems are seeded:
 lengths are spread evenly over the orders of magnitude up to each limit, on four chips. One set adds a `require`.
@@ -46,6 +46,10 @@ def pdist(rng: random.Random) -> Document:
     return reduce(rng) | {"type": "pdist", "p": rng.choice([0, 1, 2, 3, "inf"])}
 
 
+def normalising(rng: random.Random) -> Document:
+    return reduce(rng) | {"type": rng.choice(["softmax", "rms_norm", "layer_norm"])}
+
+
 def print_rows(name: str, make: Callable[[random.Random], Document]) -> None:
     rng = random.Random(SEED)
     documents = [make(rng) | {"soc": rng.choice(CHIPS)} for _ in range(PROBLEMS)]
@@ -64,6 +68,7 @@ def main() -> None:
     print_rows("Vector with a condition", vector_with_condition)
     print_rows("Reduce", reduce)
     print_rows("Pdist", pdist)
+    print_rows("Softmax and the norms", normalising)
 
 
 if __name__ == "__main__":

@@ -111,5 +111,24 @@ async def test_an_existing_file_opens_with_its_faults_in_place():
     Path("old.json").write_text('{"Type": "MatMul", "m": "1,024", "N": 64, "K": 64, "a_dtype": "flaot16"}')
     async with running_app() as user:
         await user.press("n", "ctrl+o", *"old", "enter")
-        await user.sees("‹ flaot16 ›")
+        await user.sees("flaot16")
         assert "1024" in user.screen_text and "✗" in user.screen_text
+
+
+@in_event_loop
+async def test_a_dtype_is_typed_and_b_follows_a():
+    async with running_app() as user:
+        await enter_shape(user, "64", "64", "64")
+        await user.moves_to("a_dtype")
+        await user.press(*"i8")
+        await user.sees("automatic: int8")
+        await user.press("ctrl+s")
+        exported = await export(user)
+    assert [exported[f"{matrix}_dtype"] for matrix in "abc"] == ["int8", "int8", "int32"]
+
+
+@in_event_loop
+async def test_a_size_that_may_be_a_list_is_echoed():
+    async with running_app() as user:
+        await enter_shape(user, "1,128")
+        await user.sees("is read as 1128")

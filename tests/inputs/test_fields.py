@@ -3,6 +3,7 @@ import dataclasses
 import pytest
 from rich.cells import cell_len
 
+from scripts import write_reference
 from tiling_tui.core.catalogue import messages
 from tiling_tui.operators.fields import REPORT_FIELDS
 from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, fields_of, problem_class
@@ -23,3 +24,9 @@ def test_every_field_is_worded_within_its_width():
     texts = messages("fields")
     assert [key for key, width in lines if max(map(cell_len, texts[key].values())) >= width] == []
     assert all(f"{name}.detail" in texts for name in (*FIELDS, *RESULT_FIELDS, *REPORT_FIELDS))
+
+
+def test_the_reference_is_up_to_date_and_names_every_field():
+    written = write_reference.PAGE.read_text(encoding="utf-8")
+    assert written == write_reference.page(), "run python scripts/write_reference.py"
+    assert [name for name in (*FIELDS, *RESULT_FIELDS, *REPORT_FIELDS) if f"`{name}`" not in written] == []

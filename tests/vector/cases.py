@@ -36,6 +36,7 @@ PINS = {
     },
     "rows": {"block_dim": 5, "buf_num": 2, "tile_rows": 6, "tile_cols": 32},
 }
+ROW_CHOICES = {"reduce": {"op": ["sum", "max", "min"]}, "pdist": {"p": [0, 1, 2, 3.5, "inf"]}}
 OWN_BYTES = {
     "vector": [96, "tile_length * 2", "300 - tile_length * 8", "tile_num * 16", "tile_length % 16 * 30"],
     "rows": [96, "tile_rows * 32", "700 - tile_cols * 16", "cols * 4"],
@@ -76,7 +77,7 @@ def small_vector(rng):
 
 
 def small_rows(rng, kind):
-    choice = {"op": rng.choice(["sum", "max", "min"])} if kind == "reduce" else {"p": rng.choice([0, 1, 2, 3.5, "inf"])}
+    choice = {field: rng.choice(values) for field, values in ROW_CHOICES.get(kind, {}).items()}
     shape = {"rows": rng.randint(2, 24), "cols": rng.choice([rng.randint(1, 100), 32, 96])}
     dtype = rng.choice(["float16", "float32"])
     return small_chip(rng, rng.randint(400, 1800)) | {"type": kind, "dtype": dtype} | shape | choice

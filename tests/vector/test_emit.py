@@ -25,7 +25,7 @@ CASES = [
     ({"type": "reduce", "rows": 1001, "cols": 70001}, [("first_output", 7), ("chunk_cols", 0), ("tile_outputs", 0, 9)]),
     (
         {"type": "pdist", "rows": 200001, "cols": 77, "p": 3},
-        [("first_output", 39), ("row_i", 10**10), ("row_j", 10**10, 58579), ("tile_outputs", 0, 9, 199998)],
+        [("first_output", 39), ("row_i", 10**10), ("row_j", 10**10, 9), ("tile_outputs", 0, 9, 199998)],
     ),
 ]
 

@@ -3,9 +3,11 @@ from dataclasses import replace
 import pytest
 
 from tests.vector.cases import problem_of, searched
+from tiling_tui.chips.table import find_chip
 from tiling_tui.cycles.pricing import vector_op_cycles
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.rows.pdist import pair_at
+from tiling_tui.operators.stream_cost import constants_for
 
 ADD = {"type": "vector", "soc": "Ascend910B3", "total_length": 16384}
 SAMPLE = {"block_dim": 8, "tile_num": 8, "buf_num": 2, "tile_length": 128}
@@ -69,7 +71,11 @@ def test_tail_handling_costs_two_percent():
 def test_named_ops_are_priced_by_their_real_repeats(tile_length):
     ops, tiling = ["TEXP", "TADD"], SAMPLE | {"tile_length": tile_length}
     estimate = estimate_of(ADD | {"total_length": 128 * tile_length, "ops": ops, "tiling": tiling})
-    cycles = 16 * sum(vector_op_cycles(op, "float16", tile_length) for op in ops)
+    cycles = (
+        16
+        * constants_for(find_chip("Ascend910B3")).vector_scale
+        * sum(vector_op_cycles(op, "float16", tile_length) for op in ops)
+    )
     # Past 255 repeats the estimate leaves out the few cycles that switch to counter mode.
     assert estimate.pipes_us["vector"] == pytest.approx(cycles / 1800, rel=0.02 if tile_length > 255 * 128 else 1e-9)
 

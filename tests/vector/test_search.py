@@ -13,7 +13,7 @@ from tiling_tui.operators.interface import operator_for
 from tiling_tui.solver.smt.model import feasibility
 from tiling_tui.terms.arithmetic import ceil_div
 
-KINDS = ("vector", "reduce", "pdist")
+KINDS = ("vector", "reduce", "pdist", "layer_norm")
 LARGE = {"type": "vector", "soc": "Ascend910B3", "total_length": 3_000_001}
 
 

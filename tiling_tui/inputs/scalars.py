@@ -115,7 +115,7 @@ def _back_to_default(document: Mapping[str, Any], member: Member, field: Field) 
 
 def _dtype(document: Mapping[str, Any], member: Member, choices: Sequence[str]) -> str:
     written = _last_name(member.raw)
-    if dtype := _any_dtype(written, choices):
+    if dtype := any_dtype(member.raw, choices):
         return dtype
     name = written.lower().removeprefix("dt_")
     if _NARROW_DTYPE.fullmatch(name):
@@ -128,8 +128,9 @@ def _dtype(document: Mapping[str, Any], member: Member, choices: Sequence[str]) 
     raise Refused(_not_a_choice(document, member, choices, meant, is_typo=bool(slips)))
 
 
-def _any_dtype(written: str, choices: Sequence[str]) -> str | None:
+def any_dtype(raw: Any, choices: Sequence[str]) -> str | None:
     """Also C++'s and ATen's names, and those with a separator: `at::kBFloat16`, `torch.long`, `float_16`."""
+    written = _last_name(raw)
     name = plain_name(written)
     others = {"long": "int64", "int": "int32", "short": "int16", "boolean": "bool", "single": "float32"}
     spellings = (written, name, name.removeprefix("k"), others.get(name.removeprefix("k"), ""))

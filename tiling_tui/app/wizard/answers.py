@@ -8,6 +8,7 @@ from typing import Any
 from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, chip_fields
 from tiling_tui.core.findings import Finding, errors
 from tiling_tui.inputs.problem import Reading, read_problem
+from tiling_tui.inputs.scalars import any_dtype
 from tiling_tui.operators.fields import Field
 from tiling_tui.operators.problems import Document, Problem
 from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, fields_of, problem_class, with_defaults
@@ -55,6 +56,12 @@ class Answers:
     def complete(self) -> Document:
         return with_defaults(self.typed, self.type)
 
+    def implied(self, canonical: Document) -> dict[str, Any]:
+        """What an empty field takes from the others."""
+        leaders = {name: field.follows for name, field in self.fields.items() if field.follows}
+        complete = with_defaults(canonical, self.type)
+        return self.kind.implied(canonical) | {name: complete[leader] for name, leader in leaders.items()}
+
     def pins(self) -> dict[str, Any]:
         """Those of the chosen type, and any whose name no type knows."""
         others = set(all_result_fields()) - set(self.kind.result_fields)
@@ -64,6 +71,13 @@ class Answers:
         """Blank list items keep their places, so that `require[2]` in a finding is the third one on screen."""
         others = all_fields().keys() - self.fields.keys()
         document = {name: value for name, value in self.typed.items() if name not in others}
+        for name, field in self.fields.items():
+            if (
+                field.follows
+                and name not in document
+                and (dtype := any_dtype(document.get(field.follows), field.choices))
+            ):
+                document[name] = dtype
         document |= {
             "type": self.type,
             "fixed": {name: value for name, value in self.pins().items() if value != ""},

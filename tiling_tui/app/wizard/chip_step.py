@@ -111,7 +111,7 @@ class HardwareDialog(Dialog[None]):
             yield self._form.add_input(name, placeholder=str(value))
 
     def on_mount(self) -> None:
-        self._form.show(self._answers.read().findings, insists=False)
+        self._form.show(self._answers.read(), insists=False)
 
     def on_field_changed(self, event: Field.Changed) -> None:
         self._form.store(event.field)

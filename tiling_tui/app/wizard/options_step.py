@@ -24,7 +24,7 @@ from tiling_tui.operators.registry import fields_of
 class OptionsStep(Step):
     def compose(self) -> ComposeResult:
         for field in fields_of(self.answers.type):
-            if field.group in ("kernel", "search") and field.kind in ("choice", "flag", "milliseconds"):
+            if field.group in ("kernel", "search") and field.kind in ("choice", "flag", "milliseconds", "ratio"):
                 yield self.form.add_input(field.name)
         yield Heading(text("wizard.options.needs"))
         yield from self._pins()

@@ -42,7 +42,7 @@ class Step(Body):
 
     def check(self, *, insists: bool = False) -> bool:
         """Shows each fault under its field. With `insists`, goes to the first one."""
-        wrong = self.form.show(self.answers.read().findings, insists=insists)
+        wrong = self.form.show(self.answers.read(), insists=insists)
         if wrong and insists:
             wrong.focus()
         return wrong is None
@@ -97,4 +97,4 @@ class ShapeStep(Step):
 
 
 def _operator_line(name: str) -> Content:
-    return joined(" ", padded(styled(name, "bold"), 10), HANG, styled(text(f"wizard.operator.{name}"), MUTED))
+    return joined(" ", padded(styled(name, "bold"), 12), HANG, styled(text(f"wizard.operator.{name}"), MUTED))

@@ -11,6 +11,7 @@ from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.project import Attribute, Draft, NotWritable, Tensor, cpp_type
 from tiling_tui.operators.rows.constraints import MOST_ROWS_IN_A_COPY
 from tiling_tui.operators.rows.kernel import MERGED, WORKING_DTYPE, Program, RowKernel, RowProblem
+from tiling_tui.terms.arithmetic import ceil_div
 
 _SIZES = ("tile_rows", "tile_cols", "buf_num")
 _USUAL_EPSILON = 1e-6
@@ -23,8 +24,9 @@ def draft(problem: RowProblem, tiling: Tiling, buckets: Sequence[Bucket], name: 
     inputs = [Tensor(tensor, problem.dtype) for tensor in ("x", *kernel.weights)]
     tensors = [*inputs, Tensor("y", problem.dtype)]
     size = problem.sizes.field if problem.sizes else "rows"
-    only = Bucket(problem.rows, problem.rows, dict(tiling), 1.0)
-    choice = project.choice_function(("block_dim", *_SIZES), problem.shape_fields, buckets or [only], size)
+    choice = project.choice_function(
+        ("block_dim", *_SIZES), problem.shape_fields, buckets or [_for_any_rows(problem, tiling)], size
+    )
     queues = [buffer.name for buffer in kernel.buffers(tiling) if buffer.name.partition("_")[0] == "x"]
     figures: dict[str, Any] = {
         "name": name,
@@ -73,6 +75,14 @@ def draft(problem: RowProblem, tiling: Tiling, buckets: Sequence[Bucket], name: 
         infer_shape=filled(__package__, "infer_shape", **figures),
         kernel=project.kernel_file(name, tensors, body),
     )
+
+
+def _for_any_rows(problem: RowProblem, tiling: Tiling) -> Bucket:
+    """More rows take more cores, if the chip has any to spare."""
+    cores = tiling["block_dim"]
+    formula = f"max(ceil_div(rows, {ceil_div(problem.rows, cores)}), {cores})"
+    block_dim = formula if cores < problem.hardware.aiv_core_num else cores
+    return Bucket(problem.rows, problem.rows, {**tiling, "block_dim": block_dim}, 1.0)
 
 
 def _fold_figures(kernel: RowKernel) -> dict[str, Any]:
