@@ -43,6 +43,8 @@ class Member(Node):
     owner: Node
     name: str
     is_arrow: bool = False
+    base: Node | None = None
+    """The `B` of `a.B::b`."""
 
 
 @dataclass(eq=False)
@@ -300,6 +302,8 @@ class Class(Node):
     body: tuple[Node, ...]
     template: Template | None = None
     is_union: bool = False
+    is_packed: bool = False
+    alignment: int = 0
 
 
 @dataclass(eq=False)

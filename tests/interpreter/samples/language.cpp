@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -196,3 +197,66 @@ CASE(table_in_a_loop, 2125) { int t[40]; for (int i = 0; i < 40; i++) t[i] = i <
 CASE(floats_in_a_loop, 29) { int n = 0; for (int i = 0; i < 100; i++) { float x = i * 0.5f; n += std::sqrt(x) > 3 && x < 24; } return n; }
 template <class T, size_t N> int Length(const T (&a)[N]) { return N * 10 + sizeof(T) + a[0]; }
 CASE(array_length_deduced, 35) { short a[] = {3, 2, 1}; return Length(a); }
+
+template <class T> struct Local { T v; };
+template <class T> struct Global { T v; };
+template <class A, class B> struct Same : std::false_type {};
+template <class A> struct Same<A, A> : std::true_type {};
+template <class T, template <class U> class R> int Where(const R<T>&) { return Same<R<T>, Local<T>>::value + 2 * Same<R<T>, std::initializer_list<T>>::value; }
+CASE(template_deduced, 102) { return Where(Local<int>{}) * 100 + Where(Global<int>{}) * 10 + Where(std::initializer_list<int>{1}); }
+struct Parent { int Id() { return 1; } int Ask() { return this->Id() * 10 + Id(); } int n = 1; };
+struct Child : Parent { int Id() { return this->Parent::Id() + 1; } int n = 2; };
+CASE(hidden_is_not_overridden, 111211) { Child c; Parent* p = &c; return c.Ask() * 10000 + p->Id() * 1000 + c.Id() * 100 + c.Parent::Id() * 10 + p->n; }
+int IdOf(Parent& p) { return p.Id(); }
+CASE(hidden_through_a_reference, 1) { Child c; return IdOf(c); }
+template <class T> struct Holds { T v = 3; void Set(T x) { v = x; } static constexpr int kSize = sizeof(T); };
+template <class T> struct Extends : Holds<T> { using Base = Holds<T>; using Base::v; using Holds<T>::Set; int Go() { Base::Set(4); Set(v + 1); return v * 10 + Base::kSize; } };
+CASE(dependent_base, 52) { return Extends<short>().Go(); }
+struct Counted { int n; Counted() : n(0) {} Counted(const Counted& other) : n(other.n + 1) {} };
+int CountOf(Counted c) { return c.n; }
+CASE(copy_constructor, 12) { Counted a; Counted b = a; return b.n * 10 + CountOf(b); }
+struct Owner { Guard guard; };
+CASE(member_destructor, 512) { int n = 0; { Owner o{Guard{n}}; } return n; }
+struct Config { int rows; bool flag; constexpr int Twice() const { return 2 * rows; } };
+constexpr Config kConfig{4, true};
+template <const Config& C> int Rows() { return C.Twice() + C.flag; }
+CASE(object_as_template_argument, 9) { return Rows<kConfig>(); }
+template <Mode M, bool B = false> int ByMode() { return M == Mode::X ? 1 + B : 5; }
+CASE(enum_as_template_argument, 25) { return ByMode<Mode::X, true>() * 10 + ByMode<static_cast<Mode>(3)>(); }
+typedef struct { int a; } Anonymous, *AnonymousPointer;
+typedef enum { LEFT, RIGHT } Side;
+typedef int Triple[3];
+CASE(typedefs, 1213) { Anonymous s{2}; AnonymousPointer p = &s; Side side = RIGHT; Triple t = {1, 2, 3}; return 1000 + p->a * 100 + side * 10 + t[2]; }
+struct Entry { Plain key; uint32_t size; const char* name; };
+static const Entry kTable[] = {{A, 1, "a"}, {B, 2, "b"}};
+CASE(table_of_structs, 2) { for (const auto& e : kTable) if (e.key == B && e.name[0] == 'b') return e.size; return 0; }
+using Handler = int (*)(int, int);
+CASE(table_of_functions, 14) { std::map<int, Handler> h{{1, Gcd}, {2, &Scaled}}; Handler all[] = {Gcd}; return h[2](3, 4) + all[0](4, 6); }
+CASE(map_of_pairs, 37) { std::map<std::pair<int, int>, std::vector<int>> m = {{{1, 2}, {3, 7}}}; auto& v = m.at({1, 2}); return v[0] * 10 + v[1]; }
+CASE(vector_of_structs, 58) { std::vector<Config> v; v.push_back({4, true}); v.emplace_back(); v.resize(3, {5, false}); return v.back().rows * 10 + v[0].Twice() + v[1].rows; }
+CASE(vector_grows, 70) { std::vector<int> v(2, 7); v.pop_back(); v.resize(2); return v[0] * 10 + v[1]; }
+CASE(optional_text, 3) { std::string s = "ascend910b"; return (s.find("910") != std::string::npos) + (s.substr(0, 3) == "asc") + (s.find('x') == std::string::npos); }
+CASE(text_from_numbers, 1) { return "k" + std::to_string(12) == "k12" && std::stoi("7") == 7; }
+template <class T> T CeilDiv(T a, T b) { return b == 0 ? a : (a + b - 1) / b; }
+CASE(explicit_argument_narrows, 1) { uint64_t n = (1ull << 32) + 5; return CeilDiv<uint32_t>(n, 8); }
+CASE(chained_assignment, 44) { uint8_t a; int b; b = a = 300; return b; }
+CASE(compound_with_a_float, 7) { int n = 5; n *= 1.5; return n; }
+CASE(bool_arithmetic, 2) { bool b = 256; b += 1; return b + true; }
+CASE(shifts, -1) { int64_t one = 1; return (one << 40 >> 40) + (-8 >> 2); }
+CASE(scopes_shadow, 12) { int n = 1; int r = 0; { int n = 2; r = n; } for (int n = 0; n < 1; n++) {} return n * 10 + r; }
+CASE(declared_in_a_list, 6) { int a = 1, b = a + 1, *p = &b, c[2] = {a, *p}; return a + b + c[0] + c[1]; }
+CASE(casts_that_look_like_products, 7) { int a = 3, b = 2; int* p = &b; return (a) * b + (int)*p - (a) + (int)-1 + (uint8_t)(259); }
+CASE(same_types, 101) { return std::is_same<int64_t, long>::value * 100 + std::is_same<int8_t, uint8_t>() * 10 + std::is_same_v<std::make_unsigned_t<int>, uint32_t>; }
+CASE(limits_of_floats, 33) { return std::numeric_limits<uint32_t>::digits + (std::numeric_limits<float>::lowest() < 0); }
+CASE(recursive_lambda, 24) { std::function<int(int)> f = [&](int n) { return n ? n * f(n - 1) : 1; }; return f(4); }
+struct Capturing { int k = 2; int Go() { auto f = [this](int n) -> uint8_t { k++; return n * k; }; return f(100); } };
+CASE(lambda_in_a_method, 44) { return Capturing().Go(); }
+struct Single { static Single& Get() { static Single one; return one; } int n = 0; };
+CASE(singleton, 5) { Single::Get().n = 5; return Single::Get().n; }
+CASE(bytes_of_a_buffer, 9) { std::vector<uint8_t> raw(sizeof(Padded)); auto* p = reinterpret_cast<Padded*>(raw.data()); p->c[1] = 9; Padded q = *p; return q.c[1] + q.b; }
+CASE(offset_of_a_field, 8) { return offsetof(Padded, b); }
+struct alignas(32) Aligned { int a; };
+struct __attribute__((packed)) Tight { uint8_t a; uint32_t b; };
+CASE(alignment_attributes, 325) { return sizeof(Aligned) * 10 + sizeof(Tight); }
+CASE(statement_expression, 6) { return ({ int t = 3; t * 2; }); }
+CASE(optional_value, 51) { std::optional<int> a, b = 5; return (a.has_value() ? *a : b.value()) * 10 + a.value_or(1); }

@@ -39,7 +39,9 @@ class Vocabulary:
 
 class Cursor:
     def __init__(self, tokens: Sequence[Token], known: Vocabulary) -> None:
-        self.tokens = _plain(tokens)
+        self.attributes: dict[int, list[str]] = {}
+        """The words of each attribute, by the position of the token after it."""
+        self.tokens = _plain(tokens, self.attributes)
         self.texts = [token.text for token in self.tokens] + [END] * 6
         self.closers = _closers(self.texts, len(self.tokens))
         """For the position of each opening bracket, that of its partner."""
@@ -121,13 +123,14 @@ class Cursor:
         return Unreadable(self.since(start), frozenset(words), assigned)
 
 
-def _plain(tokens: Sequence[Token]) -> list[Token]:
+def _plain(tokens: Sequence[Token], attributes: dict[int, list[str]]) -> list[Token]:
     """Without attributes, with one spelling for each operator, and with `>>` in halves."""
     kept: list[Token] = []
     closing, nesting = "", 0
     for i, token in enumerate(tokens):
         text = token.text
         if closing:
+            attributes.setdefault(len(kept), []).append(text)
             nesting += (text == _OPENERS[closing]) - (text == closing)
             closing = closing if nesting > 0 and text != ";" else ""
         elif text in _ATTRIBUTES:

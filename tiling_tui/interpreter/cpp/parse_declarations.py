@@ -91,7 +91,7 @@ def _template(p: Cursor) -> Template:
     parameters = []
     while p.text not in (">", GLUED):
         at = p.at
-        if p.accept("template"):
+        if is_template := p.accept("template"):
             p.descend()
             _template(p)
             p.depth -= 1
@@ -103,7 +103,7 @@ def _template(p: Cursor) -> Template:
             continue
         is_pack = p.accept("...")
         name = p.take() if is_name(p.text) else f"({p.at})"
-        (p.known.types if is_type else p.known.variables).add(name)
+        (p.known.templates if is_template else p.known.types if is_type else p.known.variables).add(name)
         default = template_argument(p) if p.accept("=") else None
         parameters.append(Declare(p.since(at), name, kind, default, is_pack=is_pack, is_alias=is_type))
         if not p.accept(","):
@@ -152,7 +152,10 @@ def _class(p: Cursor, words: frozenset[str], template: Template | None) -> synta
         return syntax.Enum(place, name, bases[0] if bases else None, _enumerators(p), is_scoped)
     if template and isinstance(head, Instantiate):
         template = Template(template.place, template.parameters, head.arguments)
-    return syntax.Class(place, name, tuple(bases), parse_statements.braced(p, "class"), template, "union" in words)
+    body = parse_statements.braced(p, "class")
+    attributes = [*p.attributes.get(start, ()), *p.attributes.get(p.at, ())]
+    alignment = next((int(word) for word in attributes if word.isdecimal() and len(word) < 6), 0)
+    return syntax.Class(place, name, tuple(bases), body, template, "union" in words, "packed" in attributes, alignment)
 
 
 def _enumerators(p: Cursor) -> tuple[Declare, ...]:

@@ -103,7 +103,7 @@ def with_bounds(p: Cursor, kind: Node) -> Node:
 
 def is_surely_a_type(p: Cursor, kind: Node) -> bool:
     name = last_name(kind)
-    is_known = name in BUILT_IN or name in p.known.types or name.endswith("_t") or name.startswith("DTYPE_")
+    is_known = name in BUILT_IN or name in p.known.types or name.endswith("_t") or (name.isupper() and "TYPE_" in name and "SIZE" not in name)
     return (is_known and name not in p.known.variables) or isinstance(kind, syntax.PointerTo | Unary)
 
 
@@ -304,10 +304,13 @@ def _postfix(p: Cursor, node: Node, start: int) -> Node:
             node = Binary(p.since(start), ".*", node, method)
         elif text in (".", "->"):
             p.take()
-            is_template, name = p.accept("template"), unqualified_name(p)
-            while p.accept("::"):
-                name = unqualified_name(p)
-            node = _with_arguments(p, syntax.Member(p.since(start), node, name, text == "->"), start, is_template)
+            is_template = p.accept("template")
+            named = qualified_name(p, is_type=is_template)
+            plain = named.template if isinstance(named, syntax.Instantiate) else named
+            base = plain.owner if isinstance(plain, syntax.Scoped) else None
+            node = syntax.Member(p.since(start), node, last_name(named), text == "->", base)
+            if isinstance(named, syntax.Instantiate):
+                node = syntax.Instantiate(node.place, node, named.arguments)
         elif p.accept("["):
             index = expression(p)
             p.expect("]")
@@ -377,6 +380,10 @@ def _primary(p: Cursor) -> Node:
     if text in _WORDS or text == "this":
         p.take()
         return Name(p.since(start), text) if text == "this" else Constant(p.since(start), _WORDS[text])
+    if text == "(" and p.peek() == "{":
+        from tiling_tui.interpreter.cpp.parse_statements import statement_expression  # The grammar is circular.
+
+        return statement_expression(p)
     if p.accept("("):
         node = _fold(p, start) if "..." in p.texts[start : p.closers.get(start, 0)] else expression(p)
         p.expect(")")

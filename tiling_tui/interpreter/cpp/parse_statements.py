@@ -90,6 +90,19 @@ def _block(p: Cursor) -> Node:
     return Block(p.since(start), body, True)
 
 
+def statement_expression(p: Cursor) -> Node:
+    """GNU's `({ a; b; })`, as a lambda that is called at once. So it must not leave the function."""
+    start = p.at
+    p.take()
+    *body, last = braced(p, "block") or [None]
+    p.expect(")")
+    place, words = p.since(start), frozenset(p.texts[start : p.at])
+    if "return" in words or last is None:
+        raise Mismatch
+    block = Block(place, (*filter(None, body), syntax.Exit(place, "return", last)), True)
+    return syntax.Invoke(place, syntax.Function(place, "", (), lambda: block, words, words), ())
+
+
 def _namespace(p: Cursor) -> Node:
     start, is_inline = p.at, p.accept("inline")
     p.take()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.ctype import AUTO, CType, ModelType, UnknownType
-from tiling_tui.interpreter.engine import expressions, functions, memory, names, objects, records
+from tiling_tui.interpreter.engine import expressions, functions, memory, names, objects, records, typing
 from tiling_tui.interpreter.engine.scopes import DataMember, Declared, Overloads, RecordType
 from tiling_tui.interpreter.model import OUT, Native, NativeClass
 from tiling_tui.interpreter.syntax import Instantiate, Invoke, Member, Name, Scoped, last_name
@@ -22,7 +22,10 @@ Target = Callable[[Any, Sequence[Any]], Any]
 
 MISFITS = (TypeError, AttributeError, ValueError, LookupError, ArithmeticError)
 """What a model raises when it is given arguments of a form that it does not describe."""
-_ONLY_READS = re.compile(r"LOG|[lL]og(?![a-z])|[pP]rint|PRINT|(?i:assert)")
+_ONLY_READS = re.compile(
+    r"^(?!.*(_IF|CHECK|RET|^[lL]og[A-Z0-9]|^Log$)).*(LOG|[lL]og(?![a-z])|[pP]rint|PRINT|(?i:assert))"
+)
+"""Functions and macros that are taken to do nothing but write a message."""
 
 
 def call(env: names.Env, node: Invoke) -> expressions.Closure:
@@ -75,7 +78,8 @@ def _target(env: names.Env, node: Invoke, f: names.Frame, items: Sequence[Any]) 
         instance = functions.choose(m, found, items, is_strict=type(other) is not names.Missing and other != found)
         if instance is None and type(other) is Overloads:
             instance = functions.choose(m, other._replace(targs=found.targs), items)
-        if (instance is None or instance.is_virtual) and env.scope.record and not isinstance(node.callee, Scoped):
+        record = env.scope.record
+        if record and (instance is None or record.is_virtual(name)) and not isinstance(node.callee, Scoped):
             targs = found.targs
             if found.functions[0].scope.record:
                 return lambda f, items: call_method(m, f.get(names.THIS), name, items, targs)
@@ -156,13 +160,25 @@ def _method_call(env: names.Env, node: Invoke, member: Member) -> expressions.Cl
         key = value.type if type(value) is Record else type(value)
         target = targets.get(key)
         if target is None:
-            target = _method_target(m, value, name, items, _targs(env, node, f), _writable(env, node))
+            targs, static = _targs(env, node, f), _static_class(env, member, value, f)
+            target = _method_target(m, value, name, items, targs, _writable(env, node), static)
             if _are_typed(items):
                 targets[key] = target
             m.place = place or m.place
         return target(receiver, items)
 
     return run
+
+
+def _static_class(env: names.Env, member: Member, value: Any, f: names.Frame) -> RecordType | None:
+    """The base class whose method is meant, where an object is seen as one and the method is not virtual."""
+    if type(value) is not Record or not value.type.bases:
+        return None
+    kind = names.type_from(env, member.base, f) if member.base else typing.static_type(env, member.owner, f)
+    kind = getattr(kind, "target", kind)
+    if not isinstance(kind, RecordType) or kind not in value.type.lineage() or not kind.scope.own(member.name):
+        return None
+    return kind if member.base or not kind.is_virtual(member.name) else None
 
 
 def call_method(m: Machine, receiver: Any, name: str, items: Sequence[Any], targs: tuple[Any, ...] = ()) -> Any:
@@ -172,10 +188,12 @@ def call_method(m: Machine, receiver: Any, name: str, items: Sequence[Any], targ
     return _method_target(m, objects.value_of(receiver), name, items, targs, None)(receiver, items)
 
 
-def _method_target(m: Machine, value: Any, name: str, items: Sequence[Any], targs: Any, writable: Any) -> Target:
+def _method_target(
+    m: Machine, value: Any, name: str, items: Sequence[Any], targs: Any, writable: Any, static: RecordType | None = None
+) -> Target:
     if type(value) is Record:
         entry = value.type.scope.own(name)
-        for kind in value.type.lineage() if type(entry) is Overloads else ():
+        for kind in (static or value.type).lineage() if type(entry) is Overloads else ():
             own = kind.scope.names.get(name) if hasattr(kind, "scope") else None
             if type(own) is Overloads and (instance := functions.choose(m, own._replace(targs=targs), items)):
                 return lambda receiver, items: instance.call(objects.value_of(receiver), items)
@@ -217,6 +235,7 @@ def native_target(m: Machine, native: Native, name: str, targs: tuple[Any, ...],
             if i < len(values):
                 values[i] = _as_cell(m, items[i]) if kind is OUT else objects.stored(m, kind, values[i])
         m.targs, m.callee, m.arguments = targs, name, values
+        m.steps_left -= 1
         try:
             if not has_receiver:
                 result = run(m, *values)
@@ -274,7 +293,7 @@ def unfollowed(
     """Whatever the call could write to becomes unknown."""
     values = [_peek(item) for item in items]
     result = m.unknown("call", name) if cause is None else cause
-    if _ONLY_READS.search(name) and cause is None and not name.startswith(("Log", "log")):
+    if _ONLY_READS.search(name) and cause is None:
         return result
     m.note_gap("call" if cause is None else cause.reason, name, cause)
     for i, item in enumerate(items):

@@ -291,13 +291,17 @@ def _assign_tied(m: Machine, tied: Tied, whole: Any) -> None:
         m.assign(cell, part)
 
 
-@CONTAINERS.method(str, "c_str", "data", "size", "length", "empty", "compare", "[]")
+@CONTAINERS.method(str, "c_str", "data", "size", "length", "empty", "compare", "[]", "find", "substr")
 def _about_text(m: Machine, text: str, *given: Any) -> Any:
     match m.callee:
         case "size" | "length":
             return U64.of(len(text))
         case "compare":
             return objects.from_python((text > given[0]) - (text < given[0]))
+        case "find":
+            return U64.of(U64.wrapped(text.find(given[0] if isinstance(given[0], str) else chr(given[0]), *given[1:])))
+        case "substr":
+            return text[given[0] :][: given[1] if len(given) > 1 else None]
         case "[]":
             return CHAR.of(CHAR.wrapped(ord((text + "\0")[given[0]])))
     return not text if m.callee == "empty" else text

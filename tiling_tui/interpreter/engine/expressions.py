@@ -20,7 +20,7 @@ from tiling_tui.interpreter.engine import (
     statements,
     typing,
 )
-from tiling_tui.interpreter.engine.scopes import DataMember, Declared, Overloads
+from tiling_tui.interpreter.engine.scopes import DataMember, Declared, Overloads, RecordType
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.provenance import Origin, with_origin
 from tiling_tui.interpreter.syntax import Node, last_name
@@ -157,10 +157,12 @@ def _name(env: Env, node: Node) -> Closure:
 
 def field_of(m: Machine, given: Any, name: str) -> Any:
     owner = given.value if isinstance(given, Cell) else given
+    seen_as = None
     if type(owner) is Pointer:
-        owner = memory.deref(m, owner).value
+        seen_as, owner = owner.target, memory.deref(m, owner).value
     if type(owner) is Record:
-        if field := owner.type.layout.named.get(name):
+        is_base = seen_as is not owner.type and isinstance(seen_as, RecordType) and seen_as in owner.type.lineage()
+        if field := (is_base and seen_as.layout.named.get(name)) or owner.type.layout.named.get(name):  # type: ignore[union-attr]
             return owner.fields[field.key]
         if (entry := owner.type.scope.own(name)) is not None:
             found = names.meaning(names.Env(m, owner.type.scope), syntax.Name(m.place, name), {})

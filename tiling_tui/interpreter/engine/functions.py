@@ -44,7 +44,6 @@ class Instance:
             own.value or other.value for own, other in zip(node.parameters, prototype.parameters, strict=True)
         ]
         self.has_pack = any(parameter.is_pack for parameter in node.parameters)
-        self.is_virtual = not {"virtual", "override"}.isdisjoint(prototype.decorators)
         written = node.returns and node.returns.type
         is_late = isinstance(written, syntax.Unary)  # A decltype of the parameters.
         self.returns = AUTO if is_late else names.type_from(env, written, {})

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from tiling_tui.interpreter import ctype
 from tiling_tui.interpreter.affine import first
-from tiling_tui.interpreter.ctype import BOOL, DOUBLE, FLOAT, I32, I64, U32, U64, EnumType, FloatType, IntType, type_of
-from tiling_tui.interpreter.engine import containers, memory, numeric, objects
+from tiling_tui.interpreter.ctype import BOOL, DOUBLE, FLOAT, I32, I64, U32, U64, EnumType, IntType, type_of
+from tiling_tui.interpreter.engine import containers, memory, names, numeric, objects
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.values import Aborted, Braces, Cell, Memory, Pointer, Unknown
 
@@ -32,6 +32,20 @@ template <class T> struct enable_if<true, T> { using type = T; };
 template <bool c, class T = void> using enable_if_t = typename enable_if<c, T>::type;
 template <class T> struct decay { using type = T; };
 template <class T> using decay_t = T;
+template <class T> using make_unsigned_t = conditional_t<sizeof(T) == 8, uint64_t,
+    conditional_t<sizeof(T) == 4, uint32_t, conditional_t<sizeof(T) == 2, uint16_t, uint8_t>>>;
+template <class T> struct numeric_limits {
+    static constexpr int digits = sizeof(T) * 8 - __trait<T>("signed");
+    static T max() { return __limit<T>("max"); } static T min() { return __limit<T>("min"); }
+    static T lowest() { return __limit<T>("lowest"); } static T epsilon() { return __limit<T>("epsilon"); }
+    static T infinity() { return __limit<T>("infinity"); } static T quiet_NaN() { return __limit<T>("nan"); } };
+struct nullopt_t {}; constexpr nullopt_t nullopt;
+template <class T> struct optional {
+    T held; bool is_set = false;
+    optional() {} optional(nullopt_t) {} optional(T v) : held(v), is_set(true) {}
+    bool has_value() { return is_set; } operator bool() { return is_set; }
+    T& value() { return held; } T& operator*() { return held; } T value_or(T v) { return is_set ? held : v; } };
+#define offsetof(type, field) __offset<type>(#field)
 template <class... T> using function = auto;
 template <class T, class D = void> using unique_ptr = T*;
 template <class T> using shared_ptr = T*;
@@ -84,6 +98,7 @@ for _name, _real in (("FLT", FLOAT), ("DBL", DOUBLE)):
         STANDARD.constant(f"{_name}_{_limit}", _real.of(_figure))
 for _name, _value in {
     "INFINITY": FLOAT.of(math.inf), "NAN": FLOAT.of(math.nan), "M_PI": math.pi, "M_E": math.e, "CHAR_BIT": 8, "EOK": 0,
+    "npos": U64.of(U64.highest),
     "EXIT_SUCCESS": 0, "EXIT_FAILURE": 1, "__func__": "?", "__FUNCTION__": "?", "std::endl": "\n", "std::nothrow": 0,
 }.items():  # fmt: skip
     STANDARD.constant(_name, _value)
@@ -127,29 +142,26 @@ def _abort(m: Machine, *_: Any) -> None:
 
 @STANDARD.function("__trait")
 def _trait(m: Machine, name: str) -> Any:
-    if not all(isinstance(kind, ctype.CType) and not isinstance(kind, ctype.UnknownType) for kind in m.targs):
-        missing = next(kind for kind in m.targs if not isinstance(kind, IntType | FloatType))
-        is_decided = name == "same" and sum(isinstance(kind, IntType | FloatType) for kind in m.targs) == 1
-        if not is_decided or getattr(missing, "name", "DTYPE_").startswith("DTYPE_"):
-            return m.unknown("name", getattr(missing, "name", ""), BOOL)
+    for kind in m.targs:
+        if names.is_open(kind) or (type(kind) is ctype.UnknownType and name != "same"):
+            return m.unknown("name", kind.name, BOOL)
     return _TRAITS[name](*m.targs)
 
 
-@STANDARD.type("std::numeric_limits")
-def _limits(m: Machine, kind: Any) -> Any:
-    return m.unknown("operation")
+@STANDARD.function("__offset", returns=U64)
+def _offset(m: Machine, field: str) -> Any:
+    layout = m.targs[0].layout
+    return layout.named[field].offset if layout.is_sized else m.unknown("name", field)
 
 
-@STANDARD.function(
-    *(f"numeric_limits::{name}" for name in ("max", "min", "lowest", "epsilon", "infinity", "quiet_NaN"))
-)
-def _limit_of(m: Machine) -> Any:
+@STANDARD.function("__limit")
+def _limit_of(m: Machine, which: str) -> Any:
     kind = m.targs[0]
     if isinstance(kind, IntType):
-        return kind.of({"max": kind.highest, "min": kind.lowest, "lowest": kind.lowest}.get(m.callee, 0))
+        return kind.of({"max": kind.highest, "min": kind.lowest, "lowest": kind.lowest}.get(which, 0))
     most, least, epsilon = _FLOAT_LIMITS[kind]
     limits = {"max": most, "min": least, "lowest": -most, "epsilon": epsilon, "infinity": math.inf}
-    return kind.of(limits.get(m.callee, math.nan))
+    return kind.of(limits.get(which, math.nan))
 
 
 def _extreme(m: Machine, wants_least: bool, values: Any) -> Any:
@@ -254,6 +266,12 @@ def _allocate(m: Machine, size: Any, count: Any = 1) -> Pointer:
 def _compare_strings(m: Machine, a: Any, b: Any, count: Any = None) -> Any:
     a, b = a[:count], b[:count]
     return (a > b) - (a < b)
+
+
+@STANDARD.function("std::stoi", "atoi", "std::stol", "std::stoll", "std::stoul", "std::stoull", "atol", "atoll")
+def _number_in(m: Machine, text: Any) -> Any:
+    kind = I32 if m.callee.endswith("i") else U64 if "u" in m.callee else I64
+    return m.convert(text if type(text) is Unknown else int(text), kind)
 
 
 @STANDARD.function("strlen", returns=U64)

@@ -197,7 +197,7 @@ def template_arguments(env: Env, nodes: tuple[Node, ...], f: Frame) -> tuple[Any
     for node in nodes:
         found = meaning(env, node.value if isinstance(node, syntax.Entry) else node, f)
         if type(found) is Missing:
-            is_value = found.name.rpartition(":")[2].isupper() and not found.name.startswith("DTYPE_")
+            is_value = found.name.rpartition(":")[2].isupper() and "TYPE" not in found.name
             found = Unknown(node.place, "name", found.name) if is_value else type_from(env, node, f)
         elif is_variable(found) or type(found) is DataMember:
             found = expressions.value(env, node)(f)
@@ -254,11 +254,20 @@ def deduce(env: Env, pattern: Node | None, actual: Any, names: set[str], deduced
         case Instantiate():
             kinds = list(actual.lineage()) if isinstance(actual, RecordType) else [actual]
             kind = next((k for k in kinds if getattr(k, "name", "") == last_name(pattern)), actual)
+            if last_name(pattern) in names and isinstance(kind, RecordType | ModelType):
+                template = kind.declared if isinstance(kind, RecordType) else model_type(kind.name)
+                deduced.setdefault(last_name(pattern), template)
             arguments = getattr(kind, "arguments", ())
             for i, (part, argument) in enumerate(zip(pattern.arguments, arguments, strict=False)):
                 if isinstance(part, syntax.Entry):
                     deduced.setdefault(last_name(part.value), Pack(arguments[i:]))
                 deduce(env, part, argument, names, deduced)
+
+
+def is_open(argument: Any) -> bool:
+    """Whether a template argument could be anything. A type from a missing header is at least none of ours."""
+    is_macro = type(argument) is UnknownType and argument.name.isupper()
+    return is_macro or argument is AUTO or type(argument) is Unknown
 
 
 def are_alike(left: Any, right: Any) -> bool:
@@ -274,6 +283,8 @@ def instance(m: Machine, declared: Declared, arguments: tuple[Any, ...]) -> Any:
     node, scope, whole = declared.node, declared.scope, arguments
     if template := getattr(node, "template", None):
         node, scope, whole = _chosen(m, declared, template, arguments)
+    if declared.specialised and any(map(is_open, whole)):  # Which of its forms applies is not known.
+        return UnknownType(getattr(node, "name", ""))
     if whole not in declared.instances:
         declared.instances[whole] = UnknownType(last_name(node))  # Until it is worked out, in case it names itself.
         if isinstance(node, syntax.Class):
@@ -327,7 +338,9 @@ def _fill(m: Machine, kind: RecordType) -> None:
         if isinstance(inner, RecordType):
             names = (name for name, entry in inner.scope.names.items() if type(entry) is DataMember)
             scope.names |= {name: DataMember(kind, name) for name in names}
-    if any(isinstance(node, syntax.Use) and last_name(node.namespace) in map(str, kind.bases) for node in kind.node.body):
+    if any(
+        isinstance(node, syntax.Use) and last_name(node.namespace) in map(str, kind.bases) for node in kind.node.body
+    ):
         for base in kind.bases:  # `using Base::Base`.
             kind.constructors.functions.extend(base.constructors.functions if isinstance(base, RecordType) else ())
 
@@ -339,7 +352,9 @@ def _method(m: Machine, kind: RecordType, defined: Defined) -> Defined | None:
     if type(named) is Declared and named is not kind.declared and not isinstance(owner, Scoped):
         return None
     own_names = {parameter.name for parameter in defined.template}
-    for pattern, argument in zip(owner.arguments if isinstance(owner, Instantiate) else (), kind.arguments, strict=False):
+    for pattern, argument in zip(
+        owner.arguments if isinstance(owner, Instantiate) else (), kind.arguments, strict=False
+    ):
         name = pattern.name if isinstance(pattern, Name) else ""
         if name and (name in own_names or type(find(m, defined.scope, name)) is Missing):
             bound[name] = argument

@@ -59,7 +59,7 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
             end, is_sized = end + 8, False
     place = kind.node.place
     pragmas = (most for at, most in m.program.own.packings if at.file is place.file and at.start < place.start)
-    packing = [0, *pragmas][-1]
+    packing, alignment = 1 if kind.node.is_packed else [0, *pragmas][-1], max(alignment, kind.node.alignment)
     taken, largest = {field.key for field in fields}, 0
     for node in kind.members:
         m.spend(1)
@@ -109,6 +109,9 @@ def blank(m: Machine, kind: RecordType) -> Record:
 
 def copied(m: Machine, source: Record, kind: RecordType) -> Record:
     record = blank(m, kind)
+    if kind.has_copy_constructor:
+        construct_in(m, record, kind, (m.cell(source, kind),), False)
+        return record
     for field in kind.layout.fields:
         if field.node.is_reference:
             record.fields[field.key] = source.fields[field.key]
@@ -142,6 +145,17 @@ def construct_in(
     if constructor.env.scope.record is not kind:  # It is inherited, so it leaves this class's own fields out.
         start_members(m, record, kind, {}, zeroed, with_bases=False)
     constructor.call(record, items)
+
+
+def destroy(m: Machine, record: Record) -> None:
+    for kind in record.type.lineage():
+        found = kind.scope.names.get("~" + kind.name) if isinstance(kind, RecordType) else None
+        if found and (destructor := functions.choose(m, found, ())):
+            destructor.call(record, ())
+    for field in reversed(record.type.layout.fields):
+        part = None if field.is_overlay or field.node.is_reference else record[field.key]
+        if type(part) is Record:
+            destroy(m, part)
 
 
 def _by_field(kind: RecordType, items: Sequence[Any], keys: Sequence[str]) -> dict[str, Any]:

@@ -124,6 +124,16 @@ class RecordType(CType):
     def alignment(self) -> int:  # type: ignore[override]
         return self.layout.alignment
 
+    @cached_property
+    def has_copy_constructor(self) -> bool:
+        lists = (defined.node.parameters for defined in self.constructors.functions if defined.node.has_body)
+        return any(len(p) == 1 and p[0].is_reference and last_name(p[0].type) == self.name for p in lists)
+
+    def is_virtual(self, method: str) -> bool:
+        entries = (kind.scope.names.get(method) for kind in self.lineage() if isinstance(kind, RecordType))
+        nodes = (defined.node for entry in entries if type(entry) is Overloads for defined in entry.functions)
+        return any(node.decorators & {"virtual", "override"} for node in nodes)
+
     def lineage(self) -> Iterator[CType]:
         """Itself and all its bases."""
         yield self

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.ctype import AUTO, ArrayType, UnknownType, type_of
-from tiling_tui.interpreter.engine import branches, calls, expressions, functions, loops, memory, names, objects, scopes
+from tiling_tui.interpreter.engine import (
+    branches,
+    calls,
+    expressions,
+    functions,
+    loops,
+    memory,
+    names,
+    objects,
+    records,
+    scopes,
+)
 from tiling_tui.interpreter.engine.branches import BREAK, CONTINUE, GOTO_REACH, RETURN, Signal
 from tiling_tui.interpreter.syntax import Declare, Node
 from tiling_tui.interpreter.values import Aborted, Array, Braces, Cell, Record, Unknown
@@ -87,11 +98,7 @@ def _careful_block(m: Machine, steps: Sequence[Closure], labels: dict[str, int])
                 m.spend(1)
                 at = labels[signal.label]
         while len(made) > earlier:
-            record = made.pop()
-            for kind in record.type.lineage():
-                found = kind.scope.names.get("~" + kind.name) if isinstance(kind, scopes.RecordType) else None
-                if found and (destructor := functions.choose(m, found, ())):
-                    destructor.call(record, ())
+            records.destroy(m, made.pop())
         return signal
 
     return run
@@ -157,6 +164,8 @@ def _declare(env: Env, node: Declare) -> Closure:
     m = env.m
     if node.is_alias:
         return _alias(env, node)
+    if isinstance(node.value, syntax.Function) and node.name in node.value.mentioned:
+        return _recursive_lambda(env, node, node.value)
     make, inner = variable(env, node), env.inner()
     env.locals[node.name] = node
 
@@ -174,6 +183,17 @@ def _declare(env: Env, node: Declare) -> Closure:
             f.setdefault(names.CLEANUP, []).append(cell.value)
 
     return run_static if node.is_static else run_with_destructor if m.has_destructors else run
+
+
+def _recursive_lambda(env: Env, node: Declare, function: Node) -> Closure:
+    env.locals[node.name] = node
+    m, make = env.m, expressions.item(env, function)
+
+    def run(f: Frame) -> None:
+        cell = f[node] = m.cell(None)
+        cell.value = make(f)
+
+    return run
 
 
 def _alias(env: Env, node: Declare) -> Closure:
@@ -395,6 +415,8 @@ def not_understood(env: Env, node: Node) -> Closure:
         m.place = place or m.place
         unknown = m.unknown("syntax")
         calls.unfollowed(m, "", items, None, unknown)
+        if "return" in mentioned and not m.instrument:  # Whether the run goes on from here is not known.
+            m.branches.append(branches.Branch(unknown, False, branches.mark(m).clock))
         return unknown
 
     return run

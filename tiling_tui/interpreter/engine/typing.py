@@ -53,6 +53,9 @@ def static_type(env: names.Env, node: Node, f: names.Frame) -> Any:
 def _of_name(env: names.Env, node: Node, f: names.Frame) -> Any:
     if syntax.last_name(node) == "this":
         return env.scope.record and env.scope.record.pointer
+    declared = env.locals.get(node.name) if isinstance(node, syntax.Name) else None
+    if declared and declared.is_reference and isinstance(kind := names.type_from(env, declared.type, f), RecordType):
+        return kind
     found = names.meaning(env, node, f)
     if type(found) is DataMember:
         return _of_field(found.owner, found.name)
