@@ -37,6 +37,14 @@ expect 1 '"verified": true' solve examples/unsat.json
 expect 0 '"status": "ok"' validate examples/matmul.json -o input.json --json
 expect 01 '"get_tiling"' check examples/calls.json --json
 expect 01 '"get_tiling"' check examples/op_host_tiling.cpp --json
+expect 0 '"buckets"' solve examples/range.json
+expect 01 'problem,status' solve --csv examples/shapes.csv
+expect 0 '"files"' solve examples/softmax.json --emit project -o softmax
+expect 0 '"status": "ok"' check softmax --tensor x=3,1000 --json
+expect 1 'ubSize / 6' check examples/gelu --tensor x=400000:float32 --diff
+expect 1 'op_kernel/gelu.cpp' diagnose examples/gelu-crash.log --input examples/gelu --tensor x=400000:float32
+expect 1 'error' diagnose examples/sanitizer.log
+expect 0 '"kernels"' diagnose examples/profile --json
 expect 1 'vector-core-exception' diagnose crash.log
 expect 01 "\"arch\": \"${EXPECTED_ARCH:-}" probe --json
 expect 0 'Ascend910B3' probe examples/npu-smi.txt
@@ -45,5 +53,5 @@ expect 0 'L0C' explain l0c-overflow
 expect 0 '芯片' probe --chips --lang zh
 expect 0 'actual=98' cycles TADD half -r 64 -c 64
 expect 0 '' rules
-expect 0 'complete -F' completion bash
+expect 0 'complete -o' completion bash
 python3 "$project/scripts/open_app.py" "${program[@]}"

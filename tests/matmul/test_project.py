@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from tiling_tui.jobs.emit import solved_project
 from tiling_tui.jobs.solve import solve
-from tiling_tui.jobs.write_project import solved_project
 from tiling_tui.operators.bucket_code import bucket_code
 
 SHAPE = {"type": "matmul", "soc": "910B3", "M": 1000, "N": 256, "K": 512}

@@ -131,10 +131,6 @@ class ChoiceField(Field):
     def value(self) -> Any:
         return self._chooser.values[self._chooser.position]
 
-    def reword_value(self) -> None:
-        """For a label that depends on other fields."""
-        self._chooser.reword()
-
 
 class _Chooser(Drawing, can_focus=True):
     DEFAULT_CSS = """
