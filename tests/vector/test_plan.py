@@ -1,12 +1,17 @@
 """`ops` and dtypes as people write them, and the limits of a chip that follow."""
 
+import random
+
 import pytest
 
 from tests.vector.cases import problem_of
 from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.inputs.problem import read_problem
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.solve import solve
 from tiling_tui.jobs.validate import validate
+from tiling_tui.operators.calls import CALLS
+from tiling_tui.operators.vector.plan import tensor_names
 
 LONG = {"type": "vector", "soc": "910B3", "total_length": 10485760, "handles_tails": True}
 
@@ -127,3 +132,43 @@ def test_the_add_samples_own_fields_are_a_tiling_whichever_way_tiles_are_counted
 def test_no_field_that_changes_the_problem_is_ignored(document, cause):
     solved = solve(document)
     assert (causes(solved), solved.status) == ([cause], "ok" if cause == "field-unknown" else "error")
+
+
+def random_ops(rng):
+    dtypes = ["float16", "float32", "bfloat16", "int8", "uint8", "int16", "int32", "int64", "bool"]
+    ends = {"input_dtypes": rng.choices(dtypes, k=rng.randint(1, 3)), "output_dtypes": rng.choices(dtypes)}
+    if rng.random() < 0.5:
+        ends = {"dtype": rng.choice(dtypes), "num_inputs": rng.randint(1, 3)}
+    ops = {
+        "ops": rng.choices(list(CALLS), k=rng.randint(0, 5)),
+        "temp_buf_dtypes": rng.choices(dtypes, k=rng.randint(0, 1)),
+    }
+    return LONG | ends | ops | {"soc": rng.choice(["910B3", "310P3", "310B1", "ascend950", "910A"])}
+
+
+def test_any_chain_uses_only_what_the_chip_has_and_keeps_its_values():
+    rng, planned = random.Random(0), 0
+    for _ in range(400):
+        reading = read_problem(document := random_ops(rng), with_fixes=False)
+        if not reading.problem:
+            assert reading.findings[0].cause == "op-unsupported"
+            continue
+        problem, traits = reading.problem, reading.chip.traits
+        plan, planned = problem.plan, planned + 1
+        inputs = dict(zip(tensor_names("x", len(problem.inputs)), problem.inputs, strict=True))
+        dtypes = inputs | dict(plan.work) | {"y": problem.outputs[0], "tmp0": "".join(problem.temp_buf_dtypes)}
+        dtypes = {name: dtype.replace("bool", "uint8") for name, dtype in dtypes.items()}
+        holds, unread = dict.fromkeys(inputs, "input"), set()
+        for call, dtype, target, sources, _ in plan.steps:
+            assert all(source in holds and dtypes.get(source, dtype) == dtype for source in sources), document
+            if call == "Cast":
+                assert dtypes[target] in traits.casts[dtype] and target not in sources, document
+            else:
+                assert traits.computes(call, dtype) and dtypes.get(target, dtype) == dtype, document
+                assert call not in CALLS or not (CALLS[call].is_high_level and target in sources), document
+            unread -= set(sources)
+            assert target not in unread, document
+            holds[target] = call
+            unread.add(target)
+        assert unread <= {"y"}, document
+    assert planned > 150

@@ -226,8 +226,9 @@ class _Chain:
         return self._select(mask, value, self._operand()) if selects else self._truth(mask, value.dtype)
 
     def _mask(self, call: str, sources: Sequence[_Value], scalar: str | None, mode: str) -> _Value:
-        if not has_call(self._traits, call):
-            raise Impossible("call", op=call)
+        for needed in (call, "VSEL_TENSOR_TENSOR_MODE"):
+            if not self._traits.has_call(needed):
+                raise Impossible("call", op=needed)
         other = "0" if mode == "NE" else scalar.rstrip("_") if scalar else sources[1].formula
         formula = f"{sources[0].formula} {'!=' if mode == 'NE' else '>'} {other}"
         return self._step(call, MASK, sources, [*filter(None, [scalar]), f"AscendC::CMPMODE::{mode}"], formula, "TCMP")
