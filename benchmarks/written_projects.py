@@ -9,9 +9,9 @@ from collections import Counter
 from itertools import product
 from typing import Any
 
+from tiling_tui.jobs.emit import solved_project
 from tiling_tui.jobs.project import check_project
 from tiling_tui.jobs.solve import solve
-from tiling_tui.jobs.write_project import solved_project
 from tiling_tui.operators.project import NotWritable
 
 CHIPS = ("Ascend910B3", "Ascend310P3", "Ascend310B1", "Ascend950PR_9579", "Ascend910A")

@@ -7,9 +7,9 @@ import pytest
 from tests.vector.cases import problem_of, searched
 from tiling_tui.cann.project.cases import Request, TensorRequest
 from tiling_tui.core.catalogue import UNKNOWN_FIGURE, set_language
+from tiling_tui.jobs.emit import solved_project
 from tiling_tui.jobs.project import check_project
 from tiling_tui.jobs.solve import solve
-from tiling_tui.jobs.write_project import solved_project
 from tiling_tui.operators.project import NotWritable, cpp_expression, project_of
 
 CHIPS = ("910B3", "310P3", "310B1", "ascend950")
