@@ -155,13 +155,14 @@ class _Check:
         """What may come from our own wrong guess about the shapes is no error."""
         if self._relation.is_assumed and outcome.read_past_rank and outcome.errors:
             return Outcome(not_followed=(NotFollowed(None, text("project.unfollowed.rank")),))
-        if not self._relation.is_doubtful:
-            return outcome
-        faults = (
-            f._replace(severity="warning") if f.cause in EXTENT_CAUSES and f.severity == "error" else f
-            for f in outcome.faults
+
+        def is_doubted(fault: KernelFault) -> bool:
+            is_guessed = self._relation.is_doubtful or fault.facts.get("tensor") in self._relation.unconfirmed
+            return is_guessed and fault.cause in EXTENT_CAUSES and fault.severity == "error"
+
+        return outcome._replace(
+            faults=tuple(f._replace(severity="warning") if is_doubted(f) else f for f in outcome.faults)
         )
-        return outcome._replace(faults=tuple(faults))
 
     def _size(self, point: Point) -> tuple[bool, int, int]:
         return not self._is_as_logged(point), self._tried[point].case.size, point.lane
@@ -225,11 +226,8 @@ class _Check:
     ) -> tuple[dict[_Kind, Mend], tuple[Edit, ...]]:
         mender, mends = Mender(self._space, self._outcomes), dict[_Kind, Mend]()
         together: tuple[Edit, ...] = ()
-        wanted = [
-            k
-            for k in kinds
-            if k.severity == "error" or (k.cause == "access-past-tensor" and not self._relation.is_doubtful)
-        ]
+        is_sure = not (self._relation.is_doubtful or self._relation.unconfirmed)
+        wanted = [k for k in kinds if k.severity == "error" or (k.cause == "access-past-tensor" and is_sure)]
         searched: set[Point] = set()
 
         def shows(*among: _Kind) -> Callable[[Point, Outcome], bool]:

@@ -12,7 +12,7 @@ from tiling_tui.cann.kernel.memory import Region, TensorList
 from tiling_tui.cann.kernel.outcome import KernelFault, LaunchOutcome, NotFollowed
 from tiling_tui.cann.project.detail import Outcome
 from tiling_tui.cann.project.discovery import Operator, folded, reached_files, units_for_chip
-from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES
+from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES, ENUMERATORS
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cann.project.host import ProjectLoader, Tiled, gap_of, has_wrapped, unfollowed
 from tiling_tui.cann.project.template_keys import FORMATS, TILING_MACROS, is_built, unpacked
@@ -32,7 +32,13 @@ from tiling_tui.interpreter.values import Array, Cell, Halt, Record, Unknown
 GENERATED = "<tiling data>"
 """The header that CANN's build writes for the kernel from the host's macros."""
 
-ENTRY_MODEL = Model(KERNEL_MODEL, TILING_MACROS)
+# The kernel's dtypes and formats are macros, since `#if` compares them.
+ENTRY_MODEL = Model(
+    KERNEL_MODEL,
+    TILING_MACROS,
+    prelude="".join(f"#define {name} {number}\n" for name, number in ENUMERATORS.items())
+    + "".join(f"#define FORMAT_{name} {number}\n" for name, number in FORMATS.items()),
+)
 
 
 class _Handover:

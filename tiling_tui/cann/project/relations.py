@@ -32,6 +32,7 @@ ROUND_SIZES: dict[int, Sequence[Sequence[int]]] = {
 """Sizes at which code that is ever right is likely to be. The first of each rank hold as many elements."""
 MATRIX_SIZES = [(32, 64, 128, 256), (256, 128, 64, 32)]
 
+_ROW_NAME = re.compile(r"(?i)gamma|beta|bias|weight")
 _SHAPE_LITERAL = re.compile(r"vector\s*<\s*int64_t\s*>\s*(\w+)\s*=?\s*\(?\{([\d\s,*]*)\}")
 _TENSOR_MADE = re.compile(
     r"CreateAclTensor\w*(?:<\w+>)?\s*\(\s*\w+\s*,\s*(\w+)|Add(?:In|Out)putTensorDesc\s*\([^,;]+,\s*(\w+)\."
@@ -46,6 +47,8 @@ class Relation(NamedTuple):
     is_assumed: bool = False
     is_doubtful: bool = False
     """The code was right at no size under it, and nothing else speaks for it."""
+    unconfirmed: tuple[str, ...] = ()
+    """The tensors whose shape was guessed where the code could not be followed far enough to test the guess."""
 
 
 def related(follower: Follower, request: Request, chip: Chip | None) -> Relation:
@@ -70,7 +73,7 @@ def related(follower: Follower, request: Request, chip: Chip | None) -> Relation
     if len(given) == len(names):
         relation = Relation(_space(follower, lanes, {name: given[name] for name in names}, request), ())
     else:
-        relation = _guessed(follower, lanes, names, given, request)
+        relation = _Guess(follower, lanes, names, given, request).relation()
     space = relation.space
     axes = [*(axis for shape in space.shapes.values() for axis in shape or ()), *request.attrs.values()]
     unused = [name for name in request.values if name not in axes]
@@ -152,72 +155,133 @@ def _space(follower: Follower, lanes: tuple[Lane, ...], shapes: Shapes, request:
     return Space(follower, lanes, shapes, axes, fixed, follower.definition.attr_values(request.attrs, request.values))
 
 
-def _guessed(
-    follower: Follower, lanes: tuple[Lane, ...], names: list[str], given: Mapping[str, Shape], request: Request
-) -> Relation:
-    """The relation under which the code is right at the most round sizes. Wrong guesses rarely pass that test."""
-    inputs = [name for name in names if follower.definition.is_input(name)]
-    test_file, tested = _test_shapes(follower, names) if not given else ("", {})
-    is_uniform = len(set(tested.values())) == 1
-    probed_lanes = sorted({*range(min(2, len(lanes))), len(lanes) - 1})
+class _Fit(NamedTuple):
+    """How the code does at a relation's round sizes."""
 
-    def relation(space: Space, variant: str, *, is_doubtful: bool = False) -> Relation:
-        facts = {"shapes": shapes_text(space.shapes), "file": test_file}
-        return Relation(space, (finding("shapes-assumed", facts, variant=variant),), True, is_doubtful)
+    space: Space
+    taken: int
+    """The sizes that the host takes."""
+    wrong: int
+    misfits: list[str]
+    """The tensors that were overrun or left short, once for each size."""
+    is_decided: bool
+    """Whether, at some size, it was seen which bytes are written."""
 
-    def share_right(space: Space, anchors: Sequence[Sequence[int]]) -> float | None:
-        """Of the anchors that the host takes; None if it takes none."""
-        points = dict.fromkeys(Point(lane, _within(space, sizes)) for sizes in anchors for lane in probed_lanes)
-        taken = [p for p in points if (host := space.run(p, host_only=True)).launch and not host.read_past_rank]
-        wrong = sum(any(fault.cause in EXTENT_CAUSES for fault in space.run(point).errors) for point in taken)
-        return 1 - wrong / len(taken) if taken else None
+    @property
+    def share_right(self) -> float:
+        return 1 - self.wrong / self.taken if self.taken else 0
 
-    def alike(shape: Shape) -> Space:
-        return _space(follower, lanes, dict.fromkeys(names, shape) | dict(given), request)
 
-    if tested and not is_uniform:
-        for shapes, sizes in _generalised(tested, inputs):
-            space = _space(follower, lanes, shapes, request)
+class _Guess:
+    """Finds the relation under which the code is right at the most round sizes. Wrong guesses rarely pass that test."""
+
+    def __init__(
+        self,
+        follower: Follower,
+        lanes: tuple[Lane, ...],
+        names: list[str],
+        given: Mapping[str, Shape],
+        request: Request,
+    ) -> None:
+        self._follower, self._lanes, self._names, self._given, self._request = follower, lanes, names, given, request
+        self._inputs = [name for name in names if follower.definition.is_input(name)]
+        self._test_file, self._tested = _test_shapes(follower, names) if not given else ("", {})
+
+    def relation(self) -> Relation:
+        is_uniform = len(set(self._tested.values())) == 1
+        for shapes, sizes in _generalised(self._tested, self._inputs) if self._tested and not is_uniform else ():
+            space = self._space(shapes)
             anchor = [sizes.get(axis, 1) for axis in space.axes]
             case = space.case(Point(0, _within(space, anchor)))
-            if case and {n: t.shape for n, t in case.tensors.items()} == tested and share_right(space, [anchor]):
-                return relation(space, "test")
+            is_tested = case and {name: tensor.shape for name, tensor in case.tensors.items()} == self._tested
+            if is_tested and self._fit(shapes, [anchor]).share_right:
+                return self._assumed(space, "test")
+        fallback = None
+        if self._follower.multiplies_matrices and len(self._inputs) > 1 and not self._given:
+            for shapes in _products(self._names, self._inputs):
+                fit = self._fit(shapes, MATRIX_SIZES)
+                if fit.share_right:
+                    return self._fitted(fit)
+                fallback = fallback or (fit.space if fit.taken else None)
+            fallback = fallback or self._space(next(_products(self._names, self._inputs)))
 
-    if follower.multiplies_matrices and len(inputs) > 1 and not given:
-        for shapes in _products(names, inputs):
-            space = _space(follower, lanes, shapes, request)
-            if share_right(space, MATRIX_SIZES):
-                return relation(space, "fitted")
+        first = next((self._given[name] for name in self._names if name in self._given), None)
+        is_flat = self._is_flat()
+        ranks = [1, 2] if is_flat else [*(len(s) for s in self._tested.values() if 1 < len(s) <= 4), 2, 3, 4, 1]
+        for base in [first] if first is not None else [AXIS_NAMES[rank] for rank in dict.fromkeys(ranks)]:
+            fits = []
+            for shapes in self._starts(base):
+                fit = self._fit(shapes)
+                fallback = fallback or (fit.space if fit.taken else None)
+                fits.append(self._refined(fit, base))
+                if fits[-1].share_right == 1:
+                    break
+            if (best := max(fits, key=lambda fit: fit.share_right)).share_right:
+                return self._fitted(best)
+        # An attribute that was left at its default may be a size, or choose a reduction.
+        open_attrs = [
+            a for a in self._follower.definition.attrs if a.type != "Float" and a.name not in self._request.attrs
+        ]
+        is_elementwise = (is_uniform or (is_flat and not self._tested)) and not open_attrs
+        space = fallback or self._space(dict.fromkeys(self._names, AXIS_NAMES[1] if first is None else first))
+        return self._assumed(space, "fitted" if is_elementwise else "doubtful")
 
-    first = next((given[name] for name in names if name in given), None)
-    # A host that tiles the same elements alike in any shape has only their count to go by.
-    launches = [(s := alike(AXIS_NAMES[r])).launch(Point(0, _within(s, ROUND_SIZES[r][0]))) for r in (1, 2, 3)]
-    is_flat = launches[0] is not None and all(launch == launches[0] for launch in launches)
-    ranks = [1, 2] if is_flat else [*(len(shape) for shape in tested.values() if 1 < len(shape) <= 4), 2, 3, 4, 1]
-    fallback = None
-    for base in [first] if first is not None else [AXIS_NAMES[rank] for rank in dict.fromkeys(ranks)]:
-        best, best_share = None, 0.0
-        for shapes in _candidates(base, names, inputs, infers_first=set(inputs) <= set(given)):
-            space = _space(follower, lanes, {**shapes, **given}, request)
-            share = share_right(space, ROUND_SIZES.get(len(space.axes), [[16] * len(space.axes)]))
-            fallback = fallback or (space if share is not None else None)
-            if share and share > best_share:
-                best, best_share = space, share
-            if share == 1:
-                break
-        if best:
-            return relation(best, "fitted")
-    is_elementwise = is_uniform or (is_flat and not tested)
-    space = fallback or alike(AXIS_NAMES[1] if first is None else first)
-    return relation(space, "fitted" if is_elementwise else "doubtful", is_doubtful=not is_elementwise)
+    def _fitted(self, fit: _Fit) -> Relation:
+        guessed = [name for name in self._names[1:] if name not in self._given]
+        return self._assumed(fit.space, "fitted")._replace(unconfirmed=() if fit.is_decided else tuple(guessed))
 
+    def _assumed(self, space: Space, variant: str) -> Relation:
+        facts = {"shapes": shapes_text(space.shapes), "file": self._test_file}
+        return Relation(space, (finding("shapes-assumed", facts, variant=variant),), True, variant == "doubtful")
 
-def _candidates(base: Shape, names: list[str], inputs: list[str], *, infers_first: bool) -> Iterator[Shapes]:
-    """The first input has the base shape. The other inputs share one shape, and so do the outputs."""
-    like_rows: list[Shape] = [base[:-1], base[1:]] if len(base) > 1 else []
-    for other in dict.fromkeys([base, base[-1:], (1,), *like_rows[:1]] if len(inputs) > 1 else [base]):
-        for output in dict.fromkeys([*[None] * infers_first, base, None, (1,), *like_rows]):
-            yield {name: base if name == names[0] else other if name in inputs else output for name in names}
+    def _space(self, shapes: Shapes) -> Space:
+        return _space(self._follower, self._lanes, {**shapes, **self._given}, self._request)
+
+    def _fit(self, shapes: Shapes, anchors: Sequence[Sequence[int]] | None = None) -> _Fit:
+        space, last = self._space(shapes), len(self._lanes) - 1
+        anchors = anchors or ROUND_SIZES.get(len(space.axes), [[16]])
+        points = dict.fromkeys(Point(lane, _within(space, sizes)) for sizes in anchors for lane in (0, last))
+        taken = [p for p in points if (host := space.run(p, host_only=True)).launch and not host.read_past_rank]
+        outcomes = [space.run(point) for point in taken]
+        misfits = [{str(f.facts.get("tensor")) for f in o.errors if f.cause in EXTENT_CAUSES} for o in outcomes]
+        is_decided = any(
+            o.launch and not o.cut_short and not any(f.cause == "dropped-tail" for f in o.faults) for o in outcomes
+        )
+        return _Fit(
+            space, len(taken), sum(map(bool, misfits)), [name for names in misfits for name in names], is_decided
+        )
+
+    def _is_flat(self) -> bool:
+        """A host that tiles the same elements alike in any shape has only their count to go by."""
+        spaces = {rank: self._space(dict.fromkeys(self._names, AXIS_NAMES[rank])) for rank in (1, 2, 3)}
+        launches = [space.launch(Point(0, _within(space, ROUND_SIZES[rank][0]))) for rank, space in spaces.items()]
+        return launches[0] is not None and all(launch == launches[0] for launch in launches)
+
+    def _starts(self, base: Shape) -> Iterator[Shapes]:
+        """The first input has the base shape, and the other inputs share one, unless they are named like rows."""
+        others, outputs = self._inputs[1:], [name for name in self._names if name not in self._inputs]
+        inputs = [dict.fromkeys(others, shape) for shape in dict.fromkeys((base, base[-1:], (1,), base[:-1] or base))]
+        if rows := [name for name in others if _ROW_NAME.search(name)]:
+            inputs.insert(0, inputs[0] | dict.fromkeys(rows, base[-1:]))
+        seen: list[Shapes] = []
+        for chosen, output in itertools.product(
+            inputs, (None, base) if set(self._inputs) <= set(self._given) else (base, None)
+        ):
+            if (shapes := dict.fromkeys(self._names, base) | chosen | dict.fromkeys(outputs, output)) not in seen:
+                seen.append(shapes)
+                yield shapes
+
+    def _refined(self, fit: _Fit, base: Shape) -> _Fit:
+        """Gives each output that is wrong at most sizes another shape, one output after another."""
+        for name in self._names:
+            if name in self._inputs or name in self._given or fit.misfits.count(name) * 2 <= fit.taken:
+                continue
+            for shape in dict.fromkeys((None, base[:-1] or (1,), base[1:] or (1,), base[-1:], (1,))):
+                other = self._fit({**fit.space.shapes, name: shape})
+                if other.taken and name not in other.misfits:
+                    fit = other
+                    break
+        return fit
 
 
 def _products(names: list[str], inputs: list[str]) -> Iterator[Shapes]:
