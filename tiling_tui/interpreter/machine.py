@@ -11,7 +11,18 @@ from tiling_tui.core.source import Source
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.affine import Affine, Turns
 from tiling_tui.interpreter.ctype import I64, CType, UnknownType
-from tiling_tui.interpreter.engine import branches, calls, expressions, memory, names, objects, scopes, statements
+from tiling_tui.interpreter.engine import (
+    branches,
+    calls,
+    expressions,
+    memory,
+    names,
+    objects,
+    operators,
+    scopes,
+    statements,
+    variables,
+)
 from tiling_tui.interpreter.loading import parse_phrase
 from tiling_tui.interpreter.places import CodeFile, Place, TooComplex
 from tiling_tui.interpreter.provenance import Loss, Origin
@@ -99,7 +110,7 @@ class Machine:
         node = parse_phrase(name)
         with self._running():
             found: Any = names.meaning(names.Env(self, self.root), node, {}) if node else names.Missing(name)
-            found = expressions.variable(self, found) if names.is_variable(found) else found
+            found = variables.global_cell(self, found) if names.is_variable(found) else found
             return None if type(found) is names.Missing else objects.value_of(found)
 
     def call(self, function: Any, arguments: Sequence[Any] = (), targs: Sequence[Any] = ()) -> Any:
@@ -195,7 +206,7 @@ class Machine:
 
     def operate(self, sign: str, left: Any, right: Any) -> Any:
         """A binary operator by the rules of C++."""
-        return expressions.operate(self, sign, left, right)
+        return operators.operate(self, sign, left, right)
 
     def deref(self, pointer: Pointer) -> Cell:
         return memory.deref(self, pointer)

@@ -19,7 +19,7 @@ from tiling_tui.interpreter.ctype import (
     UnknownType,
     model_type,
 )
-from tiling_tui.interpreter.engine import expressions, objects, statements, typing
+from tiling_tui.interpreter.engine import expressions, objects, typing, variables
 from tiling_tui.interpreter.engine.scopes import (
     DataMember,
     Declared,
@@ -296,7 +296,7 @@ def instance(m: Machine, declared: Declared, arguments: tuple[Any, ...]) -> Any:
             found = meaning(Env(m, scope), node.value, {})
             declared.instances[whole] = found if type(found) is Scope else type_from(Env(m, scope), node.value, {})
         elif isinstance(node, Declare):
-            declared.instances[whole] = statements.lasting_variable(Env(m, scope), node, {})
+            declared.instances[whole] = variables.lasting_variable(Env(m, scope), node, {})
     return declared.instances.setdefault(arguments, declared.instances[whole])
 
 

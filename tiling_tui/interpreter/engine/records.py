@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiling_tui.interpreter.ctype import ArrayType, BitFieldType, CType, IntType, ModelType, UnknownType
-from tiling_tui.interpreter.engine import functions, memory, names, objects, statements
+from tiling_tui.interpreter.engine import functions, memory, names, objects, variables
 from tiling_tui.interpreter.engine.scopes import RecordType
 from tiling_tui.interpreter.syntax import Declare
 from tiling_tui.interpreter.values import Array, Braces, Cell, Pointer, Record, Unknown
@@ -72,7 +72,7 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
             start = end if end % unit + width <= unit and not kind.node.is_union else start
             size, member = width, _bit_field(+width, member.is_signed, start % 8)
         key = f"{kind.name}::{node.name}" if node.name in taken else node.name
-        added = [Field(key, member, start // 8, node, statements.variable(env, node) if node.value else None)]
+        added = [Field(key, member, start // 8, node, variables.initialiser(env, node) if node.value else None)]
         if not node.name and isinstance(member, RecordType):
             added = [field._replace(offset=field.offset + start // 8) for field in member.layout.fields]
         if kind.node.is_union and size > largest:

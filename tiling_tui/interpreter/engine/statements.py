@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from tiling_tui.interpreter import syntax
-from tiling_tui.interpreter.ctype import AUTO, ArrayType, UnknownType, type_of
 from tiling_tui.interpreter.engine import (
     branches,
     calls,
@@ -16,23 +16,23 @@ from tiling_tui.interpreter.engine import (
     memory,
     names,
     objects,
+    operators,
     records,
     scopes,
+    variables,
 )
 from tiling_tui.interpreter.engine.branches import BREAK, CONTINUE, GOTO_REACH, RETURN, Signal
 from tiling_tui.interpreter.syntax import Declare, Node
-from tiling_tui.interpreter.values import Aborted, Array, Braces, Cell, Record, Unknown
+from tiling_tui.interpreter.values import Aborted, Array, Braces, Cell, Unknown
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.engine.expressions import Closure
     from tiling_tui.interpreter.engine.names import Env, Frame
     from tiling_tui.interpreter.machine import Machine
 
-_EARLIEST = -(1 << 60)
-
 
 def statement(env: Env, node: Node) -> Closure:
-    m, prepare = env.m, _PREPARERS.get(type(node))
+    m, prepare = env.m, _preparers().get(type(node))
     m.steps_left -= 1
     run = prepare(env, node) if prepare else expressions.item(env, node)
     run = m.instrument(env, node, run) if m.instrument and prepare else run
@@ -41,14 +41,14 @@ def statement(env: Env, node: Node) -> Closure:
     return lambda f: (m.executed.add(place), run(f))[1]  # type: ignore[func-returns-value]
 
 
-def _nothing(f: Frame) -> None:
+def nothing(f: Frame) -> None:
     return None
 
 
 def _lazily(env: Env, node: Node | None) -> Closure:
     """Prepared only if it ever runs."""
     if node is None:
-        return _nothing
+        return nothing
     inner, prepared = env.inner(), None
 
     def run(f: Frame) -> Any:
@@ -104,164 +104,6 @@ def _careful_block(m: Machine, steps: Sequence[Closure], labels: dict[str, int])
     return run
 
 
-def variable(env: Env, node: Declare) -> Callable[[Frame], Cell]:
-    """Gives the Cell of a variable that has just been declared."""
-    m, place, name, inner = env.m, names.place_of(node), node.name, env.inner()
-    wanted = lambda f: names.type_from(inner, node.type, f)  # noqa: E731
-    is_variable_length = isinstance(node.type, syntax.ArrayOf) and any(
-        isinstance(part, syntax.Name) and part.name in env.locals for part in syntax.walk(node.type)
-    )
-    declared = wanted if is_variable_length else expressions.once(wanted)
-    given: Any = None
-    if name in m.overrides and node.value and not isinstance(node.value, syntax.Listing):
-        given = lambda f: objects.from_python(m.overrides[name])  # noqa: E731
-    elif node.constructs and isinstance(node.value, syntax.Listing):
-        given = expressions.items(env, node.value.entries)
-    elif isinstance(node.value, syntax.Listing):
-        parts, keys = expressions.items(env, node.value.entries), expressions.keys_of(node.value.entries)
-        given = lambda f: Braces(tuple(parts(f)), keys)  # noqa: E731
-    elif node.value:
-        given = expressions.item(env, node.value)
-
-    def make(f: Frame) -> Cell:
-        m.place = place or m.place
-        kind = declared(f)
-        if given is None:
-            return Cell(kind, objects.default(m, kind, node.is_static, name), m.clock)
-        item = given(f)
-        m.place = place or m.place
-        if node.constructs and len(item) == 1 and (kind is AUTO or (kind.size and not hasattr(kind, "scope"))):
-            item = item[0]
-        elif node.constructs:
-            return Cell(kind, objects.constructed(m, kind, item), m.clock)
-        if node.is_reference and isinstance(item, Cell) and functions.binds(kind, item):
-            return item
-        if kind is AUTO and type(item) is Braces and len(item.items) == 1:
-            item = item.items[0]
-        elif type(item) is Braces and not isinstance(kind, scopes.RecordType):
-            item = item._replace(items=tuple([objects.initial(m, None, part) for part in item.items]))
-        value = objects.stored(m, kind, item, name)
-        is_open = kind is AUTO or type(kind) is UnknownType or type(kind) is ArrayType
-        return Cell(type_of(value) if is_open else kind, value, m.clock)
-
-    return make
-
-
-def lasting_variable(env: Env, node: Declare, f: Frame) -> Cell:
-    """A global or static one, which counts as older than any loop or branch that first uses it."""
-    m, place = env.m, env.m.place
-    with m.as_of(_EARLIEST):
-        if node.value is None:
-            kind = names.type_from(env, node.type, f)
-            cell = Cell(kind, objects.default(m, kind, True, node.name), m.clock)
-        else:
-            cell = variable(env, node)(f)
-    m.place = place
-    return cell
-
-
-def _declare(env: Env, node: Declare) -> Closure:
-    m = env.m
-    if node.is_alias:
-        return _alias(env, node)
-    if isinstance(node.value, syntax.Function) and node.name in node.value.mentioned:
-        return _recursive_lambda(env, node, node.value)
-    make, inner = variable(env, node), env.inner()
-    env.locals[node.name] = node
-
-    def run(f: Frame) -> None:
-        f[node] = make(f)
-
-    def run_static(f: Frame) -> None:
-        if inner not in m.variables:
-            m.variables[inner] = lasting_variable(inner, node, f)
-        f[node] = m.variables[inner]
-
-    def run_with_destructor(f: Frame) -> None:
-        cell = f[node] = make(f)
-        if type(cell) is Cell and type(cell.value) is Record and not node.is_reference:
-            f.setdefault(names.CLEANUP, []).append(cell.value)
-
-    return run_static if node.is_static else run_with_destructor if m.has_destructors else run
-
-
-def _recursive_lambda(env: Env, node: Declare, function: Node) -> Closure:
-    env.locals[node.name] = node
-    m, make = env.m, expressions.item(env, function)
-
-    def run(f: Frame) -> None:
-        cell = f[node] = m.cell(None)
-        cell.value = make(f)
-
-    return run
-
-
-def _alias(env: Env, node: Declare) -> Closure:
-    """It may depend on the frame, so it is worked out where it stands."""
-    inner = env.inner()
-    scope = env.scope = env.scope.within({node.name: AUTO})
-    env.locals.pop(node.name, None)
-
-    def work_out(f: Frame) -> None:
-        found = names.meaning(inner, node.value, f) if node.value else None
-        scope.names[node.name] = found if type(found) is scopes.Scope else names.type_from(inner, node.value, f)
-
-    return expressions.once(work_out)
-
-
-def _local_definition(env: Env, node: Node) -> Closure:
-    if isinstance(node, syntax.Function) and not node.name:
-        return _nothing
-    constants = {name: key for name, key in env.locals.items() if key.is_const and key.value}
-    env.scope = env.scope.within({name: scopes.Declared(key, env.scope) for name, key in constants.items()})
-    for declared in env.scope.names.values():
-        declared.scope = env.scope
-    scopes.declare(env.m, env.scope, (node,))
-    return _nothing
-
-
-def _parts(m: Machine, value: Any, count: int) -> Sequence[Any]:
-    if type(value) is Record:
-        return list(value.fields.values())
-    if type(value) is Array:
-        return [memory.element(m, value, i) for i in range(count)]
-    return (
-        value.items if type(value) is Braces else [value if type(value) is Unknown else m.unknown("operation")] * count
-    )
-
-
-def _binder(env: Env, node: Node) -> Callable[[Frame, Any], None]:
-    """For the variable of a range `for`, and for `auto [a, b]`."""
-    m, inner = env.m, env.inner()
-    if isinstance(node, Declare):
-        env.locals[node.name] = node
-        declared = expressions.once(lambda f: names.type_from(inner, node.type, f))
-
-        def bind(f: Frame, item: Any) -> None:
-            if node.is_reference and isinstance(item, Cell) and functions.binds(declared(f), item):
-                f[node] = item
-            else:
-                value = objects.stored(m, declared(f), item, node.name)
-                f[node] = Cell(type_of(value), value, m.clock)
-
-        return bind
-    assert isinstance(node, syntax.Unpack)
-    binders = [_binder(env, Declare(node.place, name, is_reference=node.is_reference)) for name in node.names]
-
-    def unpack(f: Frame, item: Any) -> None:
-        parts = _parts(m, objects.value_of(item), len(binders))
-        for i, bind in enumerate(binders):
-            bind(f, parts[i] if i < len(parts) else m.unknown("operation"))
-
-    return unpack
-
-
-def _unpack(env: Env, node: syntax.Unpack) -> Closure:
-    given = expressions.item(env, node.value) if node.value else _nothing
-    bind = _binder(env, node)
-    return lambda f: bind(f, given(f))
-
-
 def _if(env: Env, node: syntax.If) -> Closure:
     m, place, condition = env.m, names.place_of(node), expressions.value(env, node.condition)
     if_true, if_false = _lazily(env, node.if_true), _lazily(env, node.if_false)
@@ -311,13 +153,13 @@ def _loop(env: Env, node: syntax.Loop) -> Closure:
 
 def _for_each(env: Env, node: syntax.ForEach) -> Closure:
     m, place, given, inner = env.m, names.place_of(node), expressions.value(env, node.items), env.inner()
-    bind = _binder(inner, node.target)
+    bind = variables.binder(inner, node.target)
     body = statement(inner, node.body)
 
     def test(f: Frame) -> Any:
         whole, position = f[node]
         length = whole.length.value if type(whole) is Array else whole if type(whole) is Unknown else len(whole)
-        return expressions.operate(m, "<", position.value, length)
+        return operators.operate(m, "<", position.value, length)
 
     def turn(f: Frame) -> Any:
         whole, position = f[node]
@@ -359,7 +201,7 @@ def _cases(env: Env, node: syntax.Cases) -> Closure:
     def select(value: Any, start: int, f: Frame) -> Any:
         for i, (label, at) in enumerate(labels[start:], start):
             m.place = place or m.place
-            holds = objects.truth(m, expressions.operate(m, "==", value, label(f)))
+            holds = objects.truth(m, operators.operate(m, "==", value, label(f)))
             if type(holds) is Unknown:
                 return branches.fork(m, holds, lambda f: enter(at, f), lambda f: select(value, i + 1, f), f)  # noqa: B023
             if holds:
@@ -426,15 +268,20 @@ def _is_writable(entry: Any) -> bool:
     return type(entry) is scopes.DataMember or (names.is_variable(entry) and not entry.node.is_const)
 
 
-_PREPARERS: dict[type, Callable[[Any, Any], Closure]] = {
-    syntax.Block: _block,
-    Declare: _declare,
-    syntax.Unpack: _unpack,
-    syntax.If: _if,
-    syntax.Loop: _loop,
-    syntax.ForEach: _for_each,
-    syntax.Cases: _cases,
-    syntax.Exit: _exit,
-    syntax.Label: lambda env, node: _nothing,
-    **dict.fromkeys((syntax.Class, syntax.Enum, syntax.Use, syntax.Function, syntax.Namespace), _local_definition),
-}
+@cache
+def _preparers() -> dict[type, Callable[[Any, Any], Closure]]:
+    """A function, since these modules import each other as the grammar does."""
+    return {
+        syntax.Block: _block,
+        Declare: variables.declaration,
+        syntax.Unpack: variables.unpacking,
+        syntax.If: _if,
+        syntax.Loop: _loop,
+        syntax.ForEach: _for_each,
+        syntax.Cases: _cases,
+        syntax.Exit: _exit,
+        syntax.Label: lambda env, node: nothing,
+        **dict.fromkeys(
+            (syntax.Class, syntax.Enum, syntax.Use, syntax.Function, syntax.Namespace), variables.local_definition
+        ),
+    }

@@ -6,7 +6,7 @@ from typing import Any
 
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.ctype import AUTO, BOOL, U64, ArrayType, CType, IntType, PointerType, type_of
-from tiling_tui.interpreter.engine import expressions, names, numeric
+from tiling_tui.interpreter.engine import expressions, names, numeric, variables
 from tiling_tui.interpreter.engine.scopes import DataMember, Overloads, RecordType
 from tiling_tui.interpreter.syntax import Node
 from tiling_tui.interpreter.values import Cell
@@ -60,7 +60,7 @@ def _of_name(env: names.Env, node: Node, f: names.Frame) -> Any:
     if type(found) is DataMember:
         return _of_field(found.owner, found.name)
     if names.is_variable(found):
-        found = expressions.variable(env.m, found)
+        found = variables.global_cell(env.m, found)
     if isinstance(found, Cell):
         return found.type
     return found if isinstance(found, CType) else type_of(found)
