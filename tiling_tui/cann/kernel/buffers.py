@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from tiling_tui.cann.kernel.core import Core, CoreStopped
-from tiling_tui.cann.kernel.memory import Buffer, LocalTensor, whole_blocks
+from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, Buffer, LocalTensor, whole_blocks
 from tiling_tui.cann.kernel.outcome import BufferLayout
 from tiling_tui.cann.kernel.pipes import MTE2, MTE3, VECTOR
 from tiling_tui.cann.kernel.positions import POSITIONS, memory_of, memory_size, position_name
@@ -220,7 +220,9 @@ def require_scratch(core: Core) -> None:
 def require_stack(core: Core, size: int) -> None:
     """For a high-level call that was given no work buffer, and so takes what lies after the last buffer."""
     if size and (end := core.launch.traits.stack_end):
-        _keep_free(core, "overflow.stack", end - size, stack=size)
+        # Below the documented least, a call with a single temporary still works, a block at a time.
+        still_works = size == REPEAT and core.ub_bytes + BLOCK <= end
+        _keep_free(core, "overflow.stack", end - size, stack=size, severity="warning" if still_works else "error")
 
 
 def _keep_free(core: Core, key: str, start: int, **facts: Any) -> None:

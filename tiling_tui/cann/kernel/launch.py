@@ -138,6 +138,7 @@ class _Run:
         self.cores: list[Core] = []
         self._ends: list[SyncTotals] = []
         self.saw_every_write = True
+        self._is_over = False
         self._roots: set[tuple[Place, str]] = set()
         self.losses: dict[Place, Loss] = {}
 
@@ -148,10 +149,10 @@ class _Run:
                 self.one_core(index, is_cube)
                 if len(self.cores) >= MOST_CORE_RUNS:
                     self.cores[-1].not_followed(text("kernel.unknown.cores", limit=MOST_CORE_RUNS))
-                elif not (self._stops_at_first_error and any(key[1] == "error" for key in launch.faults)):
-                    continue
-                self.saw_every_write = False
-                return
+                    self._is_over = True
+                if self._is_over or (self._stops_at_first_error and any(key[1] == "error" for key in launch.faults)):
+                    self.saw_every_write = False
+                    return
         judge_barriers(launch, self._ends)
 
     def one_core(self, index: Any, is_cube: bool) -> None:
@@ -182,6 +183,7 @@ class _Run:
             core.not_followed(text("kernel.unknown.trap"), stop.place)
         except LimitReached as stop:
             core.not_followed(text(f"kernel.unknown.limit.{stop.limit}"), stop.place)
+            self._is_over = stop.limit in ("time", "steps")
         except CoreServes:
             self._ends.append(finish_core(core))
         except CoreStopped:

@@ -284,6 +284,7 @@ def _select(core: Core, dst: LocalTensor, bits: LocalTensor, left: Any, right: A
     tensors = _checked(core, (dst, left, right))
     reuses_bits = mode == SELECT_MODES.index("VSEL_CMPMASK_SPR")
     if not reuses_bits:
+        core.require_call(SELECT_MODES[mode], dst.element)
         require_scratch(core)
     if len(extent) == 1:
         _counted(core, tensors, extent[0])
