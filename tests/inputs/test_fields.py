@@ -15,7 +15,7 @@ FIELDS, RESULT_FIELDS = all_fields(), all_result_fields()
 def test_the_table_and_the_problem_classes_agree(kind):
     members = {member.name: member.default for member in dataclasses.fields(kind)}
     table = {field.name: field for field in fields_of(kind.type) if field.group not in ("document", "hardware")}
-    assert set(table) == set(members) - {"chip", "hardware", "sizes"}
+    assert set(table) == set(members) - {"chip", "hardware", "sizes", "tiling_members"}
     assert all(members[name] == field.default for name, field in table.items() if field.default is not None)
 
 

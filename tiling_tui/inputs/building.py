@@ -11,11 +11,11 @@ from tiling_tui.operators.registry import fields_of, problem_class, with_default
 from tiling_tui.terms.expressions import parse_amount, parse_condition
 
 
-def build_problem(canonical: Mapping[str, Any], chip: Chip) -> Problem:
+def build_problem(canonical: Mapping[str, Any], chip: Chip, tiling_members: Mapping[str, int] | None = None) -> Problem:
     kind = problem_class(canonical["type"])
     complete = with_defaults(canonical, kind.type)
     names = kind.result_fields + kind.shape_fields
-    arguments: dict[str, Any] = {}
+    arguments: dict[str, Any] = {"tiling_members": dict(tiling_members or {})}
     for field in fields_of(kind.type):
         if field.name not in complete or field.group in ("document", "hardware"):
             continue

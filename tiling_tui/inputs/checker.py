@@ -23,11 +23,11 @@ from tiling_tui.operators.problems import SCHEDULES
 from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, fields_of, problem_class, types_with
 from tiling_tui.terms.expressions import Expression, ExpressionError, parse_amount, parse_condition
 
-PROBLEM_MEMBERS = ("M", "N", "Ka", "Kb", "is_bias", "total_length", "rows", "cols")
+PROBLEM_MEMBERS = ("M", "N", "Ka", "Kb", "is_bias", "mx_type_para", "total_length", "rows", "cols")
 
 _CUBE_MEMBERS = """
     k translength sharemode sharel1size sharel0csize shareubsize usedl1size usedl0csize usedubsize batchm batchn
-    singlebatchm singlebatchn batchnum depthal1cacheub depthbl1cacheub mxtypepara reserved
+    singlebatchm singlebatchn batchnum depthal1cacheub depthbl1cacheub reserved
     l1ratio l0cratio l0aratio l0bratio
 """
 _LAYOUT_MEMBERS = [f"{matrix}layoutinfo{axis}" for matrix in "abc" for axis in ("b", "s", "s1", "s2", "n", "g", "d")]

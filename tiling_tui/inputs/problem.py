@@ -26,6 +26,7 @@ LONG_TEXT = 20_000
 MAX_FINDINGS = 100
 MAX_REPAIR_ROUNDS = 8
 _MAX_EVIDENCE = 6
+_SWITCHES_IN_A_TILING = {"has_bias": "is_bias", "mx": "mx_type_para"}
 # A team's rule may reword these, but no problem can be built from such a document.
 _ALWAYS_ERRORS = ("field-missing", "field-misspelt", "value-invalid", "value-out-of-range")
 
@@ -103,14 +104,17 @@ def read_problem(given: Given, *, chip: Chip | None = None, with_fixes: bool = T
     findings = by_severity((*findings, *parsed.findings))
     if seen.errors:
         return reading._replace(findings=findings, repair=_repair(seen, chip) if with_fixes else None)
-    return reading._replace(findings=findings, problem=build_problem(reading.canonical, seen.chip))
+    return reading._replace(
+        findings=findings, problem=build_problem(reading.canonical, seen.chip, seen.checker.tiling_problem)
+    )
 
 
 def _read(document: Mapping[str, Any], chosen: Chip | None, repeats: Sequence[Repeat] = ()) -> _Pass:
     checker = Checker(document, repeats)
     canonical, faults = checker.canonical, checker.faults
-    if checker.tiling_problem.get("is_bias") and any(field.name == "has_bias" for field in checker.fields):
-        canonical.setdefault("has_bias", True)
+    for field in checker.fields:
+        if checker.tiling_problem.get(_SWITCHES_IN_A_TILING.get(field.name, "")):
+            canonical.setdefault(field.name, True)
     faults.extend(disagreements(checker.tiling_problem, canonical, checker.places))
     named = chosen or chip_of_name(checker)
     chip = named or chip_of_figures(given_figures(canonical))

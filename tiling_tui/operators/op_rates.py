@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.cycles.pricing import op_refusal, vector_op_cycles
-from tiling_tui.operators.calls import REPEAT_BYTES as REPEAT_BYTES
+from tiling_tui.operators.calls import REPEAT_BYTES
 from tiling_tui.terms.arithmetic import ceil_div
 
 STAND_IN_DTYPE = "float16"

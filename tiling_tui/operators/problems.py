@@ -80,6 +80,8 @@ class Problem:
     ub_buffers: tuple[UbBuffer, ...] = ()
     tiling: Tiling | None = None
     """The tiling to judge, with only the fields that the user gave."""
+    tiling_members: Mapping[str, int] = field(default_factory=dict)
+    """What a pasted tiling holds besides result fields, such as `mx_type_para`."""
 
     @property
     def shape(self) -> dict[str, int]:

@@ -33,8 +33,7 @@ def walk_of(problem: Problem, tiling: Tiling) -> Walk | None:
     """None when a field is missing, or is a size under 1, for then there is no loop to follow."""
     if any(field not in tiling or (tiling[field] < 1 and field not in _MAY_BE_ZERO) for field in problem.result_fields):
         return None
-    module = part(problem, "walk")
-    return cast(Walk, (getattr(module, "walk", None) or module.MatmulWalk)(problem, tiling))
+    return cast(Walk, part(problem, "walk").walk(problem, tiling))
 
 
 WELL_USED_UB = 0.8

@@ -21,4 +21,4 @@ def code(problem: RowProblem, tiling: Tiling, language: str) -> str:
     }
     heading = preamble(problem, tiling, language, "\n".join([title, word(kernel.arithmetic()), *widening]), constants)
     figures = {"pairs": kernel.shared_rows, "writes_rows": kernel.writes_rows, "pads": kernel.pads, "soc": soc}
-    return heading + filled(__package__, "tiles", language, passes=len(kernel.passes(chunks > 1)), **figures)
+    return heading + filled(__package__, "tiles", language, rereads=len(kernel.passes(chunks > 1)) - 1, **figures)
