@@ -11,7 +11,7 @@ from tiling_tui.core.findings import Evidence, Finding, Severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.operators.stream_cost import hbm_bytes_per_us
 from tiling_tui.profiles.chip_guess import ChipGuess
-from tiling_tui.profiles.kernels import Kernel, Side
+from tiling_tui.profiles.kernels import IDLE_SHARE, Kernel, Side
 from tiling_tui.profiles.posing import problem_of, tensor_bytes
 
 SHORT_US = 8.0
@@ -80,9 +80,10 @@ class Signs:
                 copies = list(self._small_copies(side))
                 faults += (*copies, *self._no_overlap(side), *(() if copies else self._scalar(side)))
                 faults += self._starved_cube(side)
+            faults += self._behind_achievable()
         if any(fault.cause in ("core-imbalance", "too-few-cores") for fault in faults):
             limits = []  # A core that is at its limit is still not the chip's.
-        return [*faults, *self._behind_achievable(), *found, *limits, *self._waiting_side()]
+        return [*faults, *found, *limits, *self._waiting_side()]
 
     def is_at_a_limit(self) -> bool:
         found = self.findings()
@@ -243,7 +244,8 @@ class Signs:
         moved = sum((c.bytes or 0) * (kernel.blocks(s) or 1) for s in kernel.sides for c in s.copies.values())
         # A cube reads its inputs many times over from L2, so only its tensors tell what the memory gave.
         if kernel.core_type != "vector" or not moved:
-            moved = tensor_bytes(kernel.inputs + kernel.outputs)
+            reads = not kernel.working_sides or any(s.shares.get("mte2", 0) > IDLE_SHARE for s in kernel.sides)
+            moved = tensor_bytes(kernel.inputs * reads + kernel.outputs)
         copying = max((s.shares.get("mte2", 0) + s.shares.get("mte3", 0) for s in kernel.working_sides), default=None)
         is_known = problem_of(kernel) is not None
         if not self._peak or (copying is None and not is_known) or (copying is not None and copying < SATURATED):
