@@ -53,7 +53,7 @@ class Modelled(NamedTuple):
 
     def pipes(self) -> list[PipeTimes]:
         """The side that the model describes: the cube's for a MatMul."""
-        modelled = self.own.pipes_us if self.own else {}
+        modelled = as_profiled(self.own) if self.own else {}
         sides = () if counter_fault(self.kernel) else self.kernel.sides
         measured = next((side.pipes_us for side in sides if side.compute_pipe in modelled and side.time_us), {})
         names = dict.fromkeys((*modelled, *(pipe for pipe, time_us in measured.items() if time_us >= 0.05)))
@@ -72,6 +72,12 @@ class Modelled(NamedTuple):
             "cache": estimate.cache if (estimate := self.own or self.best) else None,
             "pipes": {p: {"measured_us": rounded(a), "modelled_us": rounded(b)} for p, a, b in self.pipes()},
         }
+
+
+def as_profiled(estimate: Estimate) -> dict[str, float]:
+    """The model keeps the memory's time apart, while a profiler counts a copy as busy when it waits for memory."""
+    pipes = estimate.pipes_us
+    return {**pipes, "mte2": max(pipes["mte2"], pipes["hbm"])}
 
 
 def predicted_us(measured_us: float, own: Estimate, best: Estimate) -> float:

@@ -156,12 +156,13 @@ class Signs:
         used = [(side.compute_pipe == "cube", kernel.blocks(side)) for side in kernel.working_sides]
         if not used and kernel.core_type:
             used = [(kernel.core_type != "vector", kernel.block_dim)]
+        variant = "cube" if any(on_cube for on_cube, _ in used) else None
         shares = [(blocks / cores, blocks, cores) for cube, blocks in used if blocks and (cores := self._cores(cube))]
         if shares and kernel.duration_us >= LONG_US:
             share, blocks, cores = max(shares)
             # A mix kernel with one vector core to each cube already takes every core that it can.
             if share <= 1 / 2 and not (kernel.core_type == "mix" and share * 2 >= 1 and blocks == kernel.block_dim):
-                yield self._finding("too-few-cores", (), blocks=blocks, cores=cores)
+                yield self._finding("too-few-cores", (), variant, blocks=blocks, cores=cores)
 
     def _small_copies(self, side: Side) -> Iterator[Finding]:
         for pipe in sorted(("mte2", "mte3"), key=lambda pipe: -side.shares.get(pipe, 0)):

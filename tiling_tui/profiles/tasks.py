@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, zip_longest
+from operator import itemgetter
 from statistics import median
 
 from tiling_tui.chips.dtypes import canonical_dtype
@@ -14,7 +15,7 @@ from tiling_tui.profiles.tables import LARGEST_FIGURE, Table, cleaned
 MOST_KERNELS = 10_000
 """Whenever a table has given twice as many, those with the least time so far are dropped."""
 RECENT_CALLS = 64
-SHORTEST_US = 0.1
+SHORTEST_US, ROUNDING_US = 0.1, 1e-6
 USUAL_CORES = {CUBE_SIDE: 24, VECTOR_SIDE: 48, ONLY_SIDE: 10}
 """With more blocks than cores, a row's cycles no longer give the clock."""
 
@@ -34,15 +35,15 @@ class _Calls:
 
     __slots__ = ("durations", "line", "row", "row_table", "row_us", "starts", "table", "table_starts")
 
-    def __init__(self, table: Table) -> None:
-        self.durations, self.starts = array("d"), array("d")
+    def __init__(self, table: Table, row: list[str], start: float, duration_us: float) -> None:
+        self.durations, self.starts = array("d", (duration_us,)), array("d", (start,))
         self.table = self.row_table = table
         self.table_starts: tuple[int, ...] = (0,)
-        self.row, self.row_us, self.line = "", float("inf"), 0
+        self.row, self.row_us, self.line = "\0".join(row), duration_us, table.line
 
     def consider(self, row: list[str], duration_us: float) -> None:
         middle = median(self.durations[-RECENT_CALLS:])
-        if not self.row or (len(row) >= self.table.width and abs(duration_us - middle) <= abs(self.row_us - middle)):
+        if len(row) >= self.table.width and abs(duration_us - middle) <= abs(self.row_us - middle) + ROUNDING_US:
             self.row, self.row_us, self.row_table, self.line = "\0".join(row), duration_us, self.table, self.table.line
 
     def distinct_durations(self) -> Sequence[float]:
@@ -95,8 +96,9 @@ class Tasks:
             if calls is None:
                 if len(known) >= 2 * MOST_KERNELS:
                     self._drop_least()
-                calls = known[key] = _Calls(table)
-            elif calls.table is not table:
+                known[key] = _Calls(table, row, start, duration_us)
+                continue
+            if calls.table is not table:
                 calls.table, calls.table_starts = table, (*calls.table_starts, len(calls.durations))
             calls.durations.append(duration_us)
             calls.starts.append(start)
@@ -111,10 +113,10 @@ class Tasks:
             yield _kernel(self._calls.pop(next(reversed(self._calls))))
 
     def _drop_least(self) -> None:
-        for key in sorted(self._calls, key=lambda key: sum(self._calls[key].durations))[:-MOST_KERNELS]:
-            durations = self._calls.pop(key).durations
-            self.dropped_calls += len(durations)
-            self.dropped_us += sum(durations)
+        totals = [(key, sum(calls.durations)) for key, calls in self._calls.items()]
+        for key, total_us in sorted(totals, key=itemgetter(1))[:-MOST_KERNELS]:
+            self.dropped_calls += len(self._calls.pop(key).durations)
+            self.dropped_us += total_us
 
 
 def _is_whole_up_to(row: list[str], shapes_at: int | None, last_at: int) -> bool:
@@ -124,6 +126,7 @@ def _is_whole_up_to(row: list[str], shapes_at: int | None, last_at: int) -> bool
     return bool(re.fullmatch(r"[0-9,; ]+", cleaned(row[shapes_at])))
 
 
+@lru_cache(maxsize=4096)
 def _is_kernel(name: str, core_type: str) -> bool:
     """At level 0 there is no type, and only the name tells."""
     kind = _core_type(core_type)

@@ -6,7 +6,7 @@ from tiling_tui.core.catalogue import t, word
 from tiling_tui.core.findings import Report
 from tiling_tui.core.text import Text, text
 from tiling_tui.jobs.profile import Profiled, Rated
-from tiling_tui.jobs.profile_input import Modelled
+from tiling_tui.jobs.profile_input import Modelled, as_profiled
 from tiling_tui.profiles.kernels import Kernel
 from tiling_tui.profiles.signs import counter_fault, short_name
 from tiling_tui.render.columns import clipped, display_width
@@ -70,7 +70,7 @@ def modelled_rows(modelled: Modelled) -> list[list[str]]:
         [t("profile.column.pipe", cache=cache), *(t(f"profile.column.{n}") for n in ("measured", "modelled", "best"))]
     ]
     for pipe, measured_us, modelled_us in modelled.pipes():
-        rows.append([pipe, *map(_time, (measured_us, modelled_us, best.pipes_us.get(pipe) if best else None))])
+        rows.append([pipe, *map(_time, (measured_us, modelled_us, as_profiled(best).get(pipe) if best else None))])
     whole = modelled.kernel.duration_us, own.time_us if own else None, best.time_us if best else None
     return [*rows, [t("profile.whole"), *map(_time, whole)]]
 
