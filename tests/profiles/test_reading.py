@@ -120,6 +120,12 @@ def test_beyond_the_limit_the_longest_kernels_are_kept_and_the_rest_are_named(mo
     assert report.fields["total_us"] == 390 and report.findings[0].facts["rows"] == 17
 
 
+def test_a_spreadsheets_row_of_totals_is_no_core():
+    basic, pipes = launch(cores_us=[90] * 40, vector=0.9)
+    total = pipes.text.splitlines()[1].replace("0,vector0", "Total,").replace(",90,", ",3600,")
+    assert causes(basic, Source(pipes.name, pipes.text + total))[:2] == ["profile-rows-skipped", "at-compute-limit"]
+
+
 def test_the_sides_of_a_mix_kernel_are_never_pooled():
     (kernel,) = kernels(*launch(500, blocks=20, vector=0.7, scalar=0.3, idle_cube=True))
     assert (kernel["ratios"]["aic"]["scalar"], kernel["ratios"]["aiv"]["scalar"]) == (0.97, 0.3)

@@ -64,10 +64,11 @@ class Launches:
         duration_at = table.index("task duration(us)")
         for row in table.rows():
             duration_us = table.number(row, duration_at)
-            if duration_us is None or duration_us < 0 or len(row) < table.width:
+            core_type = table.word(row, "op type").lower()
+            is_a_launch = len(row) >= table.width and (core_type or not table.has("^op type"))
+            if duration_us is None or duration_us < 0 or not is_a_launch:
                 table.skip(row)
                 continue
-            core_type = table.word(row, "op type").lower()
             quoted = (duration_at, *map(table.index, ("block dim", "block num", "current freq", "rated freq")))
             launch = Kernel(
                 name=table.word(row, "op name") or PurePath(table.name).stem,
@@ -91,8 +92,11 @@ class Launches:
         layout = "310P" if has_one_side else "950" if table.has(_COLUMNS_OF_950) else "A2"
         names = (ONLY_SIDE,) if has_one_side else (CUBE_SIDE, VECTOR_SIDE)
         readers = [_SideReader(table, name) for name in names]
+        block_at = table.index("block_id")
         for row in table.rows():
-            if len(row) < table.width or not [reader for reader in readers if reader.takes(row)]:
+            # A spreadsheet's row of totals would pass for a very slow core.
+            is_a_core = len(row) >= table.width and (block_at is None or table.number(row, block_at) is not None)
+            if not is_a_core or not [reader for reader in readers if reader.takes(row)]:
                 table.skip(row)
         sides = {reader.name: reader.measured() for reader in readers if reader.rows}
         self._counters[PurePath(table.name).parent].append(_Counters(table.name, layout, sides))

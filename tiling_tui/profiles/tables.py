@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from unicodedata import normalize
 
 from tiling_tui.core.findings import Evidence
 from tiling_tui.core.source import EVIDENCE_WIDTH, encoding_of, wide_encoding
@@ -86,7 +87,7 @@ class Table:
         """None for a missing value. A spreadsheet may have written a decimal comma or thousands separators."""
         if index is None or index >= len(row):
             return None
-        cell = row[index]
+        cell = row[index] if row[index].isascii() else normalize("NFKC", row[index])
         if "," in cell:
             cell = cell.replace(",", "" if self._delimiter == "," or "." in cell else ".")
         try:
@@ -117,7 +118,7 @@ def cleaned(cell: str) -> str:
 
 
 def _folded(column: str) -> str:
-    return column.strip().strip('"').lower().replace(" (", "(")
+    return normalize("NFKC", column).strip().strip('"').lower().replace(" (", "(")
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from tiling_tui.profiles.kernels import CUBE_SIDE, ONLY_SIDE, VECTOR_SIDE, Kerne
 from tiling_tui.profiles.tables import LARGEST_FIGURE, Table, cleaned
 
 MOST_KERNELS = 10_000
-"""Whenever a table has given twice as many, those with the least time so far are dropped."""
+"""Whenever a table has given four times as many, those with the least time so far are dropped."""
 RECENT_CALLS = 64
 SHORTEST_US, ROUNDING_US = 0.1, 1e-6
 USUAL_CORES = {CUBE_SIDE: 24, VECTOR_SIDE: 48, ONLY_SIDE: 10}
@@ -94,7 +94,7 @@ class Tasks:
                 table.skip(row)
                 continue
             if calls is None:
-                if len(known) >= 2 * MOST_KERNELS:
+                if len(known) >= 4 * MOST_KERNELS:
                     self._drop_least()
                 known[key] = _Calls(table, row, start, duration_us)
                 continue
