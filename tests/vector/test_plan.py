@@ -73,6 +73,11 @@ def test_buffers_stay_below_selects_scratch_space(soc, start):
         assert causes(check_tiling(LONG | {"soc": soc, "ops": ["TSEL"], "tiling": tiling})) == expected
 
 
+def test_a_guessed_comparison_does_not_rule_out_an_exact_tiling():
+    short = {"total_length": 96, "handles_tails": False, "input_dtypes": ["fp32", "fp32"], "output_dtypes": ["bool"]}
+    assert [solve(LONG | short | ops).status for ops in ({}, {"ops": ["Compare"]})] == ["ok", "unsat"]
+
+
 def test_select_takes_nothing_where_its_scratch_space_lies_past_the_end():
     assert "select_scratch" not in budget(solve(LONG | {"soc": "310B1", "ops": ["Compare", "Select"]}))
 

@@ -41,8 +41,10 @@ def vector_buffers(problem: VectorProblem, plan: Plan, values: Values) -> list[A
 
 def searched_plan(problem: VectorProblem) -> Plan:
     """The solver leaves room for high-level calls to work in one piece, and for arithmetic that `ops` does not name."""
-    has_own_temporaries = problem.plan.is_assumed and problem.temp_buf_dtypes
-    return problem.plan if is_left_to_us(problem) and not has_own_temporaries else problem.plan.lean()
+    plan = problem.plan
+    # A guess must not double the user's own temporaries, or rule out every exact tiling.
+    is_in_the_way = plan.is_assumed and (problem.temp_buf_dtypes or (plan.compares and must_be_exact(problem)))
+    return plan if is_left_to_us(problem) and not is_in_the_way else plan.lean()
 
 
 def plan_for(problem: VectorProblem, tiling: Tiling) -> Plan:
