@@ -9,6 +9,7 @@ from collections import Counter
 from itertools import product
 from typing import Any
 
+from tiling_tui.cann.project.cases import Request
 from tiling_tui.jobs.emit import solved_project
 from tiling_tui.jobs.project import check_project
 from tiling_tui.jobs.solve import solve
@@ -34,7 +35,9 @@ def verdict(document: dict[str, Any]) -> str:
     if solved.status != "ok":
         return "refused"
     try:
-        checked = check_project(solved_project(solved.sure_detail).files)
+        # With no time limit the result is the same on any machine, but pdist's largest shapes would never end.
+        request = Request() if document["type"] == "pdist" else Request(timeout_ms=0)
+        checked = check_project(solved_project(solved.sure_detail).files, request)
     except NotWritable:
         return "refused"
     if checked.status != "ok":
