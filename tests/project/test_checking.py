@@ -203,3 +203,55 @@ def test_a_bad_request_names_its_field(operator, fields, named):
 )
 def test_a_tensor_is_read_as_people_type_it(typed):
     assert request_from({"tensors": {"x": typed}}).tensors["x"] == ((8, 2048), "float16")
+
+
+TILING_CLASSES = """
+struct Common : TilingBaseClass {
+    Common(gert::TilingContext* context) : TilingBaseClass(context) {}
+    uint32_t GetShapeAttrsInfo() { total = context_->GetInputShape(0)->GetStorageShape().GetShapeSize(); return 0; }
+    uint32_t GetPlatformInfo() { return 0; }
+    uint32_t DoOpTiling() { return Tile(context_); }
+    uint32_t DoLibApiTiling() { return 0; }
+    uint32_t GetWorkspaceSize() { return 0; }
+    uint32_t PostTiling() { return 0; }
+    int64_t total;
+};
+struct Small : Common { Small(gert::TilingContext* c) : Common(c) {} bool IsCapable() { return total < 100; }
+    uint64_t GetTilingKey() const { return 1; } };
+struct Any : Common { Any(gert::TilingContext* c) : Common(c) {} bool IsCapable() { return true; }
+    uint64_t GetTilingKey() const { return 2; } };
+REGISTER_TILING_TEMPLATE("CopyAll", Any, 20);
+REGISTER_TILING_TEMPLATE("CopyAll", Small, 10);
+static uint32_t ByClass(gert::TilingContext* context) { return TilingRegistry::GetInstance().DoTilingImpl(context); }
+namespace ops {"""
+
+
+def test_tiling_classes_are_tried_by_priority(operator):
+    classes = "using namespace optiling;" + TILING_CLASSES
+    report = check(operator("copy_all", "namespace ops {", classes, "optiling::Tile)", "ByClass)"), fixes=False)
+    assert causes(report) == ["tiling-key-not-found"]
+    assert report.fields["case"]["tensors"]["x"]["shape"] == [100]
+
+
+def test_a_launcher_may_declare_its_kernel_and_call_it_through_a_wrapper(operator):
+    declared = '#include "acl/acl.h"\nextern "C" __global__ __aicore__ void halve(GM_ADDR x, GM_ADDR y, GM_ADDR t);'
+    folder = operator("halve", '#include "acl/acl.h"', declared, "ACLRT_LAUNCH_KERNEL(halve)", "halve_do")
+    with (folder / "halve.cpp").open("a") as kernel:
+        kernel.write(
+            "void halve_do(int n, void* s, uint8_t* x, uint8_t* y, uint8_t* t) { halve<<<n, 0, s>>>(x, y, t); }"
+        )
+    assert check(folder).status == "ok"
+
+
+def test_the_kernels_preprocessor_tells_dtypes_apart(operator):
+    folder = operator(
+        "copy_all", "constexpr uint32_t TILE = 1024;", "#if ORIG_DTYPE_X != DT_BF16\n#define TILE 1024\n#endif"
+    )
+    assert check(folder, tensors={"x": [5000], "y": [5000]}).status == "ok"
+
+
+def test_an_edit_that_only_hides_a_line_is_not_verified(operator):
+    report = check(operator("gelu"), tensors={"x": "8,1:float32", "y": [400000]})
+    assert causes(report) == ["dropped-tail"]
+    assert not any(fix.edits for fix in report.findings[0].fixes)
+    assert "InferShape gives y [8, 1]" in word(report.findings[-1].message)

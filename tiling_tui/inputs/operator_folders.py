@@ -20,7 +20,7 @@ MAX_ENTRIES = 50_000
 MAX_FILE_BYTES = 4 << 20
 
 _NOT_CODE = re.compile(r"""/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
-ENTRY = re.compile(r"\b__global__\b[^;{}]{0,200}?\bvoid\b[\s\w]{0,80}?\b(\w+)\s*\(")
+ENTRY = re.compile(r"\b__global__\b[^;{}]{0,200}?\bvoid\b[\s\w]{0,80}?\b(\w+)\s*\([^;{}]{0,4000}\{")
 LAUNCH = re.compile(r"\b(\w+)\s*(?:<[^;{}()]{0,200}?>\s*)?<<<|\bACLRT_LAUNCH_KERNEL\s*\(\s*(\w+)")
 MAIN = re.compile(r"\b(?:int|int32_t)\s+main\s*\(")
 

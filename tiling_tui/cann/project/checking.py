@@ -28,6 +28,7 @@ MAX_NOT_FOLLOWED = 8
 MAX_CUT_SHORT = 4
 """After so many cases that reach the limit on work, none with as many elements as the smallest of them is tried."""
 TYPICAL_SIZE = 2**20
+_AT_ANY_SHAPE = ("call-unsupported", "queue-misuse", "sync-flag-unpaired")
 _ADVISED = ("ub-overflow", "dropped-tail", "access-past-tensor", "tiling-key-not-found", "block-dim-out-of-range")
 
 
@@ -59,7 +60,7 @@ def check_operator(
     try:
         relation = related(Follower(files, operator, control), request, chip)
     except OutOfTime:
-        late = finding("sweep-incomplete", {"cases": 0, "limit_ms": control.limit_ms}, variant="time")
+        late = finding("sweep-incomplete", {"cases": 0}, variant="first")
         detail = OperatorDetail(operator.name, "unknown", (), None, None, (), 0, (), None, {}, {}, False)
         return Checked((late,), (text("project.incomplete"),), (), detail)
     return _Check(relation, request, control).run()
@@ -97,9 +98,12 @@ class _Check:
     def run(self) -> Checked:
         try:
             self._sweep()
-        except OutOfTime:
-            facts = {"cases": len(self._tried), "limit_ms": self._control.limit_ms}
-            self._incomplete.append(finding("sweep-incomplete", facts, variant="time"))
+        except OutOfTime as late:
+            variant = None if self._tried else "first"
+            facts = {"cases": len(self._tried)}
+            self._incomplete.append(
+                finding("sweep-incomplete", facts, variant=variant, evidence=self._quoted(late.place))
+            )
         kinds = self._smallest_cases()
         with self._space.follower.overtime():
             blames = {kind: self._blame(kind, point) for kind, point in kinds.items()}
@@ -158,7 +162,10 @@ class _Check:
 
         def is_doubted(fault: KernelFault) -> bool:
             is_guessed = self._relation.is_doubtful or fault.facts.get("tensor") in self._relation.unconfirmed
-            return is_guessed and fault.cause in EXTENT_CAUSES and fault.severity == "error"
+            may_follow = fault.cause in EXTENT_CAUSES or (
+                self._relation.has_open_attrs and fault.cause not in _AT_ANY_SHAPE
+            )
+            return is_guessed and may_follow and fault.severity == "error"
 
         return outcome._replace(
             faults=tuple(f._replace(severity="warning") if is_doubted(f) else f for f in outcome.faults)
@@ -282,10 +289,10 @@ class _Check:
             facts["matches_log"] = self._is_as_logged(point)
         evidence = tuple(self._files.evidence(line.file, line.line) for line in quoted)
         return replace(
-            self._bare_finding(fault, case), facts=facts, evidence=evidence, fixes=tuple(self._fixes(kind, mend))
+            self._bare_finding(fault, case), facts=facts, evidence=evidence, fixes=tuple(self._fixes(kind, fault, mend))
         )
 
-    def _fixes(self, kind: _Kind, mend: Mend | None) -> Iterator[Fix]:
+    def _fixes(self, kind: _Kind, fault: KernelFault, mend: Mend | None) -> Iterator[Fix]:
         if mend:
             refused = sum(outcome.refused and not self._outcomes[p].refused for p, outcome in mend.outcomes.items())
             scope = "one" if len(mend.outcomes) == 1 else "refusing" if refused else "all"
@@ -293,6 +300,7 @@ class _Check:
             yield Fix(title, None, "confirm", True, kernel_change=text("project.fix.review"), edits=mend.edits)
         elif kind.severity == "error":
             advice = "wrapped" if kind.wrapped else kind.cause.replace("-", "_") if kind.cause in _ADVISED else "other"
+            advice = "workspace" if fault.facts.get("tensor") == "workspace" else advice
             yield Fix(
                 text(f"project.advice.{advice}"), commands=(f"tiling-tui explain {kind.cause}",) * (advice == "other")
             )

@@ -36,6 +36,8 @@ from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.values import Aborted, Cell, Halt, Memory, Pointer, Record, Unknown, plain
 
 MAX_LAUNCHES = 16
+TURNS_IN_MAIN = 100
+"""A longer loop there fills or compares test data. It is cut, and what it writes is unknown."""
 SUCCEEDING = (
     "aclInit", "aclFinalize", "aclrtSetDevice", "aclrtResetDevice", "aclrtCreateContext", "aclrtDestroyContext",
     "aclrtSetCurrentContext", "aclrtCreateStream", "aclrtDestroyStream", "aclrtSynchronizeStream",
@@ -191,20 +193,20 @@ class DirectProgram:
             code_of(self._files.source(name).text) for name in reached_files(self._files, self._operator.host_units)
         )
         for name in self.variables:
-            if not name.isidentifier() or not re.search(
-                rf"#\s*define\s+{name}\b|\w[\s*&,]+{name}\s*(?:=(?!=)|[{{(])", code
-            ):
+            if not name.isidentifier() or not re.search(rf"\b{name}\b", code):
                 raise invalid("values", name, "variable")
 
     def run(self, case: Case, chip: Chip, *, host_only: bool, traced: bool, with_shares: bool) -> Outcome:
         m, program = self._machine(case, chip, traced)
         m.reset(main := _Main(chip))
-        ending = Outcome()
+        ending, usual_turns = Outcome(), m.max_turns
+        m.max_turns = TURNS_IN_MAIN
         try:
             takes_arguments = any(f.name == "main" and f.parameters for f in program.functions())
             m.call("main", [I32.of(1), m.unknown("data", "argv")] if takes_arguments else [])
         except Halt as halt:
             ending = halted(m, halt)
+        m.max_turns = usual_turns
         losses = tuple(m.losses)
         ending = ending._replace(losses=losses, wrapped=has_wrapped(losses))
         if not main.launches:
@@ -251,7 +253,8 @@ class DirectProgram:
     def _machine(self, case: Case, chip: Chip, traced: bool) -> tuple[Machine, Program]:
         key = (chip.soc, traced, *case.values.items())  # A machine keeps the constants that it has worked out.
         if key not in self._prepared:
-            program = self._loader.load(self._operator.host_units, ACL, kernel_defines(chip), self.variables)
+            given = {name: str(value) for name, value in case.values.items() if name.isupper()}  # For `#if`.
+            program = self._loader.load(self._operator.host_units, ACL, kernel_defines(chip) | given, self.variables)
             self._prepared = {
                 key: (Machine(program, traced=traced, control=self._control, overrides=case.values), program)
             }

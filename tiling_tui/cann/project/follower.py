@@ -20,7 +20,7 @@ from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Edit
 from tiling_tui.core.text import text
 from tiling_tui.inputs.operator_folders import code_of
-from tiling_tui.interpreter.places import TooComplex
+from tiling_tui.interpreter.places import Place, TooComplex
 
 OVERTIME_MS = 3000
 LARGE_BYTES = 2**30
@@ -29,6 +29,10 @@ LITERALS = range(64, 2**20)
 
 class OutOfTime(Exception):
     """The time limit has passed, or the user asked for what has been found so far."""
+
+    def __init__(self, place: Place | None) -> None:
+        self.place = place
+        """Where following had got to."""
 
 
 class _Clock(Control):
@@ -128,7 +132,7 @@ class Follower:
             outcome = Outcome(not_followed=(NotFollowed(None, text("project.unfollowed.too_complex")),), cut_short=True)
         is_spent, self._clock.polls_left = self._clock.polls_left < 0, math.inf
         if self._clock.should_stop():
-            raise OutOfTime
+            raise OutOfTime(outcome.not_followed[-1].place if outcome.cut_short and outcome.not_followed else None)
         if is_spent:
             place = outcome.not_followed[-1].place if outcome.not_followed else None
             gaps = (

@@ -3,10 +3,12 @@ typedef uint32_t graphStatus;
 constexpr uint32_t GRAPH_SUCCESS = 0;
 constexpr uint32_t GRAPH_FAILED = 0xFFFFFFFF;
 constexpr uint32_t GRAPH_PARAM_INVALID = 50331649;
+constexpr uint32_t SUCCESS = 0;
 constexpr int EOK = 0;
 
 #define BEGIN_TILING_DATA_DEF(name) struct name { \
     void SaveToBuffer(void* buffer, size_t capacity) { __save_tiling(*this); } \
+    void SetDataPtr(void* buffer) { __share_tiling(*this); } \
     size_t GetDataSize() const { return sizeof(*this); }
 #define TILING_DATA_FIELD_DEF(type, field) type field = 0; \
     void set_##field(type field) { this->field = field; } \
@@ -63,3 +65,42 @@ public:
     template <typename F> auto SetInferDataType(F function) { return __register(""); }
     template <typename F> auto SetInferShapeRange(F function) { return __register(""); }
 };
+
+// The frame in which the vendor's libraries write a tiling as a class, with several tried in order of priority.
+struct AiCoreParams { uint64_t ubSize, blockDim, numBlocks, aicNum, l1Size, l0aSize, l0bSize, l0cSize; };
+
+class TilingBaseClass {
+public:
+    TilingBaseClass() {}
+    TilingBaseClass(gert::TilingContext* context) : context_(context) {}
+    virtual void Reset(gert::TilingContext* context) { context_ = context; }
+    graphStatus DoTiling()
+    {
+        graphStatus status = GetShapeAttrsInfo();
+        status = status ? status : GetPlatformInfo();
+        status = status ? status : IsCapable() ? DoOpTiling() : GRAPH_PARAM_INVALID;
+        status = status ? status : DoLibApiTiling();
+        status = status ? status : GetWorkspaceSize();
+        status = status ? status : PostTiling();
+        return status ? status : context_->SetTilingKey(GetTilingKey());
+    }
+    virtual bool IsCapable() = 0;
+    virtual graphStatus GetShapeAttrsInfo() = 0;
+    virtual graphStatus GetPlatformInfo() = 0;
+    virtual graphStatus DoOpTiling() = 0;
+    virtual graphStatus DoLibApiTiling() = 0;
+    virtual graphStatus GetWorkspaceSize() = 0;
+    virtual graphStatus PostTiling() = 0;
+    virtual uint64_t GetTilingKey() const = 0;
+
+    gert::TilingContext* context_ = nullptr;
+    uint32_t blockDim_ = 0;
+    uint32_t numBlocks_ = 0;
+    uint64_t workspaceSize_ = 0;
+    uint64_t tilingKey_ = 0;
+    AiCoreParams aicoreParams_ = {};
+};
+
+template <typename Tiling> graphStatus __tile_with(gert::TilingContext* context) { Tiling tiling(context); return tiling.DoTiling(); }
+#define REGISTER_TILING_TEMPLATE(op, Tiling, priority) IMPL_OP(op).TilingClass(priority, __tile_with<Tiling>)
+#define REGISTER_OPS_TILING_TEMPLATE REGISTER_TILING_TEMPLATE

@@ -28,10 +28,13 @@ from tiling_tui.interpreter.ctype import (
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.places import Place
-from tiling_tui.interpreter.values import Array, BadAccess, Braces, Cell, Memory, Pointer, Record, plain
+from tiling_tui.interpreter.values import Array, BadAccess, Braces, Cell, Memory, Pointer, Record, Unknown, plain
 
 TILING_CAPACITY = 2**20
 MAX_WORKSPACES = 16
+VECTOR_REGISTER_BYTES = 256
+PARAM_INVALID = 50331649
+"""What a tiling class returns for a case that it leaves to the next."""
 
 HOST_API = Model(
     PLATFORM, TILING_MACROS, OPDEF, prelude=(Path(__file__).parent / "host_api.h").read_text(encoding="utf-8")
@@ -75,6 +78,10 @@ class _Attrs:
     type = model_type("RuntimeAttrs")
 
 
+class _Registry:
+    """Of the tiling classes."""
+
+
 class _RawData(Memory):
     """GetRawTilingData, and the bytes that it points at."""
 
@@ -92,7 +99,7 @@ class _RawData(Memory):
 class _Listed(NamedTuple):
     """A list attribute."""
 
-    items: tuple[Any, ...]
+    items: Any
     element: CType
 
     @property
@@ -122,7 +129,7 @@ def _array_of(m: Machine, element: CType, values: Any) -> Pointer:
 def _shape(m: Machine, _: Any, *given: Any) -> HostShape:
     if given and isinstance(given[0], HostShape):
         return given[0]
-    dims = plain(given[0]) if given and isinstance(given[0], Braces) else given
+    dims = plain(given[0]) if given and isinstance(given[0], Braces | Array) else given
     return HostShape(tuple(m.convert(dim, I64) for dim in dims))
 
 
@@ -151,6 +158,17 @@ def _tensor(m: Machine, call: HostCall, index: int, member: int = 0) -> Pointer 
         shape = HostShape(tuple(map(I64.of, tensor.shape)), DTYPES[tensor.dtype].number) if tensor else HostShape(())
         call.shapes[key] = pointer_to(m, shape)
     return call.shapes[key]
+
+
+@HOST_API.method(HostCall, "GetComputeNodeInfo")
+def _node_info(m: Machine, call: HostCall) -> Pointer:
+    return pointer_to(m, call)
+
+
+@HOST_API.method(HostCall, "GetInputInstanceInfo", "GetIrInputInstanceInfo")
+def _instances(m: Machine, call: HostCall, index: int) -> Pointer:
+    name = [tensor.name for tensor in call.definition.tensors if not tensor.is_output][index]
+    return pointer_to(m, _Listed((name,) if name in call.case.tensors else (), U8))
 
 
 @HOST_API.method(HostCall, "GetComputeNodeInputNum", "GetComputeNodeOutputNum", returns=U64)
@@ -282,6 +300,11 @@ def _block_bytes(m: Machine, *_: Any) -> int:
     return int(m.state.chip.hardware.DATABLOCK_SIZE)
 
 
+@HOST_API.function("GetVRegSize", returns=U32)
+def _register_bytes(m: Machine, *_: Any) -> int:
+    return VECTOR_REGISTER_BYTES
+
+
 @HOST_API.function("IsRegbaseSocVersion", returns=BOOL)
 def _has_registers(m: Machine, *_: Any) -> bool:
     return bool(m.state.chip.traits.soc_version == "ASCEND950")
@@ -325,8 +348,10 @@ def _attr(m: Machine, _: _Attrs, index: int) -> Any:
     attr = declared[int(index)]
     value = m.state.case.attrs.get(attr.name)
     element = {"Float": FLOAT, "Bool": BOOL}.get(attr.type.removeprefix("List"), I64)
-    if value is None and (attr.type == "String" or attr.type.startswith("List")):
+    if value is None and attr.type == "String":
         return m.unknown("name", f"--attr {attr.name}")
+    if value is None and attr.type.startswith("List"):
+        return pointer_to(m, _Listed(m.unknown("name", f"--attr {attr.name}"), element))
     if isinstance(value, str):
         return value
     if isinstance(value, list):
@@ -337,14 +362,14 @@ def _attr(m: Machine, _: _Attrs, index: int) -> Any:
     return _array_of(m, kind, [kind.of(kind.wrapped(int(value)) if isinstance(kind, IntType) else value)])
 
 
-@HOST_API.method(_Listed, "GetSize", "GetCapacity", returns=U64)
-def _list_size(m: Machine, listed: _Listed) -> int:
-    return len(listed.items)
+@HOST_API.method(_Listed, "GetSize", "GetCapacity", "GetInstanceNum", returns=U64)
+def _list_size(m: Machine, listed: _Listed) -> Any:
+    return listed.items if isinstance(listed.items, Unknown) else len(listed.items)
 
 
 @HOST_API.method(_Listed, "GetData")
-def _list_data(m: Machine, listed: _Listed) -> Pointer:
-    return _array_of(m, listed.element, listed.items)
+def _list_data(m: Machine, listed: _Listed) -> Any:
+    return listed.items if isinstance(listed.items, Unknown) else _array_of(m, listed.element, listed.items)
 
 
 # Results
@@ -410,6 +435,28 @@ def _save(m: Machine, data: Record) -> None:
     m.store(m.state.data, m.new(data.type, data))
 
 
+@HOST_API.function("__share_tiling")
+def _share(m: Machine, data: Record) -> None:
+    m.store(m.state.data, data)
+
+
+@HOST_API.function("TilingRegistry::GetInstance")
+def _registry(m: Machine) -> _Registry:
+    return _Registry()
+
+
+@HOST_API.method(_Registry, "DoTilingImpl")
+def _try_tiling_classes(m: Machine, _: _Registry, context: Any, priorities: Any = None) -> Any:
+    classes = m.state.definition.tiling_classes
+    if not classes:
+        return m.unknown("call", "DoTilingImpl")
+    for priority in sorted(classes) if priorities is None else plain(priorities):
+        status = m.call(classes[priority], [context])
+        if isinstance(status, Unknown) or status != PARAM_INVALID:
+            return status
+    return U32.of(U32.highest)
+
+
 @HOST_API.function("__copy_elements")
 def _copy_elements(m: Machine, field: Any, source: Any) -> None:
     """An array setter copies the whole field, even from a shorter array."""
@@ -427,6 +474,9 @@ def _accepted(m: Machine, *_: Any) -> Any:
 
 
 HOST_API.method(_RawData, "SetDataSize")(_accepted)
+HOST_API.method(_RawData, "GetDataSize", returns=U64)(
+    lambda m, _: getattr(getattr(m.state.data.value, "type", None), "size", 0)
+)
 HOST_API.method(
     HostCall, "SetScheduleMode", "SetNeedAtomic", "SetLocalMemorySize", "SetDynUBufSize", "SetAicpuBlockDim"
 )(_accepted)

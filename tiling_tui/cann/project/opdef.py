@@ -1,6 +1,7 @@
 """What an OpDef and the registrations beside it declare, and the model that collects it as they are followed."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -60,6 +61,8 @@ class Definition:
     configs: dict[str, Config] = field(default_factory=dict)
     functions: dict[str, Any] = field(default_factory=dict)
     """Tiling, TilingParse and InferShape."""
+    tiling_classes: dict[int, Any] = field(default_factory=dict)
+    """By priority, the function that tiles with each."""
 
     def is_input(self, name: str) -> bool:
         return any(tensor.name == name and not tensor.is_output for tensor in self.tensors)
@@ -119,7 +122,7 @@ class _Registration:
 @OPDEF.function("__register")
 def _register(m: Machine, op: str) -> _Registration:
     """Another operator's registration, in a file that both share, goes nowhere."""
-    return _Registration(m.state if not op or folded(op) == folded(m.state.name) else Definition(op))
+    return _Registration(m.state if not op or folded(re.sub(r"\W", "", op)) == folded(m.state.name) else Definition(op))
 
 
 @OPDEF.function("__declare")
@@ -160,6 +163,12 @@ def _add_config(m: Machine, registration: _Registration, name: Any, config: Any 
 def _set_function(m: Machine, registration: _Registration, function: Any, *_: Any) -> _Registration:
     if not isinstance(function, Unknown):
         registration.definition.functions.setdefault(m.callee.removeprefix("Set"), function)
+    return registration
+
+
+@OPDEF.method(_Registration, "TilingClass")
+def _add_tiling_class(m: Machine, registration: _Registration, priority: int, function: Any) -> _Registration:
+    registration.definition.tiling_classes[int(priority)] = function
     return registration
 
 

@@ -49,6 +49,8 @@ class Relation(NamedTuple):
     """The code was right at no size under it, and nothing else speaks for it."""
     unconfirmed: tuple[str, ...] = ()
     """The tensors whose shape was guessed where the code could not be followed far enough to test the guess."""
+    has_open_attrs: bool = False
+    """An attribute was left at its default, and may be a size or choose a reduction."""
 
 
 def related(follower: Follower, request: Request, chip: Chip | None) -> Relation:
@@ -218,13 +220,14 @@ class _Guess:
                     break
             if (best := max(fits, key=lambda fit: fit.share_right)).share_right:
                 return self._fitted(best)
-        # An attribute that was left at its default may be a size, or choose a reduction.
         open_attrs = [
             a for a in self._follower.definition.attrs if a.type != "Float" and a.name not in self._request.attrs
         ]
         is_elementwise = (is_uniform or (is_flat and not self._tested)) and not open_attrs
         space = fallback or self._space(dict.fromkeys(self._names, AXIS_NAMES[1] if first is None else first))
-        return self._assumed(space, "fitted" if is_elementwise else "doubtful")
+        return self._assumed(space, "fitted" if is_elementwise else "doubtful")._replace(
+            has_open_attrs=bool(open_attrs)
+        )
 
     def _fitted(self, fit: _Fit) -> Relation:
         guessed = [name for name in self._names[1:] if name not in self._given]
