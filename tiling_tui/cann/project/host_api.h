@@ -21,11 +21,11 @@ constexpr int EOK = 0;
 #define REGISTER_TILING_DATA_CLASS(op, type)
 
 #define OP_ADD(...)
-#define IMPL_OP(op) __REGISTERED(op, __COUNTER__)
-#define IMPL_OP_OPTILING(op) __REGISTERED(op, __COUNTER__)
-#define IMPL_OP_INFERSHAPE(op) __REGISTERED(op, __COUNTER__)
-#define __REGISTERED(op, count) __REGISTERED_AS(op, count)
-#define __REGISTERED_AS(op, count) static auto __registered_##count = __register(#op)
+#define IMPL_OP(op) __GLOBAL(__COUNTER__) = __register(#op)
+#define IMPL_OP_OPTILING(op) __GLOBAL(__COUNTER__) = __register(#op)
+#define IMPL_OP_INFERSHAPE(op) __GLOBAL(__COUNTER__) = __register(#op)
+#define __GLOBAL(count) __NUMBERED(count)
+#define __NUMBERED(count) static auto __registered_##count
 
 #define OP_LOGD(...) ((void)0)
 #define OP_LOGI(...) ((void)0)
@@ -102,5 +102,6 @@ public:
 };
 
 template <typename Tiling> graphStatus __tile_with(gert::TilingContext* context) { Tiling tiling(context); return tiling.DoTiling(); }
-#define REGISTER_TILING_TEMPLATE(op, Tiling, priority) IMPL_OP(op).TilingClass(priority, __tile_with<Tiling>)
-#define REGISTER_OPS_TILING_TEMPLATE REGISTER_TILING_TEMPLATE
+#define REGISTER_TILING_TEMPLATE(op, Tiling, priority) \
+    __GLOBAL(__COUNTER__) = __register(#op, op).TilingClass(priority, __tile_with<Tiling>)
+#define REGISTER_OPS_TILING_TEMPLATE(op, Tiling, priority) IMPL_OP(op).TilingClass(priority, __tile_with<Tiling>)

@@ -1,7 +1,6 @@
 """What an OpDef and the registrations beside it declare, and the model that collects it as they are followed."""
 
 import itertools
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -120,9 +119,10 @@ class _Registration:
 
 
 @OPDEF.function("__register")
-def _register(m: Machine, op: str) -> _Registration:
+def _register(m: Machine, op: str, quoted: Any = None) -> _Registration:
     """Another operator's registration, in a file that both share, goes nowhere."""
-    return _Registration(m.state if not op or folded(re.sub(r"\W", "", op)) == folded(m.state.name) else Definition(op))
+    op = quoted if isinstance(quoted, str) else op
+    return _Registration(m.state if not op or folded(op) == folded(m.state.name) else Definition(op))
 
 
 @OPDEF.function("__declare")
