@@ -51,6 +51,7 @@ def test_it_is_unknown(code):
         'int n = 7; OP_LOGD("%d", n); return n;',
         "int n; if (data()) n = 7; else n = 7; return n;",
         "int n = 7, k = 0; for (int i = 0; i < data(); i++) k++; return n;",
+        "std::vector<float> v(7); v[data()] = 1; Elsewhere(v.data()); return v.size();",
         "return data() ? 7 : 7;",
         "return 7 + (data() && false);",
         "if (data()) return 7; return 7;",

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from tiling_tui.interpreter.loading import Program
 
 MAX_STEPS = 200_000
-"""For one run. A step is a call, a turn of a loop that is not skipped, or some eight statements."""
+"""For one run. A step is a call, a turn of a loop that is not skipped, or 16 nodes of the syntax tree."""
 MAX_TURNS = 20_000
 """Of one loop, not counting those skipped. Past this it is cut: what it writes is unknown, and the run goes on."""
 MAX_GAPS = 100
@@ -65,6 +65,8 @@ class Machine:
         """Hears of each binary operator on integers: its sign, its operands and its place."""
         self.max_steps, self.max_turns = MAX_STEPS, MAX_TURNS
         self.clock = 0
+        self.prepared = 0
+        """How many nodes have been prepared, by which the cost of a body is reckoned."""
         self.turns: list[Turns] = []
         """The stretches that are being skipped, outermost first."""
         self.targs: tuple[Any, ...] = ()
@@ -92,6 +94,7 @@ class Machine:
         """The calls that led here, outermost first."""
         self.gaps: list[Gap] = []
         self.losses: list[Loss] = []
+        """The first at each place."""
         self.branches: list[branches.Branch] = []
         """The sides of unknown conditions that the run is on."""
         self.executed: set[Place] = set()

@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 from tiling_tui.interpreter.ctype import CType
-from tiling_tui.interpreter.places import Place
+from tiling_tui.interpreter.places import Place, TooComplex
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.engine.scopes import RecordType
     from tiling_tui.interpreter.machine import Machine
+
+MAX_LISTED = 1 << 20
 
 Reason = Literal["data", "call", "name", "unset", "syntax", "memory", "operation", "loop", "branch", "fault"]
 """Why something is not known or was not followed: it is the program's input data; a function or a name has no
@@ -59,6 +61,8 @@ class LimitReached(Halt):
 
     def __init__(self, place: Place, limit: Literal["steps", "endless", "depth", "size", "time", "form"]) -> None:
         self.place, self.limit = place, limit
+        self.wrapped: Any = None
+        """Of an endless loop: a number that it compares or moves which has lost value, if there is one."""
 
 
 class Undecided(Exception):
@@ -185,6 +189,9 @@ class Array:
         """The array of which it is a row, and which."""
 
     def values(self) -> list[Any]:
+        """Raises TooComplex for a very long one."""
+        if self.length.value > MAX_LISTED:
+            raise TooComplex
         cells, fill = self.cells, self.fill.value
         return [cells[i].value if i in cells else fill for i in range(self.length.value)]
 

@@ -59,12 +59,12 @@ for _name in ("vector", "array", "deque", "list", "initializer_list", "map", "un
 def _cells(m: Machine, start: Any, end: Any) -> list[Cell]:
     start = memory.as_pointer(start)
     count = int(m.operate("-", end, start))
-    m.spend(count >> 2)
+    m.spend(max(count, 0))
     return [m.deref(memory.moved(m, start, i)) for i in range(count)]
 
 
 def _all(m: Machine, array: Array) -> list[Cell]:
-    m.spend(int(array.length.value) >> 2)
+    m.spend(int(array.length.value))
     return [memory.element(m, array, i) for i in range(array.length.value)]
 
 
@@ -133,7 +133,7 @@ def _resize(m: Machine, array: Array, *given: Any) -> None:
     length, *fill = {"clear": (0,), "pop_back": (old - 1,), "fill": (old, *given)}.get(name, given)
     if name in ("resize", "assign", "fill"):
         kept = int(old) if name == "resize" else 0
-        m.spend(kept >> 2)
+        m.spend(kept)
         for i in range(kept):
             memory.element(m, array, i)
         value = m.convert(m.cell(fill[0]), array.element) if fill else m.new(array.element)
@@ -149,7 +149,7 @@ def _splice(m: Machine, array: Array, position: Pointer, *given: Any) -> Pointer
     if m.callee == "erase":
         del values[at : at + (int(m.operate("-", given[0], position)) if given else 1)]
     elif len(given) == 2:
-        m.spend(0 if type(given[0]) is Pointer else int(given[0]) >> 2)
+        m.spend(0 if type(given[0]) is Pointer else int(given[0]))
         values[at:at] = _cells(m, *given) if type(given[0]) is Pointer else [m.cell(given[1])] * int(given[0])
     else:
         values[at:at] = [m.cell(given[0])]

@@ -37,6 +37,7 @@ _NEVER_LVALUES = (syntax.Constant, syntax.Binary, syntax.Listing, syntax.Functio
 def item(env: Env, node: Node) -> Closure:
     """Gives a Cell if the expression is an lvalue, and otherwise its value."""
     prepare = _preparers().get(type(node))
+    env.m.prepared += 1
     run = prepare(env, node) if prepare else statements.not_understood(env, node)
     return env.m.instrument(env, node, run) if env.m.instrument else run
 

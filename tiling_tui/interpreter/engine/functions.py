@@ -47,6 +47,7 @@ class Instance:
         written = node.returns and node.returns.type
         is_late = isinstance(written, syntax.Unary)  # A decltype of the parameters.
         self.returns = AUTO if is_late else names.type_from(env, written, {})
+        self._weight = 1
         self._body: Callable[[names.Frame], Any] | None = None
 
     def _prepare(self) -> Callable[[names.Frame], Any]:
@@ -84,14 +85,16 @@ class Instance:
             else:
                 value = objects.stored(m, kind, item, node.name)
                 f[node] = Cell(kind if kind is not AUTO else type_of(value), value, clock)
-        m.steps_left -= 1
+        m.steps_left -= self._weight
         if m.steps_left < m.next_check:
             m.spend(0)
         if len(m.stack) > MAX_CALL_DEPTH:
             raise LimitReached(m.place, "depth")
         body = self._body
         if body is None:
+            before = m.prepared
             body = self._body = self._prepare()
+            self._weight += (m.prepared - before) >> 4
         m.stack.append(m.place)
         waiting = len(m.pending)
         body(f)
@@ -166,13 +169,14 @@ def argument_key(item: Any) -> Any:
 def choose(m: Machine, overloads: Overloads, items: Sequence[Any], is_strict: bool = False) -> Instance | None:
     """The best that has a body. Unless `is_strict`, the only one that takes so many arguments is taken to fit."""
     kinds = [argument_type(item) for item in items]
+    prototypes = {len(o.node.parameters): o.node for o in reversed(overloads.functions) if not o.node.has_body}
+    m.spend(len(overloads.functions) >> 2)
     ranked = []
     for defined in overloads.functions:
         node = defined.node
         if not node.has_body:
             continue
-        alike = (o.node for o in overloads.functions if len(o.node.parameters) == len(node.parameters))
-        prototype = next((other for other in alike if not other.has_body), node)
+        prototype = prototypes.get(len(node.parameters), node)
         pairs = zip(node.parameters, prototype.parameters, strict=True)
         fewest = sum(not (own.value or other.value or own.is_pack) for own, other in pairs)
         if (

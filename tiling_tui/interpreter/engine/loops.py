@@ -11,12 +11,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from tiling_tui.interpreter.affine import Affine, Turns
+from tiling_tui.interpreter.affine import Affine, Turns, first
 from tiling_tui.interpreter.ctype import BOOL, EnumType, type_of
-from tiling_tui.interpreter.engine import branches, objects
+from tiling_tui.interpreter.engine import branches, numeric, objects
 from tiling_tui.interpreter.engine.branches import BREAK, CONTINUE, Signal, same
 from tiling_tui.interpreter.places import Place
-from tiling_tui.interpreter.provenance import with_origin
+from tiling_tui.interpreter.provenance import loss_of, with_origin
 from tiling_tui.interpreter.values import Cell, LimitReached, Unknown
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ _PERIODS = (1, 1, 1, 2, 2, 4, 3, 6, 8, 5, 12, 7, 16)
 """Tried in turn while the guesses fail."""
 _MAX_NESTING = 6
 _MAX_PLAIN_START = 12
-_EXACT_FLOAT_TURNS = 300
-"""After so many turns, a float that keeps a loop from being skipped is given up as unknown."""
+_PATIENCE = 200
+"""Turns with nothing skipped, after which a variable that stands in the way may be given up as unknown."""
 _MAX_WAITING_PATHS = 24
 _MAX_WIDENINGS = 24
 _MAX_TRAIL = 20_000
@@ -65,6 +65,12 @@ class _Run:
         self.start, self.waiting = branches.mark(loop.m), len(loop.m.pending)
         self.turns_left = loop.m.max_turns
         self.cause: Unknown | None = None
+        self.last_skip = self.turns_left
+        self.testing: Turns | None = None
+        self.reach = 0
+        """How many turns the loop's own test left to the latest stretch."""
+        self.wayward: dict[Cell, list[Any]] = {}
+        """The values with which each variable has spoilt a stretch."""
 
     def turn(self) -> Signal | None:
         m, loop = self.m, self.loop
@@ -76,6 +82,8 @@ class _Run:
             self.cause = None if holds is False else holds
             return _ENDED if holds is False else _UNSURE
         self.turns_left -= 1
+        if self.testing:
+            self.reach, self.testing = self.testing.count, None
         if self.turns_left < 0 or len(m.pending) > self.waiting + _MAX_WAITING_PATHS:
             m.place = loop.place or m.place
             m.note_gap("loop")
@@ -149,7 +157,8 @@ class _Run:
             wanted = period
             if turns.count > 1:
                 proven, misses = guess, 0 if turns.count > 3 else misses
-                self.loop.fruitless = 0 if turns.count > 3 else self.loop.fruitless
+                if turns.count > 3:
+                    self.loop.fruitless, self.last_skip, self.wayward = 0, self.turns_left, {}
                 if not depth and period <= 8:
                     self.loop.period = period
                 if done - last_end == last_distance:
@@ -168,10 +177,17 @@ class _Run:
                 period, guess, proven = wanted, None, None
         return None
 
-    def give_up_floats(self, changes: dict[Cell, Any]) -> None:
-        for cell, old in changes.items():
-            if isinstance(cell.value, float) and not same(cell.value, old):
-                self.m.store(cell, Unknown(self.loop.place or self.m.place, "loop", type=cell.type))
+    def gives_up(self, cell: Cell, old: Any, period: int) -> bool:
+        """Make unknown a float, or in a loop too long to step through a sum or a hash. True if it was so before."""
+        value = cell.value
+        if isinstance(value, objects.INTEGERS):
+            seen = self.wayward.setdefault(cell, [])
+            seen[:] = *seen[-7:], first(value)
+            if len(set(seen)) < 8 or self.reach * period < self.turns_left:
+                return False
+        if isinstance(value, numeric.NUMBERS) and self.last_skip - self.turns_left > _PATIENCE:
+            self.m.store(cell, Unknown(self.loop.place or self.m.place, "loop", type=cell.type))
+        return type(cell.value) is type(old) is Unknown
 
     def stretch(
         self, before: Any, guess: dict[Cell, Any], period: int, most: int, depth: int
@@ -184,17 +200,21 @@ class _Run:
             m.store(cell, _moved(cell.value, stride, turns))
             expected[cell] = _moved(cell.value, stride, None)
         m.turns.append(turns)
+        self.testing = turns
         is_regular = False
         try:
             signal = self.turn() if period == 1 else self.advance(period, depth + 1)
             changes = branches.changes_since(m, before)
-            if not signal and m.max_turns - self.turns_left > _EXACT_FLOAT_TURNS:
-                self.give_up_floats(changes)
-            is_regular = not signal and all(same(c.value, expected.get(c, old)) for c, old in changes.items())
+            wayward = [cell for cell, old in changes.items() if not same(cell.value, expected.get(cell, old))]
+            if wayward and not signal:
+                wayward = [cell for cell in wayward if not self.gives_up(cell, changes[cell], period)]
+            is_regular = not signal and not wayward
             if is_regular and turns.count * period > _ENDLESS >> 1:
                 is_regular, m.place = False, self.loop.place or m.place
                 if len(m.pending) == self.waiting:
-                    raise LimitReached(m.place, "endless")
+                    endless = LimitReached(m.place, "endless")
+                    endless.wrapped = next((cell.value for cell in changes if loss_of(cell.value)), None)
+                    raise endless
                 signal, self.cause = _UNSURE, m.pending[-1].branch.cause
         finally:
             turns.count, turns.is_open = turns.count if is_regular else 1, False
@@ -207,7 +227,7 @@ class _Run:
 
 
 def _lost_a_value(changes: dict[Cell, Any]) -> bool:
-    return any(type(cell.value) is Unknown and isinstance(old, float) for cell, old in changes.items())
+    return any(type(cell.value) is Unknown and type(old) is not Unknown for cell, old in changes.items())
 
 
 def _strides(changes: dict[Cell, Any], insists: bool) -> dict[Cell, Any]:

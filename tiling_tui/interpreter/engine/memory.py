@@ -54,7 +54,7 @@ class View(Cell):
         if isinstance(memory, Memory):
             m.guarded("*", memory.store, offset, kind, value)
         elif type(offset) is Unknown:
-            objects.spoil(m, memory, offset)
+            objects.spoil(m, self.pointer, offset)
         elif type(memory) is Array and not memory.cells and type(value) is type(memory.fill.value) is Unknown:
             return
         elif (

@@ -179,7 +179,10 @@ def is_variable(entry: Any) -> bool:
 
 
 def type_from(env: Env, node: Node | None, f: Frame) -> CType:
-    found = meaning(env, node, f) if node else AUTO
+    return _as_type(env, meaning(env, node, f), last_name(node)) if node else AUTO
+
+
+def _as_type(env: Env, found: Any, name: str) -> CType:
     if type(found) is Declared and not is_variable(found):
         template = getattr(found.node, "template", None)
         has_defaults = template and all(parameter.value for parameter in template.parameters)
@@ -188,8 +191,12 @@ def type_from(env: Env, node: Node | None, f: Frame) -> CType:
         return found
     if type(found) is Missing and found.is_absent:
         return ABSENT
-    name = last_name(node)
     return env.m.unknown_types.get(name) or env.m.unknown_types.setdefault(name, UnknownType(name))
+
+
+def aliased(env: Env, node: Node, f: Frame) -> Scope | CType:
+    found = meaning(env, node, f)
+    return found if type(found) is Scope else _as_type(env, found, last_name(node))
 
 
 def template_arguments(env: Env, nodes: tuple[Node, ...], f: Frame) -> tuple[Any, ...]:
@@ -198,7 +205,7 @@ def template_arguments(env: Env, nodes: tuple[Node, ...], f: Frame) -> tuple[Any
         found = meaning(env, node.value if isinstance(node, syntax.Entry) else node, f)
         if type(found) is Missing:
             is_value = found.name.rpartition(":")[2].isupper() and "TYPE" not in found.name
-            found = Unknown(node.place, "name", found.name) if is_value else type_from(env, node, f)
+            found = Unknown(node.place, "name", found.name) if is_value else _as_type(env, found, last_name(node))
         elif is_variable(found) or type(found) is DataMember:
             found = expressions.value(env, node)(f)
         arguments += found if type(found) is Pack else [found.value if isinstance(found, Cell) else found]
@@ -293,8 +300,7 @@ def instance(m: Machine, declared: Declared, arguments: tuple[Any, ...]) -> Any:
         elif isinstance(node, syntax.Enum):
             _enum(m, declared, node)
         elif isinstance(node, Declare) and node.is_alias and node.value:
-            found = meaning(Env(m, scope), node.value, {})
-            declared.instances[whole] = found if type(found) is Scope else type_from(Env(m, scope), node.value, {})
+            declared.instances[whole] = aliased(Env(m, scope), node.value, {})
         elif isinstance(node, Declare):
             declared.instances[whole] = variables.lasting_variable(Env(m, scope), node, {})
     return declared.instances.setdefault(arguments, declared.instances[whole])
@@ -326,7 +332,7 @@ def _fill(m: Machine, kind: RecordType) -> None:
     for node in kind.node.bases:
         base = type_from(Env(m, scope), node, {})
         if not (isinstance(base, RecordType) and kind in base.lineage()):
-            kind.bases.append(base)
+            kind.inherit(base)
     scope.used = [base.scope for base in kind.bases if isinstance(base, RecordType)]
     scope.names[kind.name] = kind
     declare(m, scope, kind.node.body)

@@ -101,7 +101,7 @@ def _marked(m: Machine, kept: Any, kind: IntType, exact: int, parents: tuple[Any
         if origin.loss is None:
             source = Origin(None, "", exact, known) if m.traced else None
             origin.loss = Loss(m.place, +exact, +figure, kind, how, name, source)
-            if len(m.losses) < MAX_LOSSES:
+            if len(m.losses) < MAX_LOSSES and all(loss.place != m.place for loss in m.losses):
                 m.losses.append(origin.loss)
     return with_origin(kept, kind, origin)
 

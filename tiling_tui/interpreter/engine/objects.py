@@ -262,18 +262,24 @@ def spoil(m: Machine, item: Any, unknown: Unknown, seen: set[int] | None = None)
     elif type(item) is Cell:
         parts = (item.value,)
     elif type(item) is Pointer:
-        parts = (item.memory,)
+        is_to_elements = type(item.memory) is Array and item.target is not item.memory.type
+        parts = _spoilt_elements(m, item.memory, unknown) if is_to_elements else (item.memory,)
     elif type(item) is Record:
         parts = item.fields.values()
     elif type(item) is Array:
-        m.store(item.fill, unknown.as_type(item.element))
-        parts = [*item.cells.values(), *(() if isinstance(item.type, ArrayType) else (item.length,))]
+        parts = [*_spoilt_elements(m, item, unknown), *(() if isinstance(item.type, ArrayType) else (item.length,))]
     elif type(item) is functions.Lambda:
         used = (cell for key, cell in item.captured.items() if getattr(key, "name", "") in item.node.mentioned)
         parts = [*used, item.captured.get("this")]
     m.steps_left -= len(parts) >> 3
     for part in parts:
         spoil(m, part, unknown, seen)
+
+
+def _spoilt_elements(m: Machine, array: Array, unknown: Unknown) -> list[Cell]:
+    """Spoil those that have no Cell yet, and give the others."""
+    m.store(array.fill, unknown.as_type(array.element))
+    return list(array.cells.values())
 
 
 def from_plain(m: Machine, kind: CType, content: Any) -> Any:

@@ -51,6 +51,7 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
     end, alignment, is_sized = 0, 1, True  # `end` counts bits.
     for base in kind.bases:
         if isinstance(base, RecordType) and base.layout.fields:
+            m.spend(len(base.layout.fields))
             fields += [field._replace(offset=field.offset + end // 8) for field in base.layout.fields]
             end, alignment = end + 8 * base.size, max(alignment, base.alignment)
             is_sized &= base.layout.is_sized
@@ -180,6 +181,7 @@ def start_members(
 ) -> None:
     """`given` has the arguments for a base or a field, or a function that gives them once its turn has come."""
     for base in kind.bases if with_bases else ():
+        m.spend(1)
         items = _arguments(given.get(base.name, ()))
         if isinstance(base, RecordType):
             construct_in(m, record, base, items, zeroed)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +13,8 @@ from tiling_tui.interpreter.syntax import Declare, Function, Node, last_name
 if TYPE_CHECKING:
     from tiling_tui.interpreter.engine.records import Layout
     from tiling_tui.interpreter.machine import Machine
+
+MAX_USED_NAMESPACES = 64
 
 
 class Scope:
@@ -34,9 +36,10 @@ class Scope:
         return next((scope.names[name] for scope in self._with_used() if name in scope.names), None)
 
     def _with_used(self) -> list[Scope]:
-        found = [self]
+        found, seen = [self], {self}
         for scope in found:
-            found += [used for used in scope.used if used not in found]
+            found += [used for used in scope.used if used not in seen]
+            seen.update(scope.used)
         return found
 
     def find(self, name: str) -> Any:
@@ -105,6 +108,7 @@ class RecordType(CType):
         self.arguments: tuple[Any, ...] = arguments
         self.scope = Scope(scope, node.name, self)
         self.bases: list[CType] = []
+        self._lineage: tuple[CType, ...] = (self,)
         self.members: list[Declare] = []
         self.constructors = Overloads(node.name, [])
         self.chosen: dict[tuple[Any, ...], Any] = {}
@@ -134,11 +138,14 @@ class RecordType(CType):
         nodes = (defined.node for entry in entries if type(entry) is Overloads for defined in entry.functions)
         return any(node.decorators & {"virtual", "override"} for node in nodes)
 
-    def lineage(self) -> Iterator[CType]:
+    def lineage(self) -> tuple[CType, ...]:
         """Itself and all its bases."""
-        yield self
-        for base in self.bases:
-            yield from base.lineage() if isinstance(base, RecordType) else (base,)
+        return self._lineage
+
+    def inherit(self, base: CType) -> None:
+        self.bases.append(base)
+        inherited = base.lineage() if isinstance(base, RecordType) else (base,)
+        self._lineage = tuple(dict.fromkeys(self._lineage + inherited))
 
 
 def declare(m: Machine, scope: Scope, nodes: Iterable[Node]) -> None:
@@ -150,7 +157,8 @@ def declare(m: Machine, scope: Scope, nodes: Iterable[Node]) -> None:
                     inner = scope.names[node.name] = Scope(scope, node.name)
                 declare(m, inner, node.body)
             case syntax.Use(is_one_name=False):
-                if (used := _namespace(scope, node.namespace)) is not None:
+                used = _namespace(scope, node.namespace)
+                if used and used not in scope.used and len(scope.used) < MAX_USED_NAMESPACES:
                     scope.used.append(used)
             case syntax.Use(namespace=syntax.Scoped(owner=Node() as owner, name=name)):
                 if (used := _namespace(scope, owner)) and (entry := used.own(name)) is not None:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 def statement(env: Env, node: Node) -> Closure:
     m, prepare = env.m, _preparers().get(type(node))
-    m.steps_left -= 1
+    m.prepared += 1
     run = prepare(env, node) if prepare else expressions.item(env, node)
     run = m.instrument(env, node, run) if m.instrument and prepare else run
     if not m.traced or (place := names.place_of(node)) is None:
@@ -45,15 +45,18 @@ def nothing(f: Frame) -> None:
     return None
 
 
-def _lazily(env: Env, node: Node | None) -> Closure:
-    """Prepared only if it ever runs."""
+def lazily(env: Env, node: Node | None) -> Closure:
+    """Prepared only if it ever runs, and counted by its size each time."""
     if node is None:
         return nothing
-    inner, prepared = env.inner(), None
+    m, inner, prepared, weight = env.m, env.inner(), None, 0
 
     def run(f: Frame) -> Any:
-        nonlocal prepared
-        prepared = prepared or statement(inner, node)
+        nonlocal prepared, weight
+        if prepared is None:
+            before, prepared = m.prepared, statement(inner, node)
+            weight = (m.prepared - before) >> 4
+        m.steps_left -= weight
         return prepared(f)
 
     return run
@@ -67,10 +70,8 @@ def _block(env: Env, node: syntax.Block) -> Closure:
         return _careful_block(m, steps, labels)
     if len(steps) == 1:
         return steps[0]
-    weight = len(steps) >> 3
 
     def run(f: Frame) -> Any:
-        m.steps_left -= weight
         for step in steps:
             if type(signal := step(f)) is Signal:
                 return signal
@@ -106,7 +107,7 @@ def _careful_block(m: Machine, steps: Sequence[Closure], labels: dict[str, int])
 
 def _if(env: Env, node: syntax.If) -> Closure:
     m, place, condition = env.m, names.place_of(node), expressions.value(env, node.condition)
-    if_true, if_false = _lazily(env, node.if_true), _lazily(env, node.if_false)
+    if_true, if_false = lazily(env, node.if_true), lazily(env, node.if_false)
     if node.is_constexpr and not any(type(part) is syntax.Invoke for part in syntax.walk(node.condition)):
         condition = expressions.once(condition)
 
@@ -131,9 +132,9 @@ def _if(env: Env, node: syntax.If) -> Closure:
 
 
 def _loop(env: Env, node: syntax.Loop) -> Closure:
-    m, test, body = env.m, expressions.value(env, node.condition), _lazily(env, node.body)
+    m, test, body = env.m, expressions.value(env, node.condition), lazily(env, node.body)
     is_once = isinstance(node.condition, syntax.Constant) and not node.condition.value  # `do { } while (0)`.
-    loop = loops.Loop(m, names.place_of(node), test, body, statement(env, node.step) if node.step else None)
+    loop = loops.Loop(m, names.place_of(node), test, body, lazily(env, node.step) if node.step else None)
     if node.tests_first:
         return loop.run
 
@@ -154,7 +155,7 @@ def _loop(env: Env, node: syntax.Loop) -> Closure:
 def _for_each(env: Env, node: syntax.ForEach) -> Closure:
     m, place, given, inner = env.m, names.place_of(node), expressions.value(env, node.items), env.inner()
     bind = variables.binder(inner, node.target)
-    body = statement(inner, node.body)
+    body = lazily(inner, node.body)
 
     def test(f: Frame) -> Any:
         whole, position = f[node]

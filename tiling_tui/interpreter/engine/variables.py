@@ -139,8 +139,7 @@ def _alias(env: Env, node: Declare) -> Closure:
     env.locals.pop(node.name, None)
 
     def work_out(f: Frame) -> None:
-        found = names.meaning(inner, node.value, f) if node.value else None
-        scope.names[node.name] = found if type(found) is scopes.Scope else names.type_from(inner, node.value, f)
+        scope.names[node.name] = names.aliased(inner, node.value, f) if node.value else AUTO
 
     return expressions.once(work_out)
 
