@@ -271,6 +271,7 @@ class Machine:
                 raise LimitReached(self.place, "form") from error
         except Halt as halt:
             halt.stack = halt.stack or tuple(self.stack)
+            halt.was_uncertain |= bool(self.branches)
             del self.stack[sizes[0] :], self.branches[sizes[1] :], self.pending[sizes[2] :], self.guards[sizes[3] :]
             raise
 

@@ -35,6 +35,8 @@ class Halt(Exception):
     place: Place
     stack: tuple[Place, ...] = ()
     """The calls that led there, outermost first."""
+    was_uncertain = False
+    """Whether it lay on a side of a condition that is not known."""
 
 
 class DivisionByZero(Halt):
