@@ -33,7 +33,7 @@ def test_an_overflow_names_the_first_buffer_past_the_end_and_the_whole_sum():
         ("pipe.InitBuffer(buf, 196224); auto t = buf.Get<float>(); Sigmoid(t[8], t, 8);", []),
         ("pipe.InitBuffer(buf, 196448); auto t = buf.Get<float>(); Sigmoid(t[8], t, 8);", ["ub-overflow?"]),
         ("pipe.InitBuffer(buf, 196480); auto t = buf.Get<float>(); Sigmoid(t[8], t, 8);", ["ub-overflow"]),
-        ("pipe.InitBuffer(buf, 195744); auto t = buf.Get<float>(); Sin(t[8], t, 8);", ["ub-overflow"]),
+        ("pipe.InitBuffer(buf, 196416); auto t = buf.Get<float>(); Sin(t[8], t, 8);", ["ub-overflow"]),
         ("TBufPool<TPosition::VECCALC> a, b; pipe.InitBufPool(a, 131072); pipe.InitBufPool(b, 131072, a);"
          "a.InitBuffer(buf, 131072); b.InitBuffer(in, 2, 65536);", []),
         ("LocalTensor<float> t(TPosition::VECCALC, 196576, 8); Abs(t, t, 9);", ["local-tensor-overrun"]),

@@ -78,6 +78,7 @@ def test_each_cores_share_and_the_busiest_cores_traffic():
         ("for (int i = 0; i < 256; i++) y(GetBlockIdx() * 256 + i) = 0;", []),
         ("for (int i = GetBlockIdx(); i < 1024; i += 4) y.SetValue(i, 0);", ["overlapping-cores?"]),
         ("for (int i = 0; i < 255; i++) ((__gm__ float*)output)[GetBlockIdx() * 256 + i] = 0;", ["dropped-tail"]),
+        ("DataCopy(y[block_idx * 1024 / block_num], all, 256);", []),
         ("DataCopy(y[GetBlockIdx() * 8], all, {32, 1, 0, 3});", []),
         ("if (x.GetValue(0) > 0) DataCopy(y[GetBlockIdx() * 256], all, 256);", ["dropped-tail?"]),
         (
@@ -121,3 +122,9 @@ def test_a_kernel_of_raw_cube_calls_runs_on_a_cube_core(rows, l0a, expected):
     """
     outcome, coverage = follow(body)
     assert (outcome.not_followed, named(outcome.faults + coverage)) == ((), expected)
+
+
+@pytest.mark.parametrize(("length", "expected"), [(61440, []), (61441, ["value-truncated"])])
+def test_a_counter_that_wraps_before_its_limit_never_ends(length, expected):
+    body = f"int length = {length}; for (uint16_t done = 0; done < length; done += 4096) x.GetValue(0);"
+    assert named(follow(body).outcome.faults) == expected

@@ -127,3 +127,18 @@ def test_an_unfollowed_write_is_neither_cleared_nor_an_error(statement):
     outcome, coverage = follow(SETUP.format(size=64) + statement + ";")
     assert outcome.not_followed and not outcome.faults
     assert [fault.severity for fault in coverage] == ["note"]
+
+
+@pytest.mark.parametrize(
+    ("soc", "asked", "expected"),
+    [
+        ("910B3", 2**24 + 64, []),
+        ("910B3", 2**24 + 32, ["access-past-tensor"]),
+        ("910B3", 64, ["access-past-tensor"]),
+        ("310P3", 2**21 + 64, []),
+        ("310B1", 2**21 + 64, ["access-past-tensor?"]),
+    ],
+)
+def test_the_start_of_the_workspace_is_the_systems(soc, asked, expected):
+    body = "y.SetGlobalBuffer((__gm__ float*)GetUserWorkspace(nullptr)); DataCopy(y, t, 16);"
+    assert faults(SETUP.format(size=64) + body, soc=soc, workspace=asked) == expected

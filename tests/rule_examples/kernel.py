@@ -32,6 +32,7 @@ def follow(body: str, before: str = "", soc: str = "910B3", blocks: int = 1, flo
     program = Loader({source.name: source}.get).load([source.name], KERNEL_MODEL, kernel_defines(chip))
     device = Device(chip)
     x, y = device.allocate("x", 4 * floats, "input", 4), device.allocate("y", 4 * floats, "output", 4)
+    device.allocate_workspace(options.pop("workspace", 0))
     m = Machine(program)
     m.strict = True
     outcome = device.launch(m, "example", [x.pointer, y.pointer], blocks, **options)

@@ -109,8 +109,8 @@ def _init_buffer(m: Machine, pipe: Pipe, holder: Any, *sizes: Any) -> bool:
         for buffer in buffers:
             buffer.queue_state = holder.state
         m.store(holder.state, (buffers, buffers, ()))
-    elif type(holder) is TBuf and len(sizes) == 1:
-        m.store(holder.state, _take(m, pipe, holder.position, 1, sizes[0]))
+    elif type(holder) is TBuf and len(sizes) in (1, 2):
+        m.store(holder.state, _take(m, pipe, holder.position, (1, *sizes)[-2], sizes[-1]))
     else:
         raise m.state.undecided()
     return True
@@ -220,8 +220,8 @@ def require_scratch(core: Core) -> None:
 def require_stack(core: Core, size: int) -> None:
     """For a high-level call that was given no work buffer, and so takes what lies after the last buffer."""
     if size and (end := core.launch.traits.stack_end):
-        # Below the documented least, a call with a single temporary still works, a block at a time.
-        still_works = size == REPEAT and core.ub_bytes + BLOCK <= end
+        # Below the documented least a call may still work, with less than a repeat for each of its temporaries.
+        still_works = core.ub_bytes + size // REPEAT * BLOCK <= end
         _keep_free(core, "overflow.stack", end - size, stack=size, severity="warning" if still_works else "error")
 
 
@@ -241,7 +241,7 @@ def _pop_stack(m: Machine, cell: Cell) -> bool:
     return True
 
 
-@model.method(TBuf, "Get", "GetWithOffset", "AllocTensor")
+@model.method(TBuf, "Get", "GetWithOffset", "AllocTensor", "DeQue")
 def _get(m: Machine, holder: TBuf, count: Any = None, offset: Any = 0) -> LocalTensor:
     element = element_argument(m)
     for buffer in holder.state.value:

@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from tiling_tui.cann.kernel.memory import BLOCK, Buffer, GlobalTensor, LocalTensor, Region, Write, WriteKind
+from tiling_tui.cann.kernel.memory import (
+    BLOCK,
+    Buffer,
+    GlobalTensor,
+    LocalTensor,
+    Region,
+    Write,
+    WriteKind,
+    whole_blocks,
+)
 from tiling_tui.cann.kernel.outcome import BufferLayout, KernelFault, NotFollowed
 from tiling_tui.cann.kernel.pipes import PipeOrder
 from tiling_tui.chips.dtypes import canonical_dtype
@@ -304,12 +313,18 @@ class Core:
             self.not_followed(text("kernel.unknown.size", name=region.name))
             return
         is_mild = not writes and start >= 0 and end <= padded
+        key, facts = "before" if start < 0 else "mild" if is_mild else "past", dict[str, Any]()
+        if region.asked is not None and key == "past":
+            traits = self.launch.traits
+            is_mild = end <= whole_blocks(region.asked - traits.host_workspace_bytes)
+            key = "workspace_misstated" if is_mild else "workspace"
+            facts = {"asked": region.asked, "reserved": traits.kernel_workspace_bytes}
         self.report(
-            "access-past-tensor", "global.before" if start < 0 else "global.mild" if is_mild else "global.past",
+            "access-past-tensor", f"global.{key}",
             severity="warning" if is_mild else "error", subject=region, related=(tensor.place,),
             operands=(*operands, tensor.subscript, tensor.pointer.offset), call=self.m.callee, tensor=region.name,
             action=text("kernel.writes" if writes else "kernel.reads"), start=start, end=end, size=region.size,
-            excess=end - region.size, rounded=rounded,
+            excess=end - region.size, rounded=rounded, **facts,
         )  # fmt: skip
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tiling_tui.cann.kernel import coverage
 from tiling_tui.cann.kernel.core import CUBE_ONLY, VECTOR_ONLY, Core, CoreMix, CoreStopped, Launch, OtherCores
+from tiling_tui.cann.kernel.library import KERNEL_MODEL
 from tiling_tui.cann.kernel.matmul import CoreServes
 from tiling_tui.cann.kernel.memory import Region, Role
 from tiling_tui.cann.kernel.outcome import CoreWork, KernelFault, LaunchOutcome, NotFollowed, Traffic
@@ -16,7 +17,7 @@ from tiling_tui.chips.table import Chip
 from tiling_tui.core.text import text
 from tiling_tui.interpreter.affine import first
 from tiling_tui.interpreter.places import Place
-from tiling_tui.interpreter.provenance import Loss
+from tiling_tui.interpreter.provenance import Loss, loss_of
 from tiling_tui.interpreter.values import Aborted, BadAccess, DivisionByZero, Gap, LimitReached
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 MOST_CORE_RUNS = 512
 """Runs of like-behaving cores that are followed in one launch."""
 
+_METHODS = {name for _, name in KERNEL_MODEL.methods}
 _HIDES_NO_WRITE = ("data", "branch", "operation", "unset")
 
 
@@ -45,8 +47,9 @@ class Device:
 
     def allocate_workspace(self, host_size: int) -> Region:
         """The user's part of the workspace that a tiling function asked for."""
-        reserved = self.chip.traits.host_workspace_bytes
+        reserved = self.chip.traits.kernel_workspace_bytes
         self._workspace = self.allocate("workspace", max(0, host_size - reserved), "workspace")
+        self._workspace.asked = host_size
         return self._workspace
 
     def launch(
@@ -182,6 +185,7 @@ class _Run:
         except Aborted as stop:
             core.not_followed(text("kernel.unknown.trap"), stop.place)
         except LimitReached as stop:
+            _report_wrapped_counter(core, stop)
             core.not_followed(text(f"kernel.unknown.limit.{stop.limit}"), stop.place)
             self._is_over = stop.limit in ("time", "steps")
         except CoreServes:
@@ -198,11 +202,20 @@ class _Run:
     def _note(self, gap: Gap) -> None:
         """Once for each thing that is not known, however many lines it leaves undecided."""
         root = gap if gap.cause is None or gap.cause.reason == "data" else gap.cause
-        if (root.place, root.name) not in self._roots:
+        is_sequel = self.launch.not_followed and root.reason == "call" and root.name in _METHODS
+        if (root.place, root.name) not in self._roots and not is_sequel:
             self._roots.add((root.place, root.name))
             place = root.place if root.reason == "call" else gap.place
             what = text(f"kernel.gap.{root.reason}", name=root.name)
             self.launch.not_followed.setdefault(place, NotFollowed(place, what))
+
+
+def _report_wrapped_counter(core: Core, stop: LimitReached) -> None:
+    if stop.limit == "endless" and not stop.was_uncertain and (loss := loss_of(stop.wrapped)):
+        core.report(
+            "value-truncated", "endless", place=loss.place, operands=(stop.wrapped,), related=(stop.place,),
+            exact=loss.exact, kept=loss.kept, type=loss.type.name, highest=loss.type.highest, line=stop.place.line,
+        )  # fmt: skip
 
 
 def _shown(number: Any) -> Any:

@@ -48,6 +48,8 @@ class Region(Memory):
         """A value that the host put there, such as a tiling struct."""
         self.unshaped = False
         """The size is a guess, so nothing about its bounds or coverage is an error."""
+        self.asked: int | None = None
+        """For a workspace, the size that the host gave, which includes the system's part."""
         self.writes: list[Write] = []
         self.unfollowed_write: Place | None = None
 

@@ -24,7 +24,7 @@ UNFOLLOWED_CUBE_CALLS = ("LoadDataWithTranspose", "InitConstValue", "Conv2D", "G
 WITHOUT_FOOTPRINT = """
     printf PRINTF DumpTensor DumpAccChkPoint PrintTimeStamp AscendCTimeStamp InitSocState SetSysWorkspace
     SetSysWorkSpacePtr SetSysWorkspaceForce DataCacheCleanAndInvalid DataCachePreload ICachePreLoad DataSyncBarrier
-    dcci dsb SetDeqScale
+    Barrier dcci dsb SetDeqScale
     SetPadValue SetAtomicType SetHF32Mode SetHF32TransMode SetMMLayoutTransform SetOverflow SetSaturationFlag SetCtrlSpr
     SetNextTaskStart WaitPreTaskEnd MetricsProfStart MetricsProfStop TRACE_START TRACE_STOP Nop InitDump
     OOMCheckAddrRange SetFmatrix SetLoadDataPaddingValue SetLoadDataBoundary SetLoadDataRepeat clearWorkspace
@@ -91,6 +91,15 @@ def _block_index(m: Machine) -> Any:
 @model.function("GetBlockNum", "get_block_num", returns=I64)
 def _block_count(m: Machine) -> Any:
     return m.state.launch.blocks
+
+
+def _built_in_variable(m: Machine, name: str) -> Any:
+    if name in ("block_idx", "block_num"):
+        return m.convert(_block_index(m) if name == "block_idx" else _block_count(m), I64)
+    return None
+
+
+model.on_missing = _built_in_variable
 
 
 @model.function("GetSubBlockIdx", "get_subblockid", returns=I64)
