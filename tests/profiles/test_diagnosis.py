@@ -10,12 +10,16 @@ from pathlib import Path
 import pytest
 
 from tests.profiles.writing import launch, summary, task
-from tiling_tui.cann.project.cases import request_from
+from tiling_tui.cann.project.cases import Case, Tensor, request_from
+from tiling_tui.cann.project.detail import Launch, OperatorDetail
+from tiling_tui.chips.table import find_chip
+from tiling_tui.core.catalogue import word
+from tiling_tui.core.control import Control
 from tiling_tui.core.patches import apply_patch
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.profile import diagnose_profile
 from tiling_tui.jobs.profile_input import better_tiling
-from tiling_tui.jobs.profile_project import ProfiledProject
+from tiling_tui.jobs.profile_project import ProfiledProject, _on_the_cube
 from tiling_tui.profiles.posing import problem_of
 from tiling_tui.profiles.runs import RunReader
 from tiling_tui.render.profile_text import profile_paragraphs
@@ -25,6 +29,8 @@ SMALL_TILES = {
     "type": "vector", "total_length": 2**23,
     "tiling": {"block_dim": 8, "tile_num": 2048, "buf_num": 2, "tile_length": 256},
 }  # fmt: skip
+SMALL_BLOCKS = {"usedCoreNum": 16, "singleCoreM": 512, "singleCoreN": 512, "baseM": 64, "baseN": 64, "baseK": 64}
+SMALL_BLOCKS |= dict.fromkeys(("stepKa", "stepKb", "depthA1", "depthB1", "dbL0A", "dbL0B", "dbL0C", "iterateOrder"), 1)
 
 
 def warnings(report):
@@ -126,9 +132,7 @@ def test_the_inputs_own_chip_and_cache_hold():
 
 
 def test_a_matmul_in_canns_names_is_found_among_the_kernels_and_retiled():
-    tiling = {"usedCoreNum": 16, "singleCoreM": 512, "singleCoreN": 512, "baseM": 64, "baseN": 64, "baseK": 64}
-    tiling |= dict.fromkeys(("stepKa", "stepKb", "depthA1", "depthB1", "dbL0A", "dbL0B", "dbL0C"), 1)
-    given = {"type": "matmul", "M": 2048, "N": 2048, "K": 2048, "tiling": tiling | {"iterateOrder": 0}}
+    given = {"type": "matmul", "M": 2048, "N": 2048, "K": 2048, "tiling": SMALL_BLOCKS}
     run = summary(matmul(2000, "8192,4096;4096,4096", "8192,4096"), matmul(700, cube=0.1, mte2=0.6, blocks=16))
     report = diagnose_profile([run], given=given)
     assert report.fields["modelled"]["measured_us"] == 700 and report.findings[0].cause == "faster-tiling"
@@ -165,6 +169,17 @@ def test_a_projects_copies_are_counted_from_its_code(small_tiles):
     assert ours["best_us"] == pytest.approx(theirs["best_us"], rel=0.1)
     fix = report.findings[0].fixes[0]
     assert (report.findings[0].cause, fix.patch, fix.verified) == ("faster-tiling", None, False)
+
+
+def test_a_project_on_the_cube_is_posed_as_a_matmul_with_its_tiling_where_that_is_known():
+    kernel = diagnose_profile(launch(700, side="aic", blocks=16, cube=0.1, mte2=0.6)).detail.main_kernel
+    case = Case("Ascend910B3", dict.fromkeys("abc", Tensor((2048, 2048), "float16")), {}, {})
+    operator = OperatorDetail("Mm", "ok", (), case, None, (), 0, (), None, {}, {}, False)
+    untiled = _on_the_cube(kernel, operator, find_chip("910B3"), Control())
+    assert untiled.own is None and 60 < untiled.best.time_us < 100
+    launched = operator._replace(launch=Launch(16, 0, {"cubeTiling": SMALL_BLOCKS | {"M": 2048, "transLength": 0}}))
+    faster = _on_the_cube(kernel, launched, find_chip("910B3"), Control()).findings[0]
+    assert faster.cause == "faster-tiling" and faster.fixes[0].patch is None and "base_m" in word(faster.fixes[0].title)
 
 
 def test_a_summary_gives_a_project_its_case_and_a_fault_in_it_comes_first():

@@ -89,10 +89,10 @@ def diagnose_profile(
     control = control or Control()
     run, other_logs = _read(logs, control)
     before = _read(baseline, control)[0] if baseline else None
-    if run is None or (baseline and not (before and before.kernels)):
-        name = getattr(named := (logs if run is None else baseline)[0], "name", "")
-        unusable = finding("not-a-profile", {"file": str(named) if isinstance(named, Path) else name})
-        return Report("error", (unusable,), {"codes": [], "kernels": []}, detail=Profiled())
+    if not run.tables:
+        return _unusable(run, logs[0])
+    if before and not before.kernels:
+        return _unusable(before, baseline[0])
 
     guess = ChipGuess(chip, is_given=True) if chip else guess_chip(run.kernels)
     modelled = _modelled(run.kernels, given, guess, control) if given is not None and run.kernels else None
@@ -114,6 +114,12 @@ def diagnose_profile(
     return Report(status, by_severity(findings), _fields(detail), modelled.repair if modelled else None, detail)
 
 
+def _unusable(run: Run, log: Log) -> Report[Profiled]:
+    unread = (found for found in run.findings if found.severity != "note")
+    unusable = finding("not-a-profile", {"file": str(log) if isinstance(log, Path) else log.name})
+    return Report("error", (unusable, *unread), {"codes": [], "kernels": []}, detail=Profiled())
+
+
 def _modelled(
     kernels: Sequence[Kernel], given: "Given | ProfiledProject", guess: ChipGuess | None, control: Control
 ) -> Modelled:
@@ -124,7 +130,7 @@ def _modelled(
     return project_beside(kernels, given, guess, control)
 
 
-def _read(logs: Sequence[Log], control: Control) -> tuple[Run | None, list[Log]]:
+def _read(logs: Sequence[Log], control: Control) -> tuple[Run, list[Log]]:
     reader, files = RunReader(), log_files(logs)
     others: list[Log] = []
     total, done = sum(file.size or 0 for file in files), 0
@@ -149,8 +155,6 @@ def _read(logs: Sequence[Log], control: Control) -> tuple[Run | None, list[Log]]
         elif file.has_text or not _is_profilers(file.name):
             own_files.append(file)
         done += file.size or 0
-    if not reader.tables:
-        return None, others
     run = reader.run()
     unread = (replace(found, severity="warning") for found in unread_findings(own_files))
     return run._replace(findings=(*run.findings, *unread)), others
@@ -237,7 +241,9 @@ def _chip_notes(kernels: Sequence[Kernel], guess: ChipGuess | None, rated: Seque
     elif guess:
         facts = {"soc": guess.chip.soc, "clock_mhz": guess.clock_mhz, "others": [chip.soc for chip in guess.others]}
         variant = "by_columns" if not guess.fits_clock else "by_clock" if guess.others else None
-        yield finding("profile-chip-inferred", facts | {"cube_cores": guess.chip.hardware.aic_core_num}, variant=variant)
+        yield finding(
+            "profile-chip-inferred", facts | {"cube_cores": guess.chip.hardware.aic_core_num}, variant=variant
+        )
     elif any(one.achievable for one in rated):
         yield finding("profile-chip-inferred", {"soc": default_chip().soc}, variant="assumed")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tiling_tui.cann.kernel.outcome import CoreWork
 from tiling_tui.cann.project.cases import Request, TensorRequest
@@ -18,8 +18,8 @@ from tiling_tui.core.text import text
 from tiling_tui.inputs.problem import read_problem
 from tiling_tui.jobs.profile_input import Modelled, faster_tiling, model_notes, modelled_beside, other_launch
 from tiling_tui.jobs.project import check_project
-from tiling_tui.operators.interface import Estimate
 from tiling_tui.operators.calls import REPEAT_BYTES
+from tiling_tui.operators.interface import Estimate
 from tiling_tui.operators.op_rates import op_rate
 from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
 from tiling_tui.profiles.chip_guess import ChipGuess
@@ -95,12 +95,10 @@ def _modelled(
     kernel: Kernel, operator: OperatorDetail, report: Report[ProjectDetail], chip: Chip, control: Control
 ) -> Modelled:
     launch, busiest = operator.launch, operator.busiest
-    if launch and (document := _as_matmul(operator, launch.tiling_data, chip)):
-        return _without_patches(modelled_beside([kernel], document, ChipGuess(chip, is_given=True), control))
-    uses_cube = any(buffer.memory != "UB" for buffer in operator.layout) or kernel.core_type in ("cube", "mix")
-    if uses_cube or report.fields.get("unknown") or not (launch and busiest and busiest.copies_in.calls):
-        variant = "cube" if uses_cube and launch else None
-        return Modelled(kernel, (finding("project-not-modelled", {"op": operator.name}, variant=variant),))
+    if any(buffer.memory != "UB" for buffer in operator.layout) or kernel.core_type in ("cube", "mix"):
+        return _on_the_cube(kernel, operator, chip, control)
+    if report.fields.get("unknown") or not (launch and busiest and busiest.copies_in.calls):
+        return Modelled(kernel, (finding("project-not-modelled", {"op": operator.name}),))
 
     streamed = _Streamed(operator, busiest, launch.block_dim, chip, "cold" if kernel.is_replayed else "warm")
     own, plan = streamed.own_estimate(), streamed.best_plan()
@@ -112,16 +110,19 @@ def _modelled(
     return modelled._replace(findings=(*findings, *model_notes(modelled)))
 
 
-def _as_matmul(operator: OperatorDetail, data: Mapping[str, Any], chip: Chip) -> dict[str, Any] | None:
-    """Where the tiling data holds a whole TCubeTiling, and the first two tensors and the last are its matrices."""
-    tiling = next((part for part in (data, *data.values()) if isinstance(part, Mapping) and "baseM" in part), None)
+def _on_the_cube(kernel: Kernel, operator: OperatorDetail, chip: Chip, control: Control) -> Modelled:
+    """A MatMul, where the first two tensors and the last fit one. Its tiling is the TCubeTiling in the tiling data."""
     tensors = [Tensor(*tensor, "ND") for tensor in operator.case.tensors.values()] if operator.case else []
-    if tiling is None or len(tensors) < 3:
-        return None
-    problem = posed("MatMul", tuple(tensors[:2]), (tensors[-1],))
+    data = operator.launch.tiling_data if operator.launch else {}
+    tiling = next((part for part in (data, *data.values()) if isinstance(part, Mapping) and "baseM" in part), {})
     known = {name: value for name, value in tiling.items() if isinstance(value, int)}
-    document = problem and problem | {"extended": False, "soc": chip.soc, "tiling": known}
-    return document if document and read_problem(document, with_fixes=False).problem else None
+    problem = posed("MatMul", tuple(tensors[:2]), tuple(tensors[2:][-1:])) or {}
+    guess, gap = ChipGuess(chip, is_given=True), finding("project-not-modelled", {"op": operator.name}, variant="cube")
+    if problem and known:
+        modelled = modelled_beside([kernel], problem | {"extended": False, "tiling": known}, guess, control)
+        if modelled.own:
+            return _without_patches(modelled)
+    return Modelled(kernel, (gap,), best=modelled_beside([kernel], problem, guess, control).best if problem else None)
 
 
 def _without_patches(modelled: Modelled) -> Modelled:

@@ -19,6 +19,7 @@ class Run(NamedTuple):
     total_us: float
     findings: tuple[Finding, ...]
     """About the tables: what they lack, and what could not be read."""
+    tables: int
 
 
 class RunReader:
@@ -27,12 +28,12 @@ class RunReader:
         self._findings: list[Finding] = []
         self._simulated: list[str] = []
         self._unused: list[str] = []
-        self.tables = 0
+        self._tables = 0
 
     def read(self, name: str, chunks: Iterable[bytes]) -> None:
         """A table is told by its header, since people rename the files."""
         table = Table(name, chunks)
-        self.tables += 1
+        self._tables += 1
         if is_launch_table(table):
             self._launches.read_launches(table)
         elif is_core_table(table):
@@ -48,7 +49,9 @@ class RunReader:
     def run(self) -> Run:
         kernels = sorted((*self._tasks.kernels(), *self._launches.kernels()), key=lambda k: (-k.total_us, k.name))
         total_us = sum(kernel.total_us for kernel in kernels) + self._tasks.dropped_us
-        return Run(tuple(kernels), total_us, (*self._findings[:NAMED_FILES], *self._gaps(kernels, total_us)))
+        return Run(
+            tuple(kernels), total_us, (*self._findings[:NAMED_FILES], *self._gaps(kernels, total_us)), self._tables
+        )
 
     def _gaps(self, kernels: list[Kernel], total_us: float) -> Iterator[Finding]:
         tasks = self._tasks
