@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 
 from tiling_tui.operators.common_rules import ub_constraint
 from tiling_tui.operators.interface import Allocation, Constraint, Values
-from tiling_tui.operators.matmul.layout import ACCUMULATOR_BYTES, API_BLOCK_UNIT, MX_K_UNIT, ROUND_ROBIN, Layout, pieces
+from tiling_tui.operators.matmul.layout import (
+    ACCUMULATOR_BYTES,
+    API_BLOCK_UNIT,
+    MX_K_UNIT,
+    ROUND_ROBIN,
+    Layout,
+    MxFactors,
+    pieces,
+)
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.terms.arithmetic import Number, Truth, implies, larger
 
@@ -45,6 +53,7 @@ OPERANDS = A, B = (
     StagedInput("B", "base_n", "step_n", "step_kb", "depth_b1", "db_l0b"),
 )
 CHOICES = {"db_l0a": (1, 2), "db_l0b": (1, 2), "db_l0c": (1, 2), "iterate_order": (0, 1), "schedule": (0, 1)}
+LARGEST_MX_FACTOR = 127
 SHARE_FIELDS = tuple(name for axis in AXES for name in (axis.length, axis.share))
 
 
@@ -312,6 +321,31 @@ def _format_rules(layout: Layout) -> Iterator[Constraint]:
     if problem.mx:
         yield aligned("base_k", MX_K_UNIT, "mx-k-unaligned")
         yield _split_k_aligned(MX_K_UNIT, "mx-k-unaligned")
+        yield from _mx_factor_rules(layout.mx_factors)
+
+
+def _mx_factor_rules(factors: MxFactors) -> Iterator[Constraint]:
+    """Only a pasted tiling has other factors than 1."""
+    if not all(1 <= factor <= LARGEST_MX_FACTOR for factor in factors):
+        yield rule(
+            "mx-scale-factor", (), lambda v: False, lambda v: {"factors": list(factors), "most": LARGEST_MX_FACTOR}
+        )
+
+    def covers_k(operand: StagedInput, along_k: int, across: int) -> Constraint:
+        def covered(v: Values) -> Number:
+            return v["base_k"] * v[operand.k_step] * along_k
+
+        facts = {"operand": operand.name, "factor": across, "variant": "whole_k"}
+        fields = ("base_k", operand.k_step, "single_core_k")
+        return rule(
+            "mx-scale-factor",
+            fields,
+            lambda v: covered(v) >= v["single_core_k"],
+            lambda v: facts | {"covered": covered(v)},
+        )
+
+    sides = ((A, factors.ka, factors.m), (B, factors.kb, factors.n))
+    yield from (covers_k(*side) for side in sides if side[2] > 1)
 
 
 def _split_k_aligned(unit: int, name: str) -> Constraint:

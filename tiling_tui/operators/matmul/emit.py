@@ -22,8 +22,6 @@ from tiling_tui.terms.arithmetic import round_up
 LONGEST_FIXED_SIDE = 512
 LONGEST_FIXED_SIDE_WITH_BIAS = 256
 """GetTiling refuses some longer sides that are legal. Those are written into the struct afterwards."""
-NEUTRAL_MX_FACTORS = 0x01010101
-"""mxTypePara with each of its four factors at 1, which is what the L1 budget allows for."""
 NORM_TEMPLATE = 0
 
 _OVERWRITTEN = (
@@ -135,7 +133,7 @@ def overwrites(layout: Layout, v: Tiling) -> dict[str, int]:
     if layout.pads_rows_in_ub:
         values["trans_length"] = layout.trans_length(v)
         values["share_ub_size"] = layout.ub_c_tile(v) + layout.ub_padding(v)
-    return values | ({"mx_type_para": NEUTRAL_MX_FACTORS} if layout.problem.mx else {})
+    return values | ({"mx_type_para": int.from_bytes(layout.mx_factors, "little")} if layout.problem.mx else {})
 
 
 def cpp_calls(calls: Iterable[SetterCall], on_failure: str) -> Iterator[str]:

@@ -266,7 +266,8 @@ class _CppKernel(_Kernel):
 
     def _queues(self) -> Iterator[str]:
         c_type = cpp_type(self.layout.cube_c_dtype)
-        queues = [("tiles", "VECOUT", f"tiling.baseM * tiling.baseN * sizeof({c_type})")]
+        row = f"tiling.baseN * sizeof({c_type})" if self.layout.c_bytes > 1 else "((tiling.baseN + 31) / 32 * 32)"
+        queues = [("tiles", "VECOUT", f"tiling.baseM * {row}")]
         if self.layout.dequantises_in_ub:
             queues = [
                 ("sums", "VECIN", queues[0][2]),

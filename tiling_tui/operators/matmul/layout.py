@@ -2,6 +2,7 @@
 
 from functools import reduce
 from math import lcm
+from typing import NamedTuple
 
 from tiling_tui.chips.dtypes import BITS
 from tiling_tui.operators.interface import Values
@@ -21,8 +22,18 @@ C0_BYTES = 32
 """One row of a fractal."""
 MX_K_UNIT = 64
 """One MX scale of a byte serves 32 elements along K, and scales are stored in pairs."""
+NEUTRAL_MX_FACTORS = 0x01010101
 BANK_CONFLICT_ROW = 256
 """A panel whose rows are a multiple of this many elements is padded on its way through UB."""
+
+
+class MxFactors(NamedTuple):
+    """The bytes of mxTypePara: how many times as much of an axis one transfer of scales covers as one of A or B."""
+
+    ka: int
+    kb: int
+    m: int
+    n: int
 
 
 def pieces(length: Number, piece: Number) -> Number:
@@ -73,6 +84,10 @@ class Layout:
         self.k_unit = lcm(self.block_unit, self.c0, MX_K_UNIT if problem.mx else 1)
         """Suits both the manual and CANN's own output, so the solver keeps to it."""
         self.legal_k_unit = self.c0 if problem.trans_b and not problem.trans_a else self.block_unit
+        packed = (
+            problem.tiling_members.get("mx_type_para", NEUTRAL_MX_FACTORS) if problem.tiling else NEUTRAL_MX_FACTORS
+        )
+        self.mx_factors = MxFactors(*((packed >> shift) & 0xFF for shift in (0, 8, 16, 24)))
         self.is_nz = problem.b_format == "NZ"
         self.share_units = (
             API_BLOCK_UNIT if problem.trans_a and self.a_bits < 8 else 1,
@@ -128,13 +143,17 @@ class Layout:
         return base_n * ACCUMULATOR_BYTES if self.has_bias_table else 0
 
     def l1_a_block(self, base_m: Number, base_k: Number) -> Number:
-        """With its MX scales, which arrive with it when mxTypePara's factors are 1. B's is alike."""
+        """With its part of the MX scales. B's is alike."""
         block = bytes_of(_padded(base_m, self._m_padding) * _padded(base_k, self._ka_padding), self.a_bits)
-        return block + base_m * mx_scales(base_k) if self.problem.mx else block
+        return (
+            block + base_m * mx_scales(base_k) * (self.mx_factors.ka * self.mx_factors.m) if self.problem.mx else block
+        )
 
     def l1_b_block(self, base_n: Number, base_k: Number) -> Number:
         block = bytes_of(_padded(base_n, self._n_padding) * _padded(base_k, self._kb_padding), self.b_bits)
-        return block + base_n * mx_scales(base_k) if self.problem.mx else block
+        return (
+            block + base_n * mx_scales(base_k) * (self.mx_factors.kb * self.mx_factors.n) if self.problem.mx else block
+        )
 
     def l1_extras(self, base_n: Number, step_n: Number) -> Number:
         """One block's bias, and a scale for each column that L1 holds."""

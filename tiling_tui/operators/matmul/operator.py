@@ -45,6 +45,8 @@ def _about_shares(layout: Layout, v: Figures) -> Iterator[Finding]:
     if counts["shares_k"] > 1:
         facts = {"shares_k": counts["shares_k"], "c_dtype": problem.c_dtype}
         yield finding("split-k-needs-atomic-add", facts, variant="rounded" if layout.c_bytes < 4 else None)
+        if layout.a_bits <= 8 and problem.a_dtype not in ("int8", "int4"):
+            yield finding("split-k-needs-own-share", {"a_dtype": problem.a_dtype, "single_core_k": v["single_core_k"]})
     if v["schedule"] == ROUND_ROBIN and shares > cores:
         yield finding("round-robin-needs-loop", {"shares": shares, "used_core_num": cores})
     if shares < cores:
@@ -80,10 +82,11 @@ def _about_the_shape(layout: Layout) -> Iterator[Finding]:
         yield finding("row-over-65535", {"a_length": a_row, "b_length": b_row}, variant="both")
     elif a_row or b_row:
         yield finding("row-over-65535", {"operand": "A" if a_row > b_row else "B", "length": max(a_row, b_row)})
-    if layout.writes_through_ub and n * layout.c_bytes % hardware.DATABLOCK_SIZE:
+    aligns_c = layout.writes_through_ub or (problem.is_fused and problem.chip.traits.has_mx)
+    if aligns_c and n * layout.c_bytes % hardware.DATABLOCK_SIZE:
         padded_n = round_up(n, max(hardware.DATABLOCK_SIZE // layout.c_bytes, 1))
         facts = {"N": n, "element_bytes": layout.c_bytes, "row_bytes": n * layout.c_bytes, "padded_n": padded_n}
-        yield finding("output-row-unaligned", facts)
+        yield finding("output-row-unaligned", facts, variant=None if layout.writes_through_ub else "ub")
     if layout.dequantises_in_ub:
         yield finding("dequant-on-vector-cores", {"soc": problem.chip.soc})
     if layout.footprint > hardware.HBM_SIZE > 0:
