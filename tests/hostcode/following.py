@@ -1,17 +1,17 @@
 """Shorthand for tests of the reader: a trace as text."""
 
-from tiling_tui.cann.hostcode.host_api import follow
+from tiling_tui.cann.hostcode.reading import follow, parse
+from tiling_tui.cann.hostcode.sources import Headers
 from tiling_tui.cann.hostcode.trace import Step
 from tiling_tui.chips.table import find_chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.source import source_from
-from tiling_tui.interpreter.reader import Headers, read_program
 
 CHIP = find_chip("910B3")
 
 
 def trace_of(code, name="op.cpp", **settings):
-    return follow(read_program(source_from(name, code), settings, Headers()), CHIP, settings, Control())
+    return follow(parse(source_from(name, code), settings, Headers()), CHIP, settings, Control())
 
 
 def calls_in(code, name="op.cpp", **settings):

@@ -32,7 +32,7 @@ def value_of(expression, before="", inside="", **settings):
         ("AscendC::Ceil(100, 16) * 16", 112), ("ops::CeilAlign(100, 16)", 112), ("(int)std::ceil(100 / 16.0)", 7),
         ("platform.GetCoreNumAic()", 20), ("platform.GetCoreNumAiv()", 40), ("platform.GetCoreNum()", 40),
         ("PlatformAscendCManager::GetInstance(soc)->GetCoreNumAic() / 2", 10), ("/* cores */ 4 // four\n", 4),
-        ("platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P ? 8 : 24", 24), ("1 / 0", "?1 / 0"),
+        ("platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P ? 8 : 24", 24),
         ("true and not false", True), ("context->GetInputShape(0)->GetDim(1)", "?context->GetInputShape(0)->GetDim(1)"),
     ],
 )  # fmt: skip
@@ -122,7 +122,7 @@ def test_definitions(before, expected):
         ("int m = 2, n = 4; int x(m * n);", 8),
         ("std::tuple<int, int> t{1, 5}; std::vector<int> v{1, 3}; int x = std::get<1>(t) + v.back();", 8),
         ("int x = MIN(8, 9); if (unlikely(x == 0)) x = 1;", 8),
-        ("int x = 1, y = 8; std::swap(x, y);", "?x"),
+        ("int x = 1, y = 8; std::swap(x, y);", 8),
         ("int x;", "?x"),
         ("int x = 0; GetShapeInfo(context, x);", "?x"),
         ("int x = 8; Read(context, &x);", "?x"),
@@ -264,13 +264,18 @@ def test_config_params_in_each_form():
         ("if (hasBias) mm.EnableBias(true);", "EnableBias(True)~"),
         ("Configure(mm);", "<passed-on>"),
         ("CheckAndSetFormat(mm);", "<passed-on>"),
-        ("mm.SetScaleAType(1);", "<method>"),
-        ("mm.SetShape(1，2，3);", "<unreadable>"),
+        ("mm.SetSomethingNew(1);", "<method>"),
+        ("mm.SetShape(1，2，3);", "SetShape(?1，2，3)"),
         ("LOG_OBJECT(mm);", ""),
     ],
 )
 def test_doubt_is_recorded(line, expected):
     assert calls_in(f"void F(bool hasBias) {{ MatmulApiTiling mm(p);\n{line}\nmm.GetTiling(t); }}") == [expected]
+
+
+def test_a_division_by_zero_ends_the_reading():
+    trace = trace_of("void F() { MatmulApiTiling mm(p); int zero = 0; mm.SetDim(1 / zero); mm.GetTiling(t); }")
+    assert ([gap.reason for gap in trace.gaps], trace.attempts) == (["faults"], [])
 
 
 def test_members_that_another_method_sets_are_unknown():

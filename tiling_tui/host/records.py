@@ -1,6 +1,5 @@
 """The enums and the plain objects that a pyasc tiling function passes around."""
 
-import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, make_dataclass
@@ -9,7 +8,7 @@ from typing import Any
 
 from tiling_tui.cann.gettiling.calls import ENUMS, SECOND_BFLOAT16_CODE, cann_name
 from tiling_tui.cann.gettiling.pyasc_limits import lacking
-from tiling_tui.cann.gettiling.tiling_struct import MEMBERS
+from tiling_tui.cann.gettiling.tiling_struct import MEMBERS, pyasc_name
 from tiling_tui.chips.table import Chip, default_chip, named_chip
 from tiling_tui.core.catalogue import word
 from tiling_tui.core.findings import Finding
@@ -77,17 +76,6 @@ class MatmulConfigParams:
     en_vec_nd2nz: bool = False
 
 
-def pyasc_name(member: str) -> str:
-    """`step_k_a` for `stepKa`."""
-    return (
-        _ODD_NAMES.get(member) or re.sub(r"(?<=[a-z0-9])(?<!L0)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", member).lower()
-    )
-
-
-_ODD_NAMES = {
-    "Ka": "k_a", "Kb": "k_b", "stepKa": "step_k_a", "stepKb": "step_k_b",
-    "depthAL1CacheUB": "depth_a_l1_cache_ub", "depthBL1CacheUB": "depth_b_l1_cache_ub",
-}  # fmt: skip
 _FIRST_MEMBERS = (
     *MEMBERS[: MEMBERS.index("isBias")], "stepKa", "stepKb", "dbL0A", "dbL0B", "dbL0C", "isBias", "iterateOrder",
     "transLength", "shareL1Size", "shareL0CSize", "shareUbSize",

@@ -25,7 +25,7 @@ from tiling_tui.cann.gettiling.prediction import replay
 from tiling_tui.cann.gettiling.pyasc_limits import pyasc_faults, without_platform
 from tiling_tui.cann.gettiling.repair import review
 from tiling_tui.cann.gettiling.tiling_object import TilingObject
-from tiling_tui.cann.gettiling.tiling_struct import struct_members
+from tiling_tui.cann.gettiling.tiling_struct import pyasc_name, struct_members
 from tiling_tui.cann.gettiling.verdict import Verdict
 from tiling_tui.core.catalogue import word
 from tiling_tui.core.findings import Evidence, Finding, by_severity, errors
@@ -37,7 +37,6 @@ from tiling_tui.host.records import (
     PlatformAscendC,
     TCubeTiling,
     get_ascendc_platform,
-    pyasc_name,
     warn_of,
 )
 from tiling_tui.render.check_text import verdict_text

@@ -17,7 +17,7 @@ from tiling_tui.cann.hostcode.overwrites import (
     with_evidence,
 )
 from tiling_tui.cann.hostcode.rewriting import changed_writes
-from tiling_tui.cann.hostcode.trace import Attempt, Write
+from tiling_tui.cann.hostcode.trace import Attempt, Write, distinct
 from tiling_tui.cann.hostcode.writes import depends_on, last_writes
 from tiling_tui.chips.table import Chip, default_chip
 from tiling_tui.core.control import Control, Progress
@@ -26,7 +26,6 @@ from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, too_large
-from tiling_tui.interpreter.follow.values import distinct
 from tiling_tui.interpreter.places import BadSyntax, TooComplex
 from tiling_tui.jobs.check_calls import comparison_fields
 from tiling_tui.jobs.check_tiling import Checked, check_tiling

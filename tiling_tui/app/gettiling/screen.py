@@ -22,6 +22,7 @@ from tiling_tui.app.parts.saving import Export, offer_to_save
 from tiling_tui.app.parts.words import BAD, GOOD, MUTED, WARN, Line, Wording, Words, stacked, styled
 from tiling_tui.cann.hostcode.case import chip_named_in
 from tiling_tui.cann.hostcode.rewriting import rewritten
+from tiling_tui.cann.hostcode.sources import language_of
 from tiling_tui.chips.table import Chip, all_chips
 from tiling_tui.core.findings import Evidence, Fix, Report
 from tiling_tui.core.patches import apply_patch
@@ -30,7 +31,6 @@ from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, UnusableFile, read_file
 from tiling_tui.inputs.kinds import Input
 from tiling_tui.inputs.lenient_json import parse_document
-from tiling_tui.interpreter.reader import language_of
 from tiling_tui.jobs.check import check
 from tiling_tui.jobs.check_code import CheckedCode
 from tiling_tui.render.check_text import headline, time_lines

@@ -93,7 +93,8 @@ def _flaw(tiler: TilingObject, rule: Constraint, values: Mapping[str, int], writ
     is_of_the_shape = _SHAPE_FIELDS.issuperset(rule.fields)
     # No call can mend a shape, and the Norm template does not mind the rules of MDL.
     severity: Severity | None = "warning" if is_of_the_shape or (rule.name in _MDL_RULES and not tiler.is_mdl) else None
-    is_predicted = not is_of_the_shape and not (is_users and _SHARE_FIELDS.issuperset(rule.fields))
+    is_written = not written.keys().isdisjoint(set(rule.fields) - {"schedule"})
+    is_predicted = not (is_of_the_shape or is_written) and not (is_users and _SHARE_FIELDS.issuperset(rule.fields))
     return Flaw(rule.name, facts, tiler.blame(*_BLAMED_FOR_RULE[rule.name]), variant, severity, is_predicted)
 
 

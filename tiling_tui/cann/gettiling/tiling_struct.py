@@ -1,5 +1,6 @@
 """Every member of a TCubeTiling, as GetTiling fills it in."""
 
+import re
 from collections.abc import Mapping
 
 from tiling_tui.cann.gettiling import mx
@@ -19,6 +20,17 @@ MEMBERS = (
     *(f"{matrix}LayoutInfo{axis}" for matrix, axes in _AXES.items() for axis in axes), "BatchNum", "mxTypePara",
 )  # fmt: skip
 """In the struct's order. Each is an int32_t."""
+_ODD_NAMES = {
+    "Ka": "k_a", "Kb": "k_b", "stepKa": "step_k_a", "stepKb": "step_k_b",
+    "depthAL1CacheUB": "depth_a_l1_cache_ub", "depthBL1CacheUB": "depth_b_l1_cache_ub",
+}  # fmt: skip
+
+
+def pyasc_name(member: str) -> str:
+    """`step_k_a` for `stepKa`."""
+    return (
+        _ODD_NAMES.get(member) or re.sub(r"(?<=[a-z0-9])(?<!L0)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", member).lower()
+    )
 
 
 def struct_members(tiler: TilingObject, fields: Mapping[str, int]) -> dict[str, int]:

@@ -6,15 +6,14 @@ import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from tiling_tui.cann.gettiling.pyasc_limits import pyasc_faults, without_platform
+from tiling_tui.cann.gettiling.pyasc_limits import lacking, pyasc_faults, without_platform
 from tiling_tui.cann.hostcode.case import CodeCase
 from tiling_tui.cann.hostcode.judging import Decision
-from tiling_tui.cann.hostcode.trace import Trace
-from tiling_tui.core.findings import Evidence, Finding, Fix
+from tiling_tui.cann.hostcode.trace import Trace, distinct
+from tiling_tui.core.findings import Evidence, Finding, Fix, Severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
-from tiling_tui.interpreter.follow.values import distinct
 from tiling_tui.interpreter.places import Place
 
 MAX_LINES_SHOWN = 8
@@ -79,8 +78,9 @@ def assumptions(case: CodeCase) -> Iterator[Finding]:
     if decision.main.fails and (used := [name for name in settings if name in trace.used_settings]):
         yield finding("code-assumption", {"names": used}, variant="values")
     attempt = decision.main.attempt
-    if not attempt.has_platform and attempt.made_at:
-        yield finding("tiling-object-without-platform", evidence=[attempt.made_at.evidence()])
+    if not attempt.has_platform and attempt.made_at and trace.language == "cpp":
+        severity: Severity | None = "note" if attempt.chip == case.chip else None
+        yield finding("tiling-object-without-platform", evidence=[attempt.made_at.evidence()], severity=severity)
     if trace.lacks_get_tiling:
         yield finding("code-assumption", variant="no-get-tiling", evidence=[attempt.call.place.evidence()])
     if attempt.made_at is None and decision.is_decided:
@@ -96,12 +96,13 @@ def assumptions(case: CodeCase) -> Iterator[Finding]:
 
 def pyasc_refusals(case: CodeCase) -> Iterator[Finding]:
     """The lines at which the real pyasc would raise before it came to GetTiling."""
+    yield from (replace(lacking(use.name), evidence=(use.place.evidence(),)) for use in case.trace.lacked)
     for judged in case.decision.judged if case.trace.language == "pyasc" else ():
         attempt = judged.attempt
         if not attempt.has_platform and attempt.made_at:
             yield replace(without_platform(attempt.api), evidence=(attempt.made_at.evidence(),))
         for step, call in zip(judged.steps, judged.calls, strict=True):
-            given = [(operand.keyword, not isinstance(operand.value, int)) for operand in step.operands]
+            given = [(operand.keyword, operand.is_enum or bool(operand.origins)) for operand in step.operands]
             yield from (replace(f, evidence=(step.place.evidence(),)) for f in pyasc_faults(step.name, given, call))
 
 

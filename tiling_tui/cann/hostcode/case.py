@@ -9,15 +9,15 @@ from functools import cached_property, partial
 from typing import Any
 
 from tiling_tui.cann.gettiling.calls import enum_member
-from tiling_tui.cann.hostcode.host_api import follow
 from tiling_tui.cann.hostcode.judging import Decision, decide
+from tiling_tui.cann.hostcode.reading import Parsed, follow, parse
 from tiling_tui.cann.hostcode.rewriting import rewritten
+from tiling_tui.cann.hostcode.sources import Headers
 from tiling_tui.cann.hostcode.trace import Trace
 from tiling_tui.chips.table import Chip, all_chips, find_chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.source import Source
 from tiling_tui.interpreter.places import BadSyntax, TooComplex
-from tiling_tui.interpreter.reader import Headers, read_program
 from tiling_tui.operators.problems import SCHEDULES
 
 _CHIP_NAME = re.compile(r"\bascend[0-9][\w-]{2,20}", re.IGNORECASE)
@@ -45,9 +45,9 @@ def setting_value(given: Any) -> Any:
     spelling = unicodedata.normalize("NFKC", given).strip().strip("\"'")[:64]
     if spelling.lower() in ("true", "false"):
         return spelling.lower() == "true"
-    for parse in (int, partial(int, base=0), float):
+    for read in (int, partial(int, base=0), float):
         with suppress(ValueError):
-            return parse(spelling.replace(",", ""))
+            return read(spelling.replace(",", ""))
     name = spelling.replace("::", ".").rpartition(".")[2]
     return (enum_member("DataType", name) if name != spelling or name.startswith("DT_") else None) or name
 
@@ -74,9 +74,13 @@ class CodeCase:
     work_left: _WorkLeft = field(default_factory=_WorkLeft)
 
     @cached_property
+    def parsed(self) -> Parsed:
+        return parse(self.source, self.settings, self.headers)
+
+    @cached_property
     def trace(self) -> Trace:
         """Raises BadSyntax or TooComplex."""
-        trace = follow(read_program(self.source, self.settings, self.headers), self.chip, self.settings, self.control)
+        trace = follow(self.parsed, self.chip, self.settings, self.control)
         schedule = self.settings.get("schedule")
         if schedule in SCHEDULES:
             trace.used_settings.add("schedule")
@@ -88,7 +92,7 @@ class CodeCase:
 
     @cached_property
     def decision(self) -> Decision:
-        return decide(self.trace, self.chip)
+        return decide(self.trace)
 
     def with_lines(self, lines: Sequence[Mapping[str, Any]]) -> "CodeCase | None":
         headers = Headers({name: rewritten(header, lines) for name, header in self.headers.sources.items()})

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from tiling_tui.cann.gettiling.calls import Call, CallError
 from tiling_tui.cann.gettiling.verdict import Verdict, judge
 from tiling_tui.cann.hostcode.steps import call_of, step_setter
-from tiling_tui.cann.hostcode.trace import Attempt, Gap, Step, Trace, are_compatible
+from tiling_tui.cann.hostcode.trace import Attempt, Condition, Gap, Origin, Step, Trace, are_compatible, distinct
 from tiling_tui.cann.hostcode.writes import written_values
-from tiling_tui.chips.table import Chip, default_chip
+from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import Finding
-from tiling_tui.interpreter.follow.values import Condition, Origin, distinct
 from tiling_tui.interpreter.syntax import Language
 
 MAX_OPEN_BRANCHES = 4
@@ -78,10 +77,10 @@ class Decision(NamedTuple):
         return self.is_decided and all(one.verdict and one.verdict.certain for one in deciding)
 
 
-def decide(trace: Trace, chip: Chip) -> Decision:
+def decide(trace: Trace) -> Decision:
     """The trace has at least one attempt."""
     most_open = MAX_OPEN_BRANCHES if len(trace.attempts) <= FEW_ATTEMPTS else 1
-    judged = tuple(_judge_attempt(attempt, chip, trace.language, most_open) for attempt in trace.attempts)
+    judged = tuple(_judge_attempt(attempt, trace.language, most_open) for attempt in trace.attempts)
     failing = [one for one in judged if one.fails]
     escapes = {id(one): _ways_around(one, judged) for one in failing}
     if unavoidable := [one for one in failing if not escapes[id(one)]]:
@@ -100,9 +99,8 @@ def _ways_around(failing: Judged, judged: Sequence[Judged]) -> list[Origin]:
     return [origin for condition in forks for origin in condition.origins]
 
 
-def _judge_attempt(attempt: Attempt, chip: Chip, language: Language, most_open: int) -> Judged:
-    if not attempt.has_platform and chip.traits.architecture != default_chip().traits.architecture:
-        chip = default_chip()  # Such an object assumes the sizes of a 910B.
+def _judge_attempt(attempt: Attempt, language: Language, most_open: int) -> Judged:
+    chip = attempt.chip
     events = [event for event in attempt.history if are_compatible(attempt.call.conditions, event.conditions)]
     steps = [event for event in events if isinstance(event, Step)]
     gaps = (*(event for event in events if isinstance(event, Gap)), *_set_elsewhere(attempt, steps))

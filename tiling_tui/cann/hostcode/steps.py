@@ -1,5 +1,6 @@
 """From the steps in a trace to the calls that the model of GetTiling takes."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from tiling_tui.cann.gettiling.calls import (
@@ -17,7 +18,7 @@ from tiling_tui.cann.gettiling.calls import (
 from tiling_tui.cann.gettiling.tiling_object import TilingObject
 from tiling_tui.cann.hostcode.trace import Operand, Step
 from tiling_tui.chips.table import Chip
-from tiling_tui.interpreter.arithmetic import is_number, wrapped
+from tiling_tui.interpreter.ctype import I32
 from tiling_tui.interpreter.syntax import Language
 
 STAND_IN_SIZE = 1024
@@ -37,7 +38,7 @@ def call_of(step: Step, language: Language) -> Call:
 
 def step_setter(step: Step) -> Setter:
     setter = find_setter(step.name)
-    assert setter is not None, "the follower records only calls that are in the setter table"
+    assert setter is not None, "a tiling object records only calls that are in the setter table"
     return setter
 
 
@@ -54,8 +55,8 @@ def _value(operand: Operand, parameter: Parameter | None, language: Language) ->
     kind = parameter.kind if parameter else "int"
     if operand.origins:
         return next(iter(ENUMS[kind])) if kind in ENUMS else False if kind == "bool" else STAND_IN_SIZE
-    if kind == "int" and language == "cpp" and is_number(operand.value):
-        return wrapped(int(operand.value or 0), 32)  # C++ converts any number to the parameter's int32_t.
+    if kind == "int" and language == "cpp" and isinstance(operand.value, int | float) and math.isfinite(operand.value):
+        return I32.wrapped(int(operand.value))  # C++ converts any number to the parameter's int32_t.
     return operand.value
 
 

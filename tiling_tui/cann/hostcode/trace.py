@@ -4,9 +4,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tiling_tui.interpreter.follow.values import Condition, Origin
+from tiling_tui.chips.table import Chip
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.syntax import Language
+
+
+class Origin(NamedTuple):
+    """A value that the text does not give."""
+
+    name: str
+    place: Place
+
+
+class Condition(NamedTuple):
+    """One side of a branch that the text does not decide."""
+
+    branch: int
+    side: bool
+    origins: tuple[Origin, ...]
+    is_remainder: bool = False
+    """It holds only because the other side left the function or the loop."""
 
 
 class Operand(NamedTuple):
@@ -18,6 +35,7 @@ class Operand(NamedTuple):
     place: Place | None
     """None where the value has no text of its own, as in `*shape`."""
     keyword: str | None = None
+    is_enum: bool = False
 
 
 class Step(NamedTuple):
@@ -53,6 +71,8 @@ class Write(NamedTuple):
 @dataclass(eq=False)
 class Attempt:
     api: str
+    chip: Chip
+    """The chip whose sizes the object has."""
     history: tuple[Step | Gap, ...]
     call: Step
     """The GetTiling itself, or the last setter where the code has none."""
@@ -73,11 +93,20 @@ class Trace:
     assumed_undefined: tuple[Place, ...] = ()
     assumed_defaults: list[Origin] = field(default_factory=list)
     """Parameters that took their defaults because nothing in the code calls their function."""
+    lacked: list[Origin] = field(default_factory=list)
+    """The uses of names that pyasc does not have."""
     used_settings: set[str] = field(default_factory=set)
     steps: int = 0
     is_cut_short: bool = False
     lacks_get_tiling: bool = False
     """The attempts are objects that were set up and then never asked."""
+
+
+def distinct(origins: Iterable[Origin]) -> tuple[Origin, ...]:
+    first: dict[str, Origin] = {}
+    for origin in origins:
+        first.setdefault(origin.name, origin)
+    return tuple(first.values())
 
 
 def are_compatible(some: Iterable[Condition], others: Iterable[Condition]) -> bool:

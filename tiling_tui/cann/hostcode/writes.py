@@ -1,9 +1,7 @@
 """The result fields that code writes into the TCubeTiling after GetTiling."""
 
 from tiling_tui.cann.gettiling.calls import plain_spelling
-from tiling_tui.cann.hostcode.trace import Attempt, Write, are_compatible
-from tiling_tui.interpreter.arithmetic import is_number
-from tiling_tui.interpreter.follow.values import Origin
+from tiling_tui.cann.hostcode.trace import Attempt, Origin, Write, are_compatible
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import SCHEDULES
 
@@ -30,4 +28,4 @@ def depends_on(write: Write, attempt: Attempt) -> list[Origin]:
 
 
 def _is_sure(write: Write, attempt: Attempt) -> bool:
-    return is_number(write.operand.value) and not depends_on(write, attempt)
+    return isinstance(write.operand.value, int) and not depends_on(write, attempt)

@@ -1,1 +1,0 @@
-"""Follows the values in a program as far as its text decides them."""
