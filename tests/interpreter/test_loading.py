@@ -1,5 +1,7 @@
 """Files, defines, and input that is meant to exhaust the reader."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.interpreter.running import MODEL, machine
@@ -88,3 +90,8 @@ def test_cancelling_stops_a_run():
     control.cancel()
     with pytest.raises(Cancelled):
         machine(EXHAUSTING["wide recursion"], control=control).call("f")
+
+
+def test_the_model_in_the_manual_runs():
+    page = (Path(__file__).parents[2] / "docs" / "interpreter.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})

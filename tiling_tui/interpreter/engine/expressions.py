@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from tiling_tui.interpreter import syntax
-from tiling_tui.interpreter.ctype import type_of
+from tiling_tui.interpreter.ctype import ModelType, type_of
 from tiling_tui.interpreter.engine import (
     calls,
     functions,
@@ -19,7 +19,7 @@ from tiling_tui.interpreter.engine import (
     statements,
     variables,
 )
-from tiling_tui.interpreter.engine.scopes import DataMember, RecordType
+from tiling_tui.interpreter.engine.scopes import DataMember, Overloads, RecordType
 from tiling_tui.interpreter.provenance import Origin, with_origin
 from tiling_tui.interpreter.syntax import Node, last_name
 from tiling_tui.interpreter.values import Array, BadAccess, Braces, Cell, Pointer, Record, Unknown
@@ -105,6 +105,20 @@ def _own_field(env: Env, name: str) -> str:
     return field.key if field else ""
 
 
+def _as_value(env: Env, node: Node, found: Any) -> Any:
+    """An undeclared `count` or `list` is a variable whose declaration is missing, and not the library's."""
+    is_library_name = isinstance(found, names.Modelled | Overloads | ModelType) and names.place_of(node)
+    if (
+        type(node) is syntax.Name
+        and is_library_name
+        and not node.place.from_macro
+        and env.scope.find(node.name) is None
+    ):
+        is_the_programs = type(found) is Overloads and not found.functions[0].node.place.file.is_prelude
+        return found if is_the_programs or node.name in env.m.program.defines else names.Missing(node.name)
+    return found
+
+
 def _name(env: Env, node: Node) -> Closure:
     m, place, name = env.m, names.place_of(node), last_name(node)
     if type(node) is syntax.Name:
@@ -115,7 +129,7 @@ def _name(env: Env, node: Node) -> Closure:
         if field := _own_field(env, name):
             return lambda f: f["this"].fields[field]
     env, fixed = env.inner(), _UNSET
-    meaning = once(lambda f: names.meaning(env, node, f))
+    meaning = once(lambda f: _as_value(env, node, names.meaning(env, node, f)))
 
     def run(f: Frame) -> Any:
         nonlocal fixed
