@@ -79,6 +79,7 @@ def test_each_cores_share_and_the_busiest_cores_traffic():
         ("for (int i = GetBlockIdx(); i < 1024; i += 4) y.SetValue(i, 0);", ["overlapping-cores?"]),
         ("for (int i = 0; i < 255; i++) ((__gm__ float*)output)[GetBlockIdx() * 256 + i] = 0;", ["dropped-tail"]),
         ("DataCopy(y[block_idx * 1024 / block_num], all, 256);", []),
+        ("for (int i = 0; i < 1024; i++) AtomicAdd((__gm__ float*)output + i, 1.0f);", []),
         ("DataCopy(y[GetBlockIdx() * 8], all, {32, 1, 0, 3});", []),
         ("if (x.GetValue(0) > 0) DataCopy(y[GetBlockIdx() * 256], all, 256);", ["dropped-tail?"]),
         (
@@ -96,7 +97,8 @@ def test_four_cores(body, expected):
 @pytest.mark.parametrize(("tail", "expected"), [(8, []), (7, ["dropped-tail"]), (12, ["access-past-tensor"])])
 def test_a_matmul_writes_its_share_of_c(work, tail, expected):
     body = f"""
-        TCubeTiling tiling{{32, 32, 32, 32, 32, 24, 32, 16, 16}}; Matmul<Operand, Operand, Operand> mm;
+        TCubeTiling tiling{{32, 32, 32, 32, 32, 24, 32, 16, 16}};
+        constexpr MatmulConfig config = GetMDLConfig(); Matmul<Operand, Operand, Operand, Operand, config> mm;
         REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
         auto c = y[GetBlockIdx() * 24];
         mm.SetTensorA(x); mm.SetTensorB(x); if (GetBlockIdx() == 1) mm.SetTail(-1, {tail}); {work} mm.End();

@@ -61,6 +61,9 @@ BYTES_REACHED = {
     "SelectWithBytesMask(a, a, 0.0f, bits, abits, {3, 32, 64})": 160,
     "uint64_t to[16], from[16]; for (int i = 0; i < 16; i++) { to[i] = (uint64_t)h[i * 16].GetPhyAddr();"
     "from[i] = (uint64_t)ah.GetPhyAddr(); } TransDataTo5HD<half>(to, from, {false, false, 2, 16, 0})": 1024,
+    "ProposalConcat(h, ah, 2, 4)": 512,
+    "Fma(a, a, a, t, 9)": 64,
+    "uint32_t s[1] = {9}; t.SetShapeInfo(ShapeInfo(1, s, DataFormat::ND)); Where(a, 0.0f, a, bits, 33)": 64,
     "a.SetSize(24); a = a + t": 96,
     "t.SetValue(16, 1.0f)": 96,
     "t[8].GetValue(0)": 64,

@@ -5,13 +5,13 @@ from typing import Any
 from tiling_tui.cann.kernel.core import Core
 from tiling_tui.cann.kernel.cube import copy_to_fractals
 from tiling_tui.cann.kernel.memory import BLOCK, GlobalTensor, LocalTensor, whole_blocks
-from tiling_tui.cann.kernel.overloads import call, struct
+from tiling_tui.cann.kernel.overloads import call, is_in_ub, struct
 from tiling_tui.cann.kernel.pipes import COPY_IN, COPY_OUT, VECTOR_READ, VECTOR_WRITE
 from tiling_tui.chips.dtypes import canonical_dtype
 from tiling_tui.core.text import text
 from tiling_tui.interpreter.ctype import U32, CType
 from tiling_tui.interpreter.provenance import loss_of
-from tiling_tui.interpreter.values import Braces, Record
+from tiling_tui.interpreter.values import Braces, Pointer, Record
 
 MOST_BURSTS = 4095
 LONGEST_PADDED_BURST = 2**21 - 1
@@ -23,7 +23,7 @@ def _move(
     core: Core, dst: Tensor, src: Tensor, bursts: Any, lengths: tuple[Any, Any], gaps: tuple[Any, Any], *operands: Any
 ) -> None:
     """`lengths` and `gaps` are in bytes, the destination's first."""
-    is_on_chip = type(dst) is type(src)
+    stays_in_ub = type(dst) is type(src) and is_in_ub(dst) and is_in_ub(src)
     for tensor, writes in ((src, False), (dst, True)):
         length, gap = lengths[not writes], gaps[not writes]
         if isinstance(tensor, GlobalTensor):
@@ -31,7 +31,7 @@ def _move(
             core.count("copies_out" if writes else "copies_in", length * bursts)
             core.access_global(tensor, length, *operands, strides=strides, write="copy" if writes else None)
         else:
-            access = (VECTOR_WRITE if is_on_chip else COPY_IN) if writes else VECTOR_READ if is_on_chip else COPY_OUT
+            access = (VECTOR_WRITE if stays_in_ub else COPY_IN) if writes else VECTOR_READ if stays_in_ub else COPY_OUT
             size = (length + gap) * (bursts - 1) + length if bursts > 1 else length
             core.access_local(tensor, size, access, *operands)
 
@@ -120,6 +120,15 @@ def _fill(core: Core, dst: GlobalTensor, count: Any, value: Any = 0) -> None:
     core.require_exact(count, "length")
     if count:
         core.access_global(dst, count * dst.width, count, write="copy")
+
+
+@call("ReadGmByPassDCache", "a")
+@call("WriteGmByPassDCache AtomicAdd AtomicMax AtomicMin AtomicExch", "an")
+@call("AtomicCas", "ann")
+def _one_element(core: Core, address: Pointer, *values: Any) -> Any:
+    """These go past the data cache, and are meant for words that cores share."""
+    core.access_global(GlobalTensor.over(address), address.target.size, write="atomic" if values else None)
+    return core.m.unknown("data", type=address.target)
 
 
 @call("SetAtomicAdd SetAtomicMax SetAtomicMin", "")

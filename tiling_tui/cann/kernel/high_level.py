@@ -48,6 +48,10 @@ def _use_work(core: Core, work: LocalTensor | None, source: LocalTensor) -> None
 
 for _operands, _names in ELEMENTWISE.items():
     call(_names, *(_operands + rest for rest in ("", "n", "L", "Ln")))(_elementwise(len(_operands)))
+call("Fma", "LLLLn", "LLLLLn")(_elementwise(4))
+call("Where", "LLLLn", "LnLLn", "LLnLn", "LnnLn")(_elementwise(4))
+call("Interleave DeInterleave", "LLLLn")(_elementwise(4))
+call("SwiGLU", "LLLnn", "LLLnLn")(_elementwise(4))
 call("Exp", "LLLn")(_elementwise(2))
 call("Axpy", "LLnLn")(_elementwise(3))
 

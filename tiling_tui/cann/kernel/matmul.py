@@ -61,6 +61,12 @@ def _operand_type(m: Machine, kind: ModelType) -> ModelType:
     return kind
 
 
+@model.function("GetMDLConfig", "GetNormalConfig", "GetBasicConfig", "GetSpecialMDLConfig", "GetMMConfig")
+def _config(m: Machine, *options: Any) -> Any:
+    """A configuration chooses how the share is worked through, not which bytes it has."""
+    return m.find("CFG_NORM")
+
+
 @model.type("Matmul", "MatmulImpl")
 def _matmul(m: Machine, kind: ModelType) -> Matmul:
     if kind.name == "MatmulImpl":

@@ -52,14 +52,14 @@ def _dispatcher(forms: dict[str, Callable[..., Any]]) -> Callable[..., Any]:
                 unknown = next((a for a in arguments if type(a) is Unknown and a.reason != "data"), None)
                 raise Undecided(unknown) if unknown is not None else core.undecided()
             by_classes[classes] = footprint
-        if core.skips_vector_calls and any(map(_is_in_ub, arguments)):
+        if core.skips_vector_calls and any(map(is_in_ub, arguments)):
             return None
         return footprint(core, *arguments)
 
     return dispatch
 
 
-def _is_in_ub(argument: Any) -> bool:
+def is_in_ub(argument: Any) -> bool:
     return type(argument) is LocalTensor and (argument.buffer is None or argument.buffer.memory == "UB")
 
 

@@ -187,3 +187,9 @@ struct FixpipeParamsV220 {
     uint8_t unitFlag = 0;
     bool isChannelSplit = false;
 };
+
+struct MatmulConfig {};
+constexpr MatmulConfig CFG_NORM, CFG_MDL;
+enum class MatmulConfigMode { CONFIG_NORM, CONFIG_MDL, CONFIG_SPECIALMDL, CONFIG_IBSHARE };
+struct ShapeInfo { template <typename... T> ShapeInfo(T...) {} };
+using MutexID = uint8_t;

@@ -17,12 +17,16 @@ _OPERANDS |= {"ProposalExtract": "VR"}
 """Whether each tensor holds records or plain values. The first is written."""
 
 
+def _on_proposals(core: Core) -> bool:
+    return core.launch.traits.sorts_proposals or core.m.callee.startswith(("Proposal", "RpSort", "MrgSort4"))
+
+
 def _record_bytes(core: Core, width: Any) -> Any:
-    return PROPOSAL_FIELDS * width if core.launch.traits.sorts_proposals else PAIR_BYTES
+    return PROPOSAL_FIELDS * width if _on_proposals(core) else PAIR_BYTES
 
 
 def _touch(core: Core, tensors: tuple[LocalTensor, ...], kinds: str, times: Any) -> None:
-    count = times * (PROPOSALS_IN_A_REPEAT if core.launch.traits.sorts_proposals else PAIRS_IN_A_REPEAT)
+    count = times * (PROPOSALS_IN_A_REPEAT if _on_proposals(core) else PAIRS_IN_A_REPEAT)
     for i, (tensor, kind) in enumerate(zip(tensors, kinds, strict=False)):
         if count and tensor.buffer:  # An index tensor may be left empty.
             each = _record_bytes(core, tensor.width) if kind == "R" else tensor.width

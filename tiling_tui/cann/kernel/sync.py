@@ -110,6 +110,13 @@ def _pipe_barrier(core: Core, *named: Any) -> None:
         core.order.wait(None, None)
 
 
+@call("Lock Unlock ReleaseMutexID", "n")
+@call("AllocMutexID", "")
+def _mutex(core: Core, *number: Any) -> int:
+    core.order.wait(None, None)
+    return 0
+
+
 @call("SyncAll", "", "GL", "GLn")
 def _sync_all(core: Core, shared: GlobalTensor | None = None, local: LocalTensor | None = None, cores: Any = 0) -> None:
     launch, m = core.launch, core.m

@@ -24,11 +24,13 @@ UNFOLLOWED_CUBE_CALLS = ("LoadDataWithTranspose", "InitConstValue", "Conv2D", "G
 WITHOUT_FOOTPRINT = """
     printf PRINTF DumpTensor DumpAccChkPoint PrintTimeStamp AscendCTimeStamp InitSocState SetSysWorkspace
     SetSysWorkSpacePtr SetSysWorkspaceForce DataCacheCleanAndInvalid DataCachePreload ICachePreLoad DataSyncBarrier
-    Barrier dcci dsb SetDeqScale
-    SetPadValue SetAtomicType SetHF32Mode SetHF32TransMode SetMMLayoutTransform SetOverflow SetSaturationFlag SetCtrlSpr
-    SetNextTaskStart WaitPreTaskEnd MetricsProfStart MetricsProfStop TRACE_START TRACE_STOP Nop InitDump
-    OOMCheckAddrRange SetFmatrix SetLoadDataPaddingValue SetLoadDataBoundary SetLoadDataRepeat clearWorkspace
+    Barrier dcci dsb SetDeqScale SetPadValue SetAtomicType SetHF32Mode SetHF32TransMode SetMMLayoutTransform
+    SetOverflow SetSaturationFlag SetCtrlSpr ResetCtrlSpr SetNextTaskStart WaitPreTaskEnd MetricsProfStart
+    MetricsProfStop TRACE_START TRACE_STOP Nop InitDump OOMCheckAddrRange SetFmatrix SetLoadDataPaddingValue
+    SetLoadDataBoundary SetLoadDataRepeat clearWorkspace
 """.split()  # noqa: SIM905
+_OPAQUE_TYPES = {"complex32": 4, "complex64": 8, "complex128": 16}
+_OPAQUE_TYPES |= dict.fromkeys(("hifloat8_t", "fp8_e5m2_t", "fp8_e4m3fn_t", "fp8_e8m0_t"), 1)
 _AIC, _AIV = 1, 2
 
 model.enum("KernelMetaType", [f"KERNEL_TYPE_{name}" for name in TASK_TYPES], scoped=False)
@@ -36,7 +38,8 @@ model.enum("Hardware", ("GM", "UB", "L1", "L0A", "L0B", "L0C", "BIAS", "FIXBUF")
 model.constant("AIC", _AIC)
 model.constant("AIV", _AIV)
 model.constant("MIX", 0)
-model.alias("int4b_t", CType("int4b_t", 0))
+for _name, _size in _OPAQUE_TYPES.items():
+    model.alias(_name, CType(_name, _size))
 
 
 @model.function(*WITHOUT_FOOTPRINT)
@@ -138,7 +141,9 @@ def _trap(m: Machine) -> None:
     raise Aborted(m.place)
 
 
-@model.function("GetSystemCycle", "GetAccVal", "GetReduceRepeatSumSpr", "get_acc_val", "GetScalarBitcodeValue")
+@model.function(
+    "GetSystemCycle", "GetAccVal", "GetReduceRepeatSumSpr", "get_acc_val", "GetScalarBitcodeValue", "GetCtrlSpr"
+)
 def _reading(m: Machine, *arguments: Any) -> Unknown:
     return m.unknown("data")
 
