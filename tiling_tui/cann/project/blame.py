@@ -39,6 +39,19 @@ _CONTROL = re.compile(r"\b(?:if|for|while|OP_CHECK_IF|OP_TILING_CHECK)\b")
 _SET = re.compile(
     r"(\w+)(?:\[\w+\])?\s*(?:[-+*/]?=(?!=)|\{(?!\s*$))|\bset_(\w+)\s*\(|#\s*define\s+(\w+)|Params(?:<\w+>)?\s+(\w+)"
 )
+_OWN_SHARE = re.compile(r"GetBlockIdx\s*\(\s*\)\s*[-+*)]+\s*[\w(;]|\*[\s(]*(?:\w+::)?GetBlockIdx")
+_ROUNDS_DOWN = re.compile(r"^(?!.*(?i:\bub|_ub|sizeof|ceil|-\s*1[u\s]*\))).*[\w)]\s*/\s*[\w(].*\*")
+_USUAL_MISTAKES = (
+    ("ub-overflow", re.compile(r"(?i)\bub.*/|\bub\w*\s*-="), 3.5),
+    ("ub-overflow", re.compile(r"(?i)\bub|sizeof"), 1.5),
+    ("division-by-zero", re.compile(r"\bif\b.*\breturn\b|OP_CHECK_IF"), 1.5),
+    ("dropped-tail", _ROUNDS_DOWN, 4.0),
+    ("dropped-tail", re.compile(r"blockLen\s*="), 1.5),
+    ("dropped-tail", _OWN_SHARE, 1.0),
+    ("access-past-tensor", _OWN_SHARE, 1.5),
+    ("local-tensor-overrun", re.compile(r"(?i)=.*(?:ub|buf)\w*\s*/"), 2.0),
+)
+"""For a cause, the form of a line that is often behind it, and how much nearer such a line ranks."""
 
 Line = tuple[str, int]
 
@@ -65,7 +78,10 @@ def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: Outcome) -> li
     starts += [(min(index * 2.0, 5), _line(place)) for index, place in enumerate(fault.related)]
     starts += [(3.0, line) for line in graph.traced(traced.sent)]
     starts += [(cost, _line(traced.places[name])) for name, cost in _settings(fault).items() if name in traced.places]
-    starts += [(0.0, line) for line in graph.unseen_causes(fault)]
+    starts += [
+        (2.0 if fault.place and fault.cause in ("dropped-tail", "access-past-tensor") else 0.0, line)
+        for line in graph.unseen_causes(fault)
+    ]
     ranks = {line: distance + graph.dullness(line, fault) for line, distance in graph.distances(starts).items()}
     found: dict[Line, Blamed] = {}
     for line in (*first, *(Blamed(*line) for line in sorted(ranks, key=ranks.__getitem__))):
@@ -143,14 +159,14 @@ class _Graph:
         return reached
 
     def dullness(self, line: Line, fault: KernelFault) -> float:
-        """The budget behind an overflow of UB is the host's, and the buffers are already in the message."""
         code = self._text(line)
-        if fault.cause == "ub-overflow" and "op_host" in line[0]:
-            return DULL if not self._decides(line) else -3.0 if re.search(r"(?i)\bub|sizeof", code) else -1.5
-        if re.search(r"\bif\b.*\breturn\b|OP_CHECK_IF", code) and fault.cause == "division-by-zero":
-            return -1.5
-        if self._decides(line) or re.search(r"_SEL\b|Copy(?:Ext)?Params\b|TILING_KEY_IS", code):
-            return 1.0 if re.search(r"\bfor\b", code) else 0.0
+        usual = next(
+            (nearer for cause, form, nearer in _USUAL_MISTAKES if cause == fault.cause and form.search(code)), 0
+        )
+        if fault.cause == "ub-overflow" and "op_host" in line[0]:  # The buffers are in the message already.
+            return -1.5 - usual if self._decides(line) else DULL
+        if usual or self._decides(line) or re.search(r"_SEL\b|Copy(?:Ext)?Params\b|TILING_KEY_IS", code):
+            return (1.0 if re.search(r"\bfor\b", code) else 0.0) - usual * (fault.cause != "ub-overflow")
         return DULL
 
     def unseen_causes(self, fault: KernelFault) -> Iterator[Line]:
@@ -163,6 +179,8 @@ class _Graph:
             pattern = r"\b(?:EnQue|FreeTensor)\b"
         elif fault.place is None:  # With nothing written, a length was most likely rounded down to nothing.
             pattern = r"^[^#]*=.*[/%]"
+        elif fault.cause in ("dropped-tail", "access-past-tensor"):
+            pattern = _OWN_SHARE.pattern
         else:
             return
         for file in (name for name in self._files.opened if "op_host" not in name):

@@ -14,9 +14,13 @@ _LITERAL = re.compile(r"(?<![\w.])(\d{1,12})[uUlL]*(?![\w.])")
 _QUOTIENT = re.compile(rf"(?<![\w.>)])({_OPERAND}(?:\s*\*\s*{_OPERAND})*)\s*/\s*({_OPERAND})")
 _ROUNDED_UP = re.compile(rf"\(\s*({_NAME})\s*\+\s*({_NAME})\s*-\s*1[uU]?\s*\)(?=\s*/\s*\2\b)")
 _REMAINDER = re.compile(rf"(?<==)\s*({_NAME})\s*%\s*({_OPERAND})\s*(?=;)")
+_TERM = re.compile(r"\s*(?:[-+]\s*\d{1,2}|[*/]\s*2)\b(?=\s*[);,])")
+_STATES_A_FACT = re.compile(
+    r"(?i)(?:size_?of\w*|type\w*(?:size|len|bytes)\w*|block_?(?:size|bytes))\s*=\s*(?:[1248]|32)u?\s*;"
+)
 _SIZEOF = re.compile(r"\s*([*/])\s*sizeof\s*\([^()]*\)")
 _COMPARISON = re.compile(r"(?<=\s)(<=|>=|<|>)(?=\s)")
-_ARGUMENT = re.compile(rf"(?<=[,({{])\s*((?:this->)?{_NAME})\s*(?=[,)}}*])")
+_ARGUMENT = re.compile(rf"(?<=[,({{=])\s*((?:this->)?{_NAME})\s*(?=[,)}}*;])")
 _PRODUCT = re.compile(rf"(?<![\w.>)])({_NAME}(?:\(\))?)(?=\s*[*+]\s*[\w(])")
 _NARROW = re.compile(
     r"\b(?:u?int(?:8|16|32)_t|unsigned int|unsigned(?!\s+(?:long|char|short))|int)\b(?!\s*\*|>\s*(?!\())"
@@ -50,6 +54,8 @@ def changes_to(line: str, names_in_scope: list[str], cause: str, *, on_host: boo
         return Change(cost, kind, line[start:end].strip(), after, line[:start] + after + line[end:])
 
     if cause == "tiling-key-not-found":
+        for found in _TERM.finditer(code) if "SetTilingKey" in code else ():
+            yield changed(1, "remove", found, "")
         for found in re.finditer(r"_(?:UINT|BOOL|DTYPE|DATATYPE)_SEL\s*\(\s*(\w+)([^()]*)", code):
             declared = [name.partition("=")[2] for name in names_in_scope if name.startswith(f"{found[1]}=")]
             for value in (value for value in declared if value not in re.findall(r"\w+", found[2])):
@@ -60,7 +66,13 @@ def changes_to(line: str, names_in_scope: list[str], cause: str, *, on_host: boo
         before = code[: found.start()].rstrip()
         is_limit = before.endswith(("<", ">", "<=", ">="))
         is_index = before.endswith(("GetDim(", "Shape(", "Desc(", "Tensor(", "Sizes(", "["))
-        if not is_index and (on_host or is_limit or sizes_a_buffer):
+        is_paired = re.search(rf"/\s*{found[1]}\s*\)?\s*\*\s*{found[1]}\b", code)  # `n / 8 * 8` has one unit.
+        if (
+            not is_index
+            and not is_paired
+            and not _STATES_A_FACT.search(code)
+            and (on_host or is_limit or sizes_a_buffer)
+        ):
             # A buffer that is made larger can hide a wrong offset into it.
             doubt = 3 * ("InitBuffer" in code) - 2 * is_limit
             numbers = _numbers(int(found[1]), is_limit)
@@ -69,6 +81,9 @@ def changes_to(line: str, names_in_scope: list[str], cause: str, *, on_host: boo
         for found in _QUOTIENT.finditer(code):
             if not re.search(r"-\s*1[uU]?\s*\)$", found[1]) and not found[2].startswith("sizeof"):
                 yield changed(1, "round_up", found, f"({found[1]} + {found[2]} - 1) / {found[2]}")
+    for found in _TERM.finditer(code) if on_host or re.search("InitBuffer|GetBlockIdx", code) else ():
+        if not re.match(r"\s*\)\s*/", code[found.end() :]):  # That would be the end of a rounding up.
+            yield changed(0.5, "remove", found, "")
     for found in _ROUNDED_UP.finditer(code):
         yield changed(3, "round_down", found, found[1])
     for found in re.finditer("|".join(rf"\b{name}(?=Div|Align|\b)" for name in _ROUNDINGS), code):
@@ -133,6 +148,7 @@ def names_near(lines: list[str], number: int) -> list[str]:
         name for line in nearby for name in re.findall(rf"sizeof\s*\([^()]*\)|{_NAME}\b(?![(<:.-])", code_of(line))
     )
     sizes = re.findall(r"sizeof\s*\([^()]*\)", code_of("\n".join(lines)))
+    sizes += ["sizeof(T)"] if any(re.search(r"typename T\b", line) for line in lines) else []
     return list(dict.fromkeys(name for name in (*found, *sizes) if not name.endswith("_t")))
 
 

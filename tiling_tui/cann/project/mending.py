@@ -24,7 +24,8 @@ from tiling_tui.core.text import Text, text
 from tiling_tui.inputs.operator_folders import MAIN, UnusableProject
 
 TRIALS_IN_A_SWEEP = 120
-TRIALS_FOR_ONE_CASE = 8
+TRIALS_FOR_ONE_CASE = 16
+NEIGHBOURS = 24
 MAX_WIDENINGS = 12
 COMPARED = 60
 MANY_CORES = 64
@@ -61,7 +62,7 @@ class Mender:
             proposals = self._thriftiest_first(proposals, failing)
         for edits, title in proposals:
             if (outcomes := self.verified(edits, shows)) and (
-                self._outcomes[point].wrapped or not self._moves_the_fault(edits, fault)
+                title.key == "project.fix.widen" or not self._moves_the_fault(edits, fault)
             ):
                 return Mend(edits, title, outcomes)
         return None
@@ -85,10 +86,25 @@ class Mender:
     def _moves_the_fault(self, edits: Sequence[Edit], fault: KernelFault) -> bool:
         """The edited code has boundaries of its own, which the first sweep had no reason to try."""
         edited = self._edited(edits)
+        if not edited.axes:
+            return self._fails_nearby(edited, fault)
         outcomes = (edited.run(point) for point in sweep_points(edited) if point not in self._outcomes)
         return any(
             not o.wrapped and any(f.cause == fault.cause for f in o.errors) for o in itertools.islice(outcomes, CASES)
         )
+
+    def _fails_nearby(self, edited: Space, fault: KernelFault) -> bool:
+        """Many edits happen to suit one size, so a lone case's is tried on others."""
+        if (before := self._space.opened()) is None:
+            return False
+        after = before._replace(follower=edited.follower)
+        for point in itertools.islice(sweep_points(before), NEIGHBOURS):
+            old, new = before.run(point), after.run(point)
+            if not new.wrapped and any(
+                f.cause == fault.cause or f.cause not in [e.cause for e in old.errors] for f in new.errors
+            ):
+                return True
+        return False
 
     def verified(self, edits: Sequence[Edit], shows: Callable[[Point, Outcome], bool]) -> dict[Point, Outcome] | None:
         after: dict[Point, Outcome] = {}

@@ -83,6 +83,17 @@ class Space(NamedTuple):
         sizes = [buffer.size for buffer in self.run(point, work=1).layout]
         return sorted(dict.fromkeys(sizes), key=lambda size: (-sizes.count(size), -size))
 
+    def opened(self) -> "Space | None":
+        """For a space with no axes: the one in which its largest size varies, wherever that stands."""
+        shapes = {name: shape and _sized(shape, self.fixed) for name, shape in self.shapes.items()}
+        largest = max((size for shape in shapes.values() for size in shape or () if isinstance(size, int)), default=1)
+        if largest == 1:
+            return None
+        opened = {
+            name: shape and tuple("" if size == largest else size for size in shape) for name, shape in shapes.items()
+        }
+        return self._replace(shapes=opened, axes={"": range(1, 4 * max(largest, 2**20))})
+
     def element_bytes(self, lane: int) -> list[int]:
         dtypes = self.lanes[lane].dtypes.values()
         return list(dict.fromkeys(max(1, DTYPES[dtype].bits // 8) for dtype in dtypes)) or [4, 2]

@@ -167,7 +167,9 @@ class _Lane:
         steps = [
             (bisect.bisect_left(values, low), bisect.bisect_left(values, high), first, second)
             for (low, first), (high, second) in itertools.pairwise(zip(ladder, launches, strict=True))
+            # At huge sizes, figures that wrap change at random, and their boundaries are known.
             if manner(first) != manner(second)
+            and (high <= 2**27 or not (first and second) or first.tiling_key != second.tiling_key)
         ]
         edges: list[int] = []
         for low, high, first, second in steps:
