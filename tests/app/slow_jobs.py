@@ -7,7 +7,7 @@ from tiling_tui.core.control import Progress
 from tiling_tui.jobs.solve import solve
 
 
-def search_until_stopped(given, *, chip, control):
+def search_until_stopped(given, *, chip, control, **_):
     control.start(given.get("timeout_ms", 0))
     while not control.should_stop():
         control.report(Progress("searching", 0.25, 123.0, 45.0))
@@ -15,12 +15,12 @@ def search_until_stopped(given, *, chip, control):
     return solve({**given, "optimize": False, "timeout_ms": 0}, chip=chip)
 
 
-def deaf_search(given, *, chip, control):
+def deaf_search(given, *, control, **_):
     """Like Z3 in the middle of a check: it answers neither orders nor signals."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     control.report(Progress("proving"))
     time.sleep(600)
 
 
-def broken_search(given, *, chip, control):
+def broken_search(given, *, control, **_):
     raise ZeroDivisionError("on purpose")

@@ -114,13 +114,13 @@ def test_a_chinese_gbk_locale_and_gbk_keys(terminal):
 
 def test_no_color_draws_nothing_black(terminal):
     terminal.start(environment=["NO_COLOR=1", "TERM=xterm-256color"])
-    terminal.sees("▌ n  Solve a new problem")
+    terminal.sees("▌ k  Check an operator")
     assert "38;" not in terminal.tmux("capture-pane", "-p", "-e")
 
 
 def test_a_megabyte_is_pasted_and_diagnosed(terminal):
     terminal.start()
-    terminal.sees("paste a log")
+    terminal.sees("paste a path")
     terminal.paste(
         b"[INFO] [/x] \x1b[31mstep done\x1b[0m\n" * 33_000 + b"aclrtSynchronizeStream failed, error code is 507035\n"
     )

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from math import lcm
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +47,11 @@ class Hardware(NamedTuple):
 
 
 HARDWARE_FIELDS = Hardware._fields
+
+
+def tile_step_bytes(hardware: Hardware) -> int:
+    """A tile is copied in whole data blocks, and whatever follows it in UB starts on a boundary."""
+    return lcm(hardware.UB_ALIGN, hardware.DATABLOCK_SIZE)
 
 
 class Chip(NamedTuple):

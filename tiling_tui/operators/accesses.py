@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tiling_tui.chips.table import tile_step_bytes
 from tiling_tui.operators.interface import Allocation, MemoryUse
 from tiling_tui.operators.problems import Problem
-from tiling_tui.terms.arithmetic import tile_step_bytes
 
 PAST_BUFFER, PAST_TENSOR, MISALIGNED = "access-past-buffer", "access-past-tensor", "access-misaligned"
 

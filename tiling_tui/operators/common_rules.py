@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from tiling_tui.chips.table import Chip
+from tiling_tui.chips.table import Chip, tile_step_bytes
 from tiling_tui.operators.interface import Allocation, Constraint, MemoryUse, Values
 from tiling_tui.operators.problems import Objection, Problem, UbBuffer
-from tiling_tui.terms.arithmetic import Number, elements_in_step, larger, round_up, tile_step_bytes
+from tiling_tui.terms.arithmetic import Number, elements_in_step, larger, round_up
 from tiling_tui.terms.expressions import Expression
 
 BUFFER_COUNTS = (1, 2)

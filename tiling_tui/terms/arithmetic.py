@@ -7,10 +7,8 @@ that has those operators, and whose truths have `negate()` and `choose(a, b)`.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from math import gcd, lcm
+from math import gcd
 from typing import Any
-
-from tiling_tui.chips.table import Hardware
 
 Number = Any
 Truth = Any
@@ -63,11 +61,6 @@ def any_of(truths: Iterable[Truth]) -> Truth:
 def elements_in_step(step_bytes: int, element_bytes: int) -> int:
     """The fewest elements that fill a whole number of steps."""
     return step_bytes // gcd(step_bytes, element_bytes)
-
-
-def tile_step_bytes(hardware: Hardware) -> int:
-    """A tile is copied in whole data blocks, and whatever follows it in UB starts on a boundary."""
-    return lcm(hardware.UB_ALIGN, hardware.DATABLOCK_SIZE)
 
 
 def holds_a_multiple(low: int, high: int, unit: int) -> bool:

@@ -4,7 +4,7 @@ from functools import cache
 
 from tests.logs.writing import BAD_GM, NO_BITS, RAISED, dump, joined, launch, plog
 from tiling_tui.logs.files import Stream, log_files
-from tiling_tui.logs.log_findings import log_findings
+from tiling_tui.logs.log_findings import Setting, log_findings
 from tiling_tui.logs.ranking import suspects
 from tiling_tui.logs.scan import Scanner
 from tiling_tui.render.plain_text import findings_text
@@ -23,4 +23,4 @@ _scanner = cache(Scanner)
 def feed(data):
     scanner = _scanner()
     seen = scanner.scan(log_files([Stream("fuzz.log", io.BytesIO(data))]), lambda _: None)
-    findings_text(log_findings(suspects(seen, scanner.signatures), seen, {}))
+    findings_text(log_findings(suspects(seen, scanner.signatures), seen, Setting({}, None, ())))

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from tiling_tui.chips.table import tile_step_bytes
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows.kernel import RowProblem
-from tiling_tui.terms.arithmetic import ceil_div, elements_in_step, tile_step_bytes
+from tiling_tui.terms.arithmetic import ceil_div, elements_in_step
 
 
 def formulas(problem: RowProblem, tiling: Tiling, field: str) -> Iterator[dict[str, int | str]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import inf
 
+from tiling_tui.chips.table import tile_step_bytes
 from tiling_tui.core.text import text
 from tiling_tui.operators.box_search import Axis, Box, axis_term
 from tiling_tui.operators.calls import REPEAT_BYTES
@@ -14,14 +15,7 @@ from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows.constraints import MOST_BYTES_IN_A_COPIED_ROW, MOST_ROWS_IN_A_COPY
 from tiling_tui.operators.rows.kernel import FOLDS, WORKING_DTYPE, Instructions, RowKernel
 from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
-from tiling_tui.terms.arithmetic import (
-    ceil_div,
-    divisors_among,
-    elements_in_step,
-    holds_a_multiple,
-    tile_step_bytes,
-    while_true,
-)
+from tiling_tui.terms.arithmetic import ceil_div, divisors_among, elements_in_step, holds_a_multiple, while_true
 
 
 class _PassCost:

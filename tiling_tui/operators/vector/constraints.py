@@ -7,6 +7,7 @@ from math import lcm
 from typing import Any
 
 from tiling_tui.chips.dtypes import BYTES
+from tiling_tui.chips.table import tile_step_bytes
 from tiling_tui.operators import common_rules
 from tiling_tui.operators.calls import REPEAT_BYTES
 from tiling_tui.operators.common_rules import is_left_to_us, ub_constraint, user_constraints
@@ -14,7 +15,7 @@ from tiling_tui.operators.interface import Allocation, Constraint, Values
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.vector.plan import MASK, MOST_LISTED, SCRATCH, Plan, tensor_names
 from tiling_tui.operators.vector.problem import VectorProblem
-from tiling_tui.terms.arithmetic import Number, Truth, ceil_div, choose, elements_in_step, larger, tile_step_bytes
+from tiling_tui.terms.arithmetic import Number, Truth, ceil_div, choose, elements_in_step, larger
 
 
 def queues(values: Values, prefix: str, dtypes: Sequence[str]) -> list[Allocation]:
