@@ -1,20 +1,36 @@
 """What is wrong with the GetTiling calls of one case of an operator project."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from tiling_tui.cann.gettiling.calls import CallError, plain_spelling
 from tiling_tui.cann.gettiling.verdict import judge
 from tiling_tui.cann.hostcode.steps import call_of
-from tiling_tui.cann.hostcode.tiler import Ledger, ledger_of
+from tiling_tui.cann.hostcode.tiler import TILER, Ledger, ledger_of, lose_track_of
 from tiling_tui.cann.hostcode.trace import Attempt, Step
 from tiling_tui.cann.hostcode.writes import RESULT_FIELDS
 from tiling_tui.cann.kernel.outcome import KernelFault
+from tiling_tui.cann.project.dtypes import ENUMERATORS
 from tiling_tui.core.findings import errors
 from tiling_tui.core.text import text
 from tiling_tui.interpreter.machine import Machine
+from tiling_tui.interpreter.model import Model
 
 _LEFT_TO_THE_KERNEL = ("shares-outnumber-cores", "set-dim-mismatch")
 """The kernel is followed too, and shows whether its cores cover C."""
+
+
+def with_tiler(host: Model) -> Model:
+    def on_unfollowed(m: Machine, name: str, arguments: Sequence[Any]) -> None:
+        lose_track_of(m, name, arguments)
+        if host.on_unfollowed:
+            host.on_unfollowed(m, name, arguments)
+
+    model = Model(TILER, host)  # In one file with a kernel, `TPosition` alone is the kernel's.
+    if "DataType" not in model.names:
+        model.enum("matmul_tiling::DataType", ENUMERATORS)
+    model.on_unfollowed = on_unfollowed
+    return model
 
 
 def tiler_faults(m: Machine, *, refused: bool) -> tuple[KernelFault, ...]:
