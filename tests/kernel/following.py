@@ -1,4 +1,5 @@
 from tests.rule_examples.kernel import follow
+from tiling_tui.core.catalogue import UNKNOWN_FIGURE, word
 
 BUFFERS = "pipe.InitBuffer(buf, 8192); auto all = buf.Get<float>(); "
 
@@ -11,4 +12,5 @@ def faults(body, **options):
 
 
 def named(found):
+    assert not any(UNKNOWN_FIGURE in word(fault.message) for fault in found)
     return [fault.cause + "?" * (fault.severity != "error") for fault in found]

@@ -130,3 +130,12 @@ def test_a_kernel_of_raw_cube_calls_runs_on_a_cube_core(rows, l0a, expected):
 def test_a_counter_that_wraps_before_its_limit_never_ends(length, expected):
     body = f"int length = {length}; for (uint16_t done = 0; done < length; done += 4096) x.GetValue(0);"
     assert named(follow(body).outcome.faults) == expected
+
+
+@pytest.mark.parametrize("limit", ["core.MOST_WRITES", "launch.MOST_CORE_RUNS"])
+def test_work_past_a_limit_is_never_cleared_or_blamed(monkeypatch, limit):
+    body = "int squares = GetBlockIdx() * GetBlockIdx(); DataCopy(y[GetBlockIdx() * 128], all[squares * 8], 128);"
+    assert follow(BUFFERS + body, blocks=8).coverage == ()
+    monkeypatch.setattr(f"tiling_tui.cann.kernel.{limit}", 4)
+    outcome, coverage = follow(BUFFERS + body, blocks=8)
+    assert (len(outcome.not_followed), named(outcome.faults + coverage)) == (1, ["dropped-tail?"])

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
 
 FAULTS_PER_CAUSE = 3
+MOST_WRITES = 100_000
+"""That are kept for one tensor. A skipped stretch counts once."""
 HARMLESS_READ_ROUNDING = 512
 TrafficKind = Literal["copies_in", "copies_out", "vector_calls"]
 
@@ -256,7 +258,10 @@ class Core:
                 end += step * (count - 1)
         if end > region.size or low < 0:
             self._past_tensor(tensor, region, low, end, bool(write), operands)
-        if write:
+        if write and len(region.writes) >= MOST_WRITES:
+            region.unfollowed_write = self.m.place
+            self.not_followed(text("kernel.unknown.writes", name=region.name, limit=MOST_WRITES))
+        elif write:
             kind = "atomic" if write == "copy" and self.is_atomic.value is not False else write
             passed = self.barriers.value
             is_known = isinstance(passed, int) and not self.has_signals

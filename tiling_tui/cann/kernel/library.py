@@ -13,6 +13,7 @@ from tiling_tui.cann.kernel import (
     matmul,
     overloads,
     positions,
+    reductions,
     sorting,
     sync,
     system,
@@ -26,7 +27,7 @@ from tiling_tui.interpreter.values import Array, Cell, Pointer, Record
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
 
-_TABLES_OF_CALLS = (copies, cube, high_level, sorting, sync, system)
+_TABLES_OF_CALLS = (copies, cube, high_level, reductions, sorting, sync, system)
 """Importing these fills `overloads.model`."""
 
 KERNEL_MODEL = Model(

@@ -18,8 +18,13 @@ Role = Literal["input", "output", "workspace", "memory"]
 WriteKind = Literal["copy", "scalar", "atomic"]
 
 
+def parts_of(size: Any, part: Any) -> Any:
+    """How many it takes, the last perhaps not full."""
+    return (size + part - 1) // part
+
+
 def whole_blocks(size: Any) -> Any:
-    return (size + BLOCK - 1) // BLOCK * BLOCK
+    return parts_of(size, BLOCK) * BLOCK
 
 
 class Write(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.buffers import require_scratch
 from tiling_tui.cann.kernel.core import FULL_MASK, Core, Mask
-from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, Buffer, LocalTensor
+from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, Buffer, LocalTensor, parts_of
 from tiling_tui.cann.kernel.overloads import call, model, numbers, set_unknown, struct
 from tiling_tui.cann.kernel.pipes import VECTOR_READ, VECTOR_WRITE
 from tiling_tui.cann.kernel.tensors import view
@@ -36,12 +36,9 @@ ROUND_MODES = (
 )
 SELECT_MODES = ("VSEL_CMPMASK_SPR", "VSEL_TENSOR_SCALAR_MODE", "VSEL_TENSOR_TENSOR_MODE")
 COMPARE_MODES = ("LT", "GT", "EQ", "LE", "GE", "NE")
-REDUCE_ORDERS = ("ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE", "ORDER_ONLY_VALUE", "ORDER_ONLY_INDEX")
 model.enum("RoundMode", ROUND_MODES)
 model.enum("SELMODE", SELECT_MODES)
 model.enum("CMPMODE", COMPARE_MODES)
-model.enum("ReduceOrder", REDUCE_ORDERS)
-model.enum("ReduceType", ("SUM", "MAX", "MIN"))
 model.enum("MaskMode", ("NORMAL", "COUNTER"))
 
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "|": "Or", "&": "And"}
@@ -53,10 +50,6 @@ _STRIDE_NAMES = {
 
 Strides = tuple[Any, Any]
 """Between the blocks of a repeat and between repeats, start to start, in blocks."""
-
-
-def _ceil(dividend: Any, divisor: Any) -> Any:
-    return (dividend + divisor - 1) // divisor
 
 
 def _tensors(operands: Sequence[Any]) -> list[LocalTensor]:
@@ -103,7 +96,7 @@ class Repeats:
         self.core, self.operands = core, (times, mask)
         self.whole = REPEAT // widest
         if is_counter:
-            self.times = _ceil(elements, self.whole)
+            self.times = parts_of(elements, self.whole)
             self.last = elements - (self.times - 1) * self.whole
             self.each = self.whole
         else:
@@ -125,14 +118,16 @@ class Repeats:
             self.core.count("vector_calls", self.times * self.each * tensor.width)
 
     def _reach(self, size: Any, block_stride: Any) -> Any:
-        blocks = _ceil(size, BLOCK)
+        blocks = parts_of(size, BLOCK)
         if blocks > 1:
             self.core.require_exact(block_stride, "stride")
         return ((blocks - 1) * block_stride + 1) * BLOCK
 
     def touch_bits(self, tensor: LocalTensor, access: int) -> None:
         if self.times > 0:
-            self.core.access_local(tensor, _ceil((self.times - 1) * self.whole + self.last, 8), access, *self.operands)
+            self.core.access_local(
+                tensor, parts_of((self.times - 1) * self.whole + self.last, 8), access, *self.operands
+            )
 
 
 def _strides(core: Core, params: Any, name: str) -> list[Strides]:
@@ -264,7 +259,7 @@ def _compare_count(core: Core, bits: LocalTensor, left: Any, right: Any, mode: A
     if count:
         for source in sources:
             core.access_local(source, size, VECTOR_READ, count)
-        core.access_local(bits, _ceil(count, 8), VECTOR_WRITE, count)
+        core.access_local(bits, parts_of(count, 8), VECTOR_WRITE, count)
         core.count("vector_calls", size)
 
 
@@ -295,87 +290,12 @@ def _select(core: Core, dst: LocalTensor, bits: LocalTensor, left: Any, right: A
         elements = (repeats.times - 1) * repeats.whole + repeats.last
     if elements > 0:
         used = min(elements, REPEAT // dst.width) if reuses_bits else elements
-        core.access_local(bits, _ceil(used, 8), VECTOR_READ, extent[0])
+        core.access_local(bits, parts_of(used, 8), VECTOR_READ, extent[0])
 
 
 @call("GetCmpMask SetCmpMask", "L")
 def _compare_register(core: Core, bits: LocalTensor) -> None:
     core.access_local(bits, 16, VECTOR_WRITE if core.m.callee == "GetCmpMask" else VECTOR_READ)
-
-
-@call("ReduceSum", "LLLn")
-@call("ReduceMax ReduceMin", "LLLn", "LLLnn")
-def _reduce_count(
-    core: Core, dst: LocalTensor, src: LocalTensor, work: LocalTensor, count: Any, index: Any = 0
-) -> None:
-    core.require_exact(count, "count")
-    if count:
-        size = (count if count > 0 else count + 2**32) * src.width
-        core.access_local(src, size, VECTOR_READ, count)
-        core.count("vector_calls", size)
-        is_direct = core.m.callee == "ReduceSum" and core.launch.traits.sums_without_work
-        _reduction_results(core, dst, None if is_direct else work, max(1, size // REPEAT), index, count)
-        if is_direct:
-            core.order.wait(VECTOR_READ >> 1, None)  # It waits for its own result, to store it as a scalar.
-
-
-@call("ReduceSum", "LLLnnn", "LLLann")
-@call("ReduceMax ReduceMin", "LLLnnn", "LLLann", "LLLnnnn", "LLLannn")
-def _reduce_repeats(core: Core, dst: LocalTensor, src: LocalTensor, work: LocalTensor, *extent: Any) -> None:
-    mask, times, stride, index = (*extent, False)[:4]
-    repeats = Repeats(core, mask, times, src.width)
-    repeats.touch(src, (1, stride))
-    if repeats.times > 0:
-        _reduction_results(core, dst, work, repeats.times, index, times)
-
-
-def _reduction_results(
-    core: Core, dst: LocalTensor, work: LocalTensor | None, rounds: Any, index: Any, count: Any
-) -> None:
-    width = dst.width
-    core.access_local(dst, width * (2 if index else 1), VECTOR_WRITE, boundary=width)
-    if work is None or not core.launch.traits.reductions_use_work:
-        return
-    size = rounds * width * (1 if core.m.callee == "ReduceSum" else 2)
-    needed = _ceil(size, BLOCK) * BLOCK
-    while index and size > 2 * width and (size := 2 * _ceil(size, REPEAT) * width):
-        needed += _ceil(size, BLOCK) * BLOCK
-    core.access_local(work, needed, VECTOR_WRITE, count)
-
-
-def _reduce_each(core: Core, dst: LocalTensor, src: LocalTensor, extent: Sequence[Any], result: Any, used: Any) -> None:
-    """Each repeat gives `result` bytes, and the destination's stride counts those. The last gives `used` bytes."""
-    mask, times, dst_stride, src_block, src_repeat = extent[:5]
-    repeats = Repeats(core, mask, core.m.convert(times, U8) if times > 255 else times, src.width)
-    repeats.touch(src, (src_block, src_repeat))
-    if repeats.times > 0:
-        size = (repeats.times - 1) * dst_stride * result + used
-        core.access_local(dst, size, VECTOR_WRITE, times, dst_stride, boundary=min(result, BLOCK))
-        core.count("vector_calls", repeats.times * REPEAT)
-
-
-@call("WholeReduceSum WholeReduceMax WholeReduceMin ReduceRepeat", "LLnnnnn", "LLannnn", "LLnnnnnn", "LLannnnn")
-def _reduce_each_repeat(core: Core, dst: LocalTensor, src: LocalTensor, *extent: Any) -> None:
-    name, targs = core.m.callee, core.m.targs
-    is_sum = name == "WholeReduceSum" or (name == "ReduceRepeat" and (not targs or targs[0] == 0))
-    order = REDUCE_ORDERS[extent[5] if len(extent) > 5 else 0]
-    result = dst.width if is_sum or order == "ORDER_ONLY_VALUE" else 4 if order == "ORDER_ONLY_INDEX" else 2 * dst.width
-    _reduce_each(core, dst, src, extent, result, result)
-
-
-@call("BlockReduceSum BlockReduceMax BlockReduceMin PairReduceSum", "LLnnnnn", "LLnannn")
-@call("ReduceDataBlock ReducePairElem", "LLnnnnn", "LLannnn")
-def _reduce_each_block(core: Core, dst: LocalTensor, src: LocalTensor, *extent: Any) -> None:
-    name = core.m.callee
-    if not name.startswith("Reduce"):  # The older names take the repeats before the mask.
-        extent = (extent[1], extent[0], *extent[2:])
-    _reduce_each(core, dst, src, extent, REPEAT // 2 if "Pair" in name else 8 * dst.width, dst.width)
-
-
-@call("RepeatReduceSum", "LLnnnnnn")
-def _sum_each_repeat(core: Core, dst: LocalTensor, src: LocalTensor, times: Any, mask: Any, *strides: Any) -> None:
-    _, src_block, dst_repeat, src_repeat = strides
-    _reduce_each(core, dst, src, (mask, times, dst_repeat, src_block, src_repeat), dst.width, dst.width)
 
 
 @call("Brcb", "LLns")
@@ -417,7 +337,7 @@ def _gather_mask(core: Core, dst: LocalTensor, src: LocalTensor, pattern: Any, *
     each = mask if is_counter else REPEAT // src.width
     if not times or not each:
         return
-    blocks = (times - 1) * record["src0RepeatStride"] + (_ceil(each * src.width, BLOCK) - 1) * block_stride + 1
+    blocks = (times - 1) * record["src0RepeatStride"] + (parts_of(each * src.width, BLOCK) - 1) * block_stride + 1
     core.access_local(src, blocks * BLOCK, VECTOR_READ, times, mask)
     if isinstance(pattern, LocalTensor):
         _indexed_by_data(core, dst)
