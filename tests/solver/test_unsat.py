@@ -23,7 +23,8 @@ TOO_BIG = MATMUL | {"fixed": {"base_m": 256, "base_n": 256}}
 
 
 def unsat(document):
-    report = solve(document)
+    """With no limit, so that a busy machine gives the same explanation."""
+    report = solve({"timeout_ms": 0} | document)
     assert report.status == "unsat"
     for language in reversed(LANGUAGES):
         set_language(language)
