@@ -55,6 +55,7 @@ def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     for language in LANGUAGES:
         set_language(language)
+        asyncio.run(take("gelu", ["right"], IMAGES / f"project.{language}.png"))
         asyncio.run(take("unsat.json", [], IMAGES / f"unsat.{language}.png"))
     set_language("en")
     asyncio.run(take("matmul.json", ["right"] * 3, IMAGES / "result.en.png"))

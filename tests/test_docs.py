@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from tiling_tui.cli.main import main
+
 ROOT = Path(__file__).parent.parent
-PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), ROOT / "SKILL.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CHINESE = [page for page in PAGES if page.parent.name == "zh" or page.name == "README.zh.md"]
 PROGRAM = f'tiling-tui() {{ "{sys.executable}" -m tiling_tui "$@"; }}; python() {{ "{sys.executable}" "$@"; }}'
 
 
@@ -28,7 +31,23 @@ def checkout(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", CHINESE, ids=lambda page: page.name)
+def test_both_languages_show_the_same_commands(page):
+    english = ROOT / "README.md" if page.parent == ROOT else ROOT / "docs" / page.name
+    assert commands(page) == commands(english) != []
+
+
+def test_chinese_has_one_word_for_a_kernel():
+    files = [*CHINESE, *ROOT.glob("rules/*.toml"), *ROOT.glob("tiling_tui/messages/*.toml")]
+    other_word = re.compile(
+        r"[\u4e00-\u9fff] ?[Kk]ernel\b(?![_=`.\]])|(?<![\w`/.{\"]) ?[Kk]ernel ?[\u4e00-\u9fff]|内核函数"
+    )
+    assert [
+        (file.name, found[0]) for file in files for found in other_word.finditer(file.read_text(encoding="utf-8"))
+    ] == []
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p) and p not in CHINESE], ids=lambda page: page.name)
 def test_the_commands_shown_run(page, checkout):
     for command in commands(page):
         done = subprocess.run(
@@ -54,3 +73,12 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page(readme):
     listed = (ROOT / readme).read_text(encoding="utf-8")
     assert [page.name for page in (ROOT / "docs").glob("*.md") if f"docs/{page.name}" not in listed] == []
+
+
+def test_the_readme_shows_what_the_check_prints(capsys):
+    command, *shown = blocks(ROOT / "README.md", "console")[0].splitlines()
+    assert main(["check", str(ROOT / command.split()[-1])]) == 1
+    printed = re.sub(r"all \d+ cases", "", capsys.readouterr().out)
+    assert [
+        line for line in shown if re.sub(r"all \d+ cases", "", line).removesuffix("...").strip() not in printed
+    ] == []
