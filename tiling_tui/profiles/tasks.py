@@ -5,7 +5,6 @@ from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, zip_longest
-from operator import itemgetter
 from statistics import median
 
 from tiling_tui.chips.dtypes import canonical_dtype
@@ -113,10 +112,13 @@ class Tasks:
             yield _kernel(self._calls.pop(next(reversed(self._calls))))
 
     def _drop_least(self) -> None:
-        totals = [(key, sum(calls.durations)) for key, calls in self._calls.items()]
-        for key, total_us in sorted(totals, key=itemgetter(1))[:-MOST_KERNELS]:
-            self.dropped_calls += len(self._calls.pop(key).durations)
-            self.dropped_us += total_us
+        # Taken in the order in which they were made, which is far kinder to the processor's cache than sorted.
+        totals = [sum(calls.durations) for calls in self._calls.values()]
+        kept = set(sorted(range(len(totals)), key=totals.__getitem__)[-MOST_KERNELS:])
+        for index, key in enumerate(list(self._calls)):
+            if index not in kept:
+                self.dropped_calls += len(self._calls.pop(key).durations)
+                self.dropped_us += totals[index]
 
 
 def _is_whole_up_to(row: list[str], shapes_at: int | None, last_at: int) -> bool:
