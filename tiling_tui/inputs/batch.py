@@ -14,6 +14,7 @@ from tiling_tui.core.source import Source, decode, wide_encoding
 from tiling_tui.core.spelling import plain_name, tidy
 from tiling_tui.inputs.checker import evident_type
 from tiling_tui.inputs.files import PROBLEM_LIMIT, not_text, too_large
+from tiling_tui.inputs.kinds import CODE_SUFFIXES, identify, wrong_command
 from tiling_tui.inputs.lenient_json import Parser, SyntaxFault, batch_line, parse_document
 from tiling_tui.inputs.values import is_absent
 from tiling_tui.operators.registry import all_fields
@@ -233,6 +234,11 @@ def read_batch(stream: BinaryIO, name: str) -> Iterator[Source]:
             break
         if header := header_of(line):
             yield from table_rows(name, header, lines)
+            return
+    if not any(line.lstrip().startswith(("{", "｛", "[{")) for _, line in seen[-1:]) or name.endswith(CODE_SUFFIXES):
+        start = identify(Source(name, "\n".join(line for _, line in seen)))
+        if start.kind in ("code", "project", "log", "profile") and (wrong := wrong_command("--batch", start)):
+            yield batch_line(name, 1, "", refusal=wrong)
             return
     for number, line in chain(seen, lines):
         if line.strip(" \t\x00\x1a\u3000\u00a0") and not line.lstrip().startswith(_NOT_A_PROBLEM):

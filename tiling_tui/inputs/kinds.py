@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePath
@@ -112,7 +113,11 @@ def wrong_command(command: str, given: Input | Source | Path) -> Finding | None:
     """For an input that `command` could not read. None unless it is plainly another command's."""
     subject = identify(given)
     right, (name, content) = command_for(subject), subject.source
-    is_only_text = subject.kind == "log" and content and not (_LOG_LINE.search(content) or name.endswith("log"))
+    if subject.path and subject.path.is_dir():
+        is_a_guess = not any(path.suffix in (".log", ".plog") for path in _files_under(subject.path))
+    else:
+        is_a_guess = bool(content) and not (_LOG_LINE.search(content) or name.endswith("log"))
+    is_only_text = subject.kind == "log" and is_a_guess
     is_a_problem = subject.kind in ("problem", "tiling") or (subject.kind == "batch" and content.lstrip()[:1] in "{[")
     if right == command or is_only_text or (is_a_problem and command in ("solve", "validate")):
         return None
@@ -124,9 +129,12 @@ def is_profile(head: str) -> bool:
     return any(_PROFILE_COLUMN.search(line[:8192]) for line in head.lstrip().split("\n", 3)[:3])
 
 
+def _files_under(folder: Path) -> Iterator[Path]:
+    return islice((Path(parent, name) for parent, _, names in os.walk(folder) for name in names), _SEARCHED_FILES)
+
+
 def _kind_of_folder(folder: Path) -> Kind:
-    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    for path in islice(files, _SEARCHED_FILES):
+    for path in _files_under(folder):
         if path.suffix.lower() == ".csv" and path.is_file():
             with suppress(UnusableFile), open_file(path) as file:
                 if is_profile(decode(file.read(8192))):

@@ -128,13 +128,21 @@ def _read_logs(
 def _for_another_command(logs: Sequence[Log]) -> Finding | None:
     """Code or a problem in place of the log. A log can quote either, so the file's name must agree."""
     log = logs[0]
-    if len(logs) > 1 or not isinstance(log, Path) or log.suffix not in (*SOURCE_SUFFIXES, ".json") or not log.is_file():
+    if (
+        len(logs) > 1
+        or not isinstance(log, Path)
+        or log.suffix not in (*SOURCE_SUFFIXES, ".json", ".csv")
+        or not log.is_file()
+    ):
         return None
+    from tiling_tui.inputs.batch import header_of
     from tiling_tui.inputs.files import UnusableFile
     from tiling_tui.inputs.kinds import identify, wrong_command
 
     with suppress(UnusableFile):
-        if (subject := identify(log)).kind not in ("batch", "platform"):
+        subject = identify(log)
+        is_table_of_shapes = log.suffix == ".csv" and header_of(subject.source.text.partition("\n")[0])
+        if is_table_of_shapes or subject.kind not in ("batch", "platform"):
             return wrong_command("diagnose", subject)
     return None
 

@@ -16,6 +16,7 @@ from tiling_tui.cli.streams import (
     print_json,
     print_text,
     read_source,
+    redirected,
 )
 from tiling_tui.core.catalogue import t
 from tiling_tui.core.findings import Report
@@ -81,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
             return _run_projects(args, source, chip)
         report = _check_one(args, subject, chip)
     except Unusable as unusable:
-        report = unusable.report
+        report = redirected(unusable.report, "check", args.files[0], None)
     if args.json or args.batch:
         return print_json(report, one_line=args.batch)
     if report.status == "error":

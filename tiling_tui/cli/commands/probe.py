@@ -6,7 +6,7 @@ from tiling_tui.chips.table import all_chips
 from tiling_tui.cli.arguments import add_json_option, add_soc_option
 from tiling_tui.cli.chip_option import chosen_chip
 from tiling_tui.cli.progress_bar import progress_bar
-from tiling_tui.cli.streams import Unusable, print_aside, print_json, print_text, read_source
+from tiling_tui.cli.streams import Unusable, print_aside, print_json, print_text, read_source, redirected
 from tiling_tui.core.catalogue import t
 from tiling_tui.core.findings import Report
 from tiling_tui.jobs.probe import probe
@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.chips:
         return _list_chips(args.json)
-    report = _probe(args)
+    report = redirected(_probe(args), "probe", args.file or "", None)
     if args.json:
         return print_json(report)
     if report.status == "error":
