@@ -24,7 +24,7 @@ TOO_BIG = MATMUL | {"fixed": {"base_m": 256, "base_n": 256}}
 
 def unsat(document):
     """With no limit, so that a busy machine gives the same explanation."""
-    report = solve({"timeout_ms": 0} | document)
+    report = solve(document if isinstance(document, Source) else {"timeout_ms": 0} | document)
     assert report.status == "unsat"
     for language in reversed(LANGUAGES):
         set_language(language)
