@@ -79,7 +79,14 @@ def test_a_factor_in_a_heading_is_applied(heading, length):
 
 @pytest.mark.parametrize(
     ("written", "is_read"),
-    [("4096 // 8", False), ("4096, // 8", True), ("4096 // 64 * 64", True), ("4096 // 4K rows", True)],
+    [
+        ("4096 // 8", False),
+        ("4096 // tp_size", False),
+        ("4096 // depth", True),
+        ("4096, // 8", True),
+        ("4096 // 64 * 64", True),
+        ("4096 // 4K rows", True),
+    ],
 )
 def test_a_division_is_not_taken_for_a_comment(written, is_read):
     reading = read_problem(source_from("in.json", f'{{"type": "vector",\n"total_length": {written}\n}}'))

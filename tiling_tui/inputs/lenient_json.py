@@ -26,7 +26,11 @@ _NAME_END = re.compile(r"\s*[:：=]")
 _VALUE_END = re.compile(r"\s*(?:[,，、;；}｝\]］】)#＃/／]|<!--|--|$)")
 _BARE_KEY = re.compile(r"[\w.$-]+(?: [\w.]+)*")
 _BARE_VALUE = re.compile(r"(?:(?!//|/\*|<!--|--\s|:\s)[^,，、;；{}｛｝\[\]［］【】()\"“”\n#＃／])+")
-_DIVISOR = re.compile(r"[ \t]*//[ \t]*(\(?\d[\d \t*+/()-]*)(?=[,}\]#\n]|$)")
+# What a shape is divided by: a number, or a name such as tp or num_heads. Any other word is a comment.
+_DIVISOR = re.compile(
+    r"[ \t]*//[ \t]*(\(?\d[\d \t*+/()-]*|(?i:[tdep]p|(?:num|n)_\w+|\w+_(?:size|num)|heads|cores|block_?dim)[ \t]*)"
+    r"(?=[,}\]#\n]|$)"
+)
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,，]\d{3}(?!\d))+")
 # 1.000 is left as text: it may be one or a thousand, and only the field's reader can ask.
 _JSON_NUMBER = re.compile(r"(?![1-9][0-9]{0,2}\.[0-9]{3}$)-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")

@@ -32,7 +32,7 @@ _CANN_NAMES = {"buffernum": "buf_num", "numblocks": "block_dim", "usecorenum": "
 # Well-known names that change a problem whose type lacks them, with the values that change nothing.
 _CHANGING = {
     "axis": ("axis axes dim dims reduceaxis reducedim", ("-1", "1", "[-1]", "[1]", "last")),
-    "batch": ("batch batchsize batchnum batches", ("1",)),
+    "batch": ("b bs batch batchsize batchnum batches", ("1",)),
     "count": ("groups group numgroups groupnum heads numheads experts numexperts stride strides dilation", ("1",)),
     "layout": ("format layout aformat bformat cformat formata formatb formatc weightformat", ("nd", "row_major")),
     "other": (
