@@ -48,7 +48,9 @@ _USUAL_MISTAKES = (
     ("dropped-tail", _ROUNDS_DOWN, 4.0),
     ("dropped-tail", re.compile(r"blockLen\s*="), 1.5),
     ("dropped-tail", _OWN_SHARE, 1.0),
+    ("dropped-tail", re.compile(r"SetGlobalBuffer"), 0.1),
     ("access-past-tensor", _OWN_SHARE, 1.5),
+    ("access-past-tensor", re.compile(r"(?i)(?:process|cur)\w*\s*=\s*(?:this->)?\w*(?:tile|tail)\w*\s*;"), 1.0),
     ("local-tensor-overrun", re.compile(r"(?i)=.*(?:ub|buf)\w*\s*/"), 2.0),
 )
 """For a cause, the form of a line that is often behind it, and how much nearer such a line ranks."""

@@ -29,7 +29,7 @@ _OTHER_WAY = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _ROUNDINGS = {"Floor": "Ceil", "Ceil": "Floor", "AlignDown": "AlignUp", "AlignUp": "AlignDown"}
 _LENGTHS = re.compile(r"(?i)len|num|count|cnt|size|tail|last|rem|left|cur|tile|^n(?:_|$)")
 _TAILS = re.compile(r"(?i)tail|last|rem|left|cur|actual|valid|process")
-_TAKES_A_LENGTH = re.compile(r"(?i)copy|compute|params|blockLen")
+_TAKES_A_LENGTH = re.compile(r"(?i)copy|compute|params|blockLen|(?:process|cur)\w*\s*=")
 
 LONGER_FIELDS = {"DataCopyParams": "DataCopyExtParams", "DataCopyPadParams": "DataCopyPadExtParams"}
 
