@@ -340,7 +340,8 @@ class _Check:
         for point in sorted(self._tried, key=self._size):
             for gap in self._outcomes[point].not_followed:
                 where = gap.place and (gap.place.file.name, gap.place.line)
-                first.setdefault((gap.what.key, None if self._outcomes[point].cut_short else where), (gap, point))
+                is_one_thing = self._outcomes[point].cut_short or gap.what.key == "project.unfollowed.attr"
+                first.setdefault((gap.what.key, gap.what.figures.get("name") if is_one_thing else where), (gap, point))
         return list(first.values())[:MAX_NOT_FOLLOWED]
 
     def _gap_text(self, gap: NotFollowed) -> Text:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from tiling_tui.cann.hostcode.in_project import tiler_faults, with_tiler
 from tiling_tui.cann.kernel.launch import Device
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
 from tiling_tui.cann.kernel.memory import Region
@@ -23,6 +24,7 @@ from tiling_tui.cann.project.host import (
     unfollowed,
 )
 from tiling_tui.cann.project.kernel_entry import kernel_outcome, mix_of, with_kernel
+from tiling_tui.cann.project.scratch_sizes import SCRATCH_SIZES
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.source import Source
@@ -46,6 +48,7 @@ SUCCEEDING = (
 )  # fmt: skip
 
 ACL = Model(
+    SCRATCH_SIZES,
     KERNEL_MODEL,
     PLATFORM,
     prelude="""
@@ -89,11 +92,11 @@ class _HostBytes(Memory):
         self.struct = m.cell(None)
 
     def load(self, m: Machine, offset: Any, kind: Any) -> Any:
-        if not isinstance(kind, RecordType) or offset != 0:
+        if not isinstance(kind, RecordType) or offset != 0 or isinstance(self.struct.value, Unknown):
             return m.unknown("data", type=kind)
         if getattr(self.struct.value, "type", None) is not kind:
             self.struct.type = kind
-            m.store(self.struct, m.new(kind))
+            m.store(self.struct, m.uninitialised(kind))
         return self.struct
 
     def store(self, m: Machine, offset: Any, kind: Any, value: Any) -> None:
@@ -105,13 +108,24 @@ def _memory_of(pointer: Any) -> Any:
 
 
 def _point(m: Machine, holder: Any, memory: Memory) -> int:
-    if isinstance(cell := _memory_of(holder), Cell):
+    if isinstance(holder, Pointer):
+        cell = m.deref(holder)
         m.store(cell, Pointer(memory, 0, getattr(cell.type, "target", U8)))
     return 0
 
 
 ACL.function(*SUCCEEDING, returns=I32)(lambda m, *_: 0)
-ACL.function("ReadFile", "WriteFile")(lambda m, *_: True)
+ACL.function("WriteFile")(lambda m, *_: True)
+
+
+@ACL.function("ReadFile")
+def _read_file(m: Machine, *arguments: Any) -> bool:
+    for buffer in (argument for argument in arguments if isinstance(argument, Pointer)):
+        if isinstance(buffer.memory, _HostBytes):
+            m.store(buffer.memory.struct, m.unknown("data"))
+        else:
+            m.spoil(buffer, m.unknown("data"))
+    return True
 
 
 @ACL.function("aclrtMalloc", "aclrtMallocAlign32", "aclrtMallocCached", params=(None, U64), returns=I32)
@@ -160,7 +174,7 @@ def _fill(m: Machine, target: Any, *_: Any) -> int:
 def _device_info(m: Machine, _: Any, attribute: int, holder: Pointer) -> int:
     hardware = m.state.chip.hardware
     count = {101: hardware.aic_core_num, 102: hardware.aic_core_num, 201: hardware.aiv_core_num}.get(int(attribute))
-    m.store(holder.memory, m.convert(U32.of(count), holder.memory.type) if count else m.unknown("call", m.callee))
+    m.assign(m.deref(holder), U32.of(count) if count else m.unknown("call", m.callee))
     return 0
 
 
@@ -178,6 +192,7 @@ def _on_unfollowed(m: Machine, name: str, arguments: Any) -> None:
 
 
 ACL.on_launch, ACL.on_unfollowed = _on_launch, _on_unfollowed
+MODEL = with_tiler(ACL)
 
 
 class DirectProgram:
@@ -209,6 +224,9 @@ class DirectProgram:
         m.max_turns = usual_turns
         losses = tuple(m.losses)
         ending = ending._replace(losses=losses, wrapped=has_wrapped(losses))
+        tiling_faults = tiler_faults(m, refused=not main.launches)
+        if any(fault.severity == "error" for fault in tiling_faults):
+            return ending._replace(faults=tiling_faults)
         if not main.launches:
             if ending.refused or ending.faults or ending.not_followed:
                 return ending
@@ -225,7 +243,7 @@ class DirectProgram:
         launch = Launch(int(first.blocks), 0, as_json(plain(structs[0])) if structs else {})
         # What main does after it has copied the results back is no part of the operator.
         gaps = (*doubts, *(() if main.copied_back else ending.not_followed))
-        host = ending._replace(launch=launch, refused=False, faults=(), not_followed=gaps, sent=sent)
+        host = ending._replace(launch=launch, refused=False, faults=tiling_faults, not_followed=gaps, sent=sent)
         if faults := tuple(filter(None, (blocks_fault(one.blocks, one.place) for one in launches))):
             return with_kernel(host, Outcome(faults=faults[:1]), is_sure=not doubts)
         return (
@@ -254,7 +272,7 @@ class DirectProgram:
         key = (chip.soc, traced, *case.values.items())  # A machine keeps the constants that it has worked out.
         if key not in self._prepared:
             given = {name: str(value) for name, value in case.values.items() if name.isupper()}  # For `#if`.
-            program = self._loader.load(self._operator.host_units, ACL, kernel_defines(chip) | given, self.variables)
+            program = self._loader.load(self._operator.host_units, MODEL, kernel_defines(chip) | given, self.variables)
             self._prepared = {
                 key: (Machine(program, traced=traced, control=self._control, overrides=case.values), program)
             }

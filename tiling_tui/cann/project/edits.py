@@ -140,16 +140,20 @@ def computed_wide(line: str) -> Iterator[str]:
 
 
 def names_near(lines: list[str], number: int) -> list[str]:
-    """The variables and `sizeof`s that a line could have meant, its own function's first, then the members."""
+    """The lengths and `sizeof`s that a line could have meant, its own function's first, then the members."""
     start = next((n for n in range(number - 1, max(0, number - 80), -1) if "__aicore__" in lines[n - 1]), number - 40)
     members = [line for line in lines[number:] if re.fullmatch(r"\s*u?int\d*_t\s[\w\s,]+(?:=\s*0)?;\s*", code_of(line))]
-    nearby = [*reversed(lines[max(0, start - 1) : number]), *members]
+    nearby = [*reversed(lines[max(0, start - 1) : number + 3]), *members]
     found = (
         name for line in nearby for name in re.findall(rf"sizeof\s*\([^()]*\)|{_NAME}\b(?![(<:.-])", code_of(line))
     )
     sizes = re.findall(r"sizeof\s*\([^()]*\)", code_of("\n".join(lines)))
     sizes += ["sizeof(T)"] if any(re.search(r"typename T\b", line) for line in lines) else []
-    return list(dict.fromkeys(name for name in (*found, *sizes) if not name.endswith("_t")))
+    passed = {
+        name for line in nearby if _TAKES_A_LENGTH.search(line) for name in re.findall(rf"({_NAME})\s*\)\s*;", line)
+    }
+    lengths = (name for name in found if name in passed or _TAILS.search(name) or name.startswith("sizeof"))
+    return list(dict.fromkeys(name for name in (*lengths, *sizes) if not name.endswith("_t")))
 
 
 def _numbers(number: int, is_limit: bool) -> Iterator[tuple[float, int]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from tiling_tui.cann.hostcode.in_project import tiler_faults, with_tiler
 from tiling_tui.cann.kernel.outcome import KernelFault, NotFollowed
 from tiling_tui.cann.platform import pointer_to
 from tiling_tui.cann.project.cases import MAX_SIZE, Case
@@ -34,6 +35,7 @@ from tiling_tui.interpreter.values import (
 )
 
 MAX_BLOCKS = 65535
+HOST_MODEL = with_tiler(HOST_API)
 
 
 class Tiled(NamedTuple):
@@ -114,6 +116,9 @@ class HostHalf:
             outcome, tiled = self._result(m, call, status)
         except Halt as halt:
             outcome, tiled = halted(m, halt), None
+        if faults := tiler_faults(m, refused=outcome.refused):
+            outcome = outcome._replace(faults=(*faults, *outcome.faults))
+            tiled = None if any(fault.severity == "error" for fault in faults) else tiled
         losses = tuple(m.losses)
         return outcome._replace(losses=losses, wrapped=has_wrapped(losses), read_past_rank=call.read_past_rank), tiled
 
@@ -140,7 +145,7 @@ class HostHalf:
     def _machine(self, chip: Chip | None, traced: bool) -> tuple[Machine, Definition]:
         units = units_for_chip(self._operator.host_units, chip)
         if (units, traced) not in self._prepared:
-            program = self._loader.load(units, HOST_API)
+            program = self._loader.load(units, HOST_MODEL)
             m = Machine(program, traced=traced, control=self._control)
             self._prepared[units, traced] = m, _declared(m, program, self._operator.name)
         return self._prepared[units, traced]

@@ -9,6 +9,7 @@ from tiling_tui.cann.platform import PLATFORM, Platform, pointer_to
 from tiling_tui.cann.project.cases import MAX_RANK, Case
 from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES, ENUMERATORS, UNDEFINED
 from tiling_tui.cann.project.opdef import OPDEF, Definition
+from tiling_tui.cann.project.scratch_sizes import SCRATCH_SIZES
 from tiling_tui.cann.project.template_keys import FORMATS, TILING_MACROS
 from tiling_tui.chips.table import Chip
 from tiling_tui.interpreter.ctype import (
@@ -37,7 +38,11 @@ PARAM_INVALID = 50331649
 """What a tiling class returns for a case that it leaves to the next."""
 
 HOST_API = Model(
-    PLATFORM, TILING_MACROS, OPDEF, prelude=(Path(__file__).parent / "host_api.h").read_text(encoding="utf-8")
+    SCRATCH_SIZES,
+    PLATFORM,
+    TILING_MACROS,
+    OPDEF,
+    prelude=(Path(__file__).parent / "host_api.h").read_text(encoding="utf-8"),
 )
 DATA_TYPE = HOST_API.enum("DataType", ENUMERATORS, scoped=False)
 FORMAT = HOST_API.enum("Format", {f"FORMAT_{name}": number for name, number in FORMATS.items()}, scoped=False)
@@ -125,7 +130,7 @@ def _array_of(m: Machine, element: CType, values: Any) -> Pointer:
 # Shapes
 
 
-@HOST_API.type("Shape", "StorageShape")
+@HOST_API.type("Shape", "ge::Shape", "StorageShape")
 def _shape(m: Machine, _: Any, *given: Any) -> HostShape:
     if given and isinstance(given[0], HostShape):
         return given[0]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from tiling_tui.cann.hostcode.tiler import CUBE_TILING
 from tiling_tui.cann.kernel.core import CUBE_ONLY, VECTOR_ONLY, CoreMix
 from tiling_tui.cann.kernel.launch import Device
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
@@ -35,6 +36,7 @@ GENERATED = "<tiling data>"
 # The kernel's dtypes and formats are macros, since `#if` compares them.
 ENTRY_MODEL = Model(
     KERNEL_MODEL,
+    CUBE_TILING,
     TILING_MACROS,
     prelude="".join(f"#define {name} {number}\n" for name, number in ENUMERATORS.items())
     + "".join(f"#define FORMAT_{name} {number}\n" for name, number in FORMATS.items()),
@@ -217,13 +219,18 @@ def kernel_outcome(m: Machine, launches: list[LaunchOutcome], coverage: tuple[Ke
 
 def with_kernel(host: Outcome, kernel: Outcome, *, is_sure: bool) -> Outcome:
     """After host code that was not followed, what the kernel does with its figures is only a warning."""
+    gaps = [
+        NotFollowed(gap.place, text("project.unfollowed.attr", name=name.removeprefix("--attr ")))
+        if (name := str(gap.what.figures.get("name"))).startswith("--attr ")
+        else gap
+        for gap in kernel.not_followed
+    ]
     hidden = [gap_of(value) for value in host.sent if isinstance(value, Unknown) and value.reason != "unset"]
     return kernel._replace(
         launch=host.launch and host.launch._replace(ub_bytes=kernel.ub_bytes),
-        faults=tuple(
-            f._replace(severity="warning") if f.severity == "error" and not is_sure else f for f in kernel.faults
-        ),
-        not_followed=(*host.not_followed, *(hidden if kernel.not_followed else ()), *kernel.not_followed),
+        faults=host.faults
+        + tuple(f._replace(severity="warning") if f.severity == "error" and not is_sure else f for f in kernel.faults),
+        not_followed=(*host.not_followed, *(hidden if kernel.not_followed else ()), *gaps),
         wrapped=host.wrapped or kernel.wrapped,
         read_past_rank=host.read_past_rank,
         sent=host.sent,

@@ -191,7 +191,10 @@ class _Guess:
 
     def relation(self) -> Relation:
         is_uniform = len(set(self._tested.values())) == 1
+        is_product = self._follower.multiplies_matrices and len(self._inputs) > 1 and not self._given
         for shapes, sizes in _generalised(self._tested, self._inputs) if self._tested and not is_uniform else ():
+            if is_product and sizes and self._has_built_in_sizes():
+                continue
             space = self._space(shapes)
             anchor = [sizes.get(axis, 1) for axis in space.axes]
             case = space.case(Point(0, _within(space, anchor)))
@@ -199,9 +202,9 @@ class _Guess:
             if is_tested and self._fit(shapes, [anchor]).share_right:
                 return self._assumed(space, "test")
         fallback = None
-        if self._follower.multiplies_matrices and len(self._inputs) > 1 and not self._given:
+        if is_product:
             for shapes in _products(self._names, self._inputs):
-                fit = self._fit(shapes, MATRIX_SIZES)
+                fit = self._fit(self._with_built_in_sizes(shapes), MATRIX_SIZES)
                 if fit.share_right:
                     return self._fitted(fit)
                 fallback = fallback or (fit.space if fit.taken else None)
@@ -253,6 +256,23 @@ class _Guess:
         return _Fit(
             space, len(taken), sum(map(bool, misfits)), [name for names in misfits for name in names], is_decided
         )
+
+    def _has_built_in_sizes(self) -> bool:
+        shapes = next(_products(self._names, self._inputs))
+        return self._with_built_in_sizes(shapes) != shapes
+
+    def _with_built_in_sizes(self, shapes: Shapes) -> Shapes:
+        """A host that gives its MatMul the same M, N or K whatever the shapes was written for that size alone."""
+        space = self._space(shapes)
+        launches = [space.launch(Point(0, _within(space, sizes))) for sizes in MATRIX_SIZES]
+        datas = [data for launch in launches if launch for data in (launch.tiling_data, *launch.tiling_data.values())]
+        cubes = [data for data in datas if isinstance(data, Mapping) and "Ka" in data]
+        fixed = {
+            axis: cubes[0][field]
+            for axis, field in (("M", "M"), ("N", "N"), ("K", "Ka"))
+            if len(cubes) == len(MATRIX_SIZES) and cubes[0].get(field) and cubes[0][field] == cubes[1].get(field)
+        }
+        return {name: shape and tuple(fixed.get(str(axis), axis) for axis in shape) for name, shape in shapes.items()}
 
     def _is_flat(self) -> bool:
         """A host that tiles the same elements alike in any shape has only their count to go by."""
