@@ -65,6 +65,7 @@ BYTES_REACHED = {
     "Fma(a, a, a, t, 9)": 64,
     "uint32_t s[1] = {9}; t.SetShapeInfo(ShapeInfo(1, s, DataFormat::ND)); Where(a, 0.0f, a, bits, 33)": 64,
     "a.SetSize(24); a = a + t": 96,
+    "a.SetSize(16); a = t * a": 64,
     "t.SetValue(16, 1.0f)": 96,
     "t[8].GetValue(0)": 64,
     "t(8) = 1.0f": 64,
@@ -145,3 +146,8 @@ def test_an_unfollowed_write_is_neither_cleared_nor_an_error(statement):
 def test_the_start_of_the_workspace_is_the_systems(soc, asked, expected):
     body = "y.SetGlobalBuffer((__gm__ float*)GetUserWorkspace(nullptr)); DataCopy(y, t, 16);"
     assert faults(SETUP.format(size=64) + body, soc=soc, workspace=asked) == expected
+
+
+def test_a_cast_that_only_one_release_rules_out_is_a_warning():
+    body = SETUP.format(size=64) + "Cast(h, a, RoundMode::CAST_RINT, 8);"
+    assert (faults(body), faults(body, soc="310P3")) == ([], ["call-unsupported?"])

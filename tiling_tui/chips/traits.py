@@ -45,6 +45,9 @@ class Traits(NamedTuple):
     """The RoundMode for a pair, `SOURCE TARGET`, that does not take the usual one."""
     cast_takes_modes: Mapping[str, list[str]] = {}
     """For a pair that does nothing with some RoundModes, the ones that it takes."""
+    casts_verified: bool = False
+    """The pairs and modes are settled, so a Cast outside them is an error. Otherwise they come from one release of
+    CANN that shipped operators do not all obey, and it is a warning."""
     sorts_proposals: bool = False
     """The sorting calls work on region proposals, and not on pairs of a score and an index."""
     high_level_math: tuple[str, ...] | None = None

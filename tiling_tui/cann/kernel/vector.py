@@ -177,7 +177,7 @@ class Expression(NamedTuple):
     operands: tuple[LocalTensor, LocalTensor]
 
 
-@model.method(LocalTensor, *_OPERATORS)
+@model.method(LocalTensor, *(sign.replace("*", "operator*") for sign in _OPERATORS))
 def _expression(m: Any, left: LocalTensor, right: Any) -> Expression:
     if type(right) is not LocalTensor:
         raise m.state.undecided()
@@ -229,6 +229,7 @@ def _can_cast(core: Core, dst: LocalTensor, src: LocalTensor, mode: Any) -> bool
     if casts is None or source is None or target is None or "bool" in (source, target):
         return True
     facts: dict[str, Any] = {"source": source, "target": target, "soc": core.launch.chip.soc}
+    facts["severity"] = "error" if core.launch.traits.casts_verified else "warning"
     if target not in casts.get(source, ()):
         core.report("call-unsupported", "unsupported.cast", **facts)
     elif (modes := core.launch.traits.cast_takes_modes.get(f"{source} {target}")) and ROUND_MODES[mode] not in modes:
