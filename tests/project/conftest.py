@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tiling_tui.cann.project import sweep
+from tiling_tui.cann.project import mending, sweep
 
 ROOT = Path(__file__).parents[2]
 
@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 def short_sweeps(monkeypatch):
     """The most telling sizes come first, so a short sweep finds what these tests plant."""
     monkeypatch.setattr(sweep, "CASES", 24)
+    monkeypatch.setattr(mending, "COMPARED", 12)
 
 
 @pytest.fixture

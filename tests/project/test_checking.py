@@ -255,3 +255,15 @@ def test_an_edit_that_only_hides_a_line_is_not_verified(operator):
     assert causes(report) == ["dropped-tail"]
     assert not any(fix.edits for fix in report.findings[0].fixes)
     assert "InferShape gives y [8, 1]" in word(report.findings[-1].message)
+
+
+MATMUL = """matmul_tiling::MatmulApiTiling mm(platform_ascendc::PlatformAscendC(context->GetPlatformInfo()));
+    mm.SetAType(TPosition::GM, CubeFormat::ND, DT_FLOAT16); mm.SetBType(TPosition::GM, CubeFormat::ND, DT_FLOAT16);
+    mm.SetCType(TPosition::GM, CubeFormat::ND, DT_FLOAT); mm.SetShape(total, 1024, 64); mm.SetOrgShape(total, 1024, 64);
+    mm.SetFixSplit(128, 128); TCubeTiling cube; mm.GetTiling(cube); CopyAllTiling tiling;"""
+
+
+@pytest.mark.parametrize(("size", "status"), [(16, "illegal"), (1024, "ok")])
+def test_get_tiling_is_judged_with_the_cases_shape(operator, size, status):
+    folder = operator("copy_all", "CopyAllTiling tiling;", MATMUL)
+    assert check(folder, tensors={"x": [size], "y": [size]}, fixes=False).status == status

@@ -6,11 +6,13 @@ import subprocess
 
 import pytest
 
+from tiling_tui.cann.project.cases import request_from
 from tiling_tui.cann.project.discovery import find_operators
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cli.main import main
 from tiling_tui.core.findings import Edit
 from tiling_tui.inputs.operator_folders import holds_project
+from tiling_tui.jobs.project import check_project
 
 FAILING_CASE = ["--tensor", "x=400000:float32", "--tensor", "y=400000"]
 
@@ -98,3 +100,18 @@ def test_a_batch_line_and_the_flags_ask_the_same(operator, tmp_path, capsys):
     (tmp_path / "cases.jsonl").write_text(json.dumps({"project": str(folder), "fixes": False, **by_flags["case"]}))
     assert main(["check", "--batch", str(tmp_path / "cases.jsonl")]) == 1
     assert json.loads(capsys.readouterr().out) == by_flags
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("CopyAllTiling tiling;", "CopyAllTiling tiling; while (total) {}"),
+        ("CopyAllTiling tiling;", "CopyAllTiling tiling; Tile(context);"),
+        ("TPipe pipe;", "TPipe pipe; for (;;) {}"),
+        ("TPipe pipe;", "TPipe pipe; int huge[1ull << 40] = {}; huge[1ull << 41] = 1;"),
+    ],
+)
+def test_code_that_cannot_end_well_is_never_ok(operator, old, new):
+    folder = operator("copy_all", old, new, '#include "kernel_operator.h"', '#include "copy_all.cpp"')
+    report = check_project(folder, request_from({"tensors": {"x": [64], "y": [64]}, "fixes": False}))
+    assert (report.status, report.findings[0].cause) == ("unknown", "not-followed")

@@ -102,12 +102,12 @@ def losses_behind(fault: KernelFault, outcome: Outcome) -> list[Loss]:
 def declarations(files: ProjectFiles, loss: Loss) -> list[Blamed]:
     """Where the variable that lost a value may be declared: the nearest above it first, then in the files around."""
     name, here, at = re.escape(re.split(r"\.|->", loss.name)[-1]), loss.place.file.name, loss.place.line
-    pattern = re.compile(rf"\b(?:u?int\d*(?:_t)?|unsigned)\s*,?\s*&?\s*(?:\w+(?:\s*=[^,;()]*)?\s*,\s*)*{name}\b")
+    pattern = re.compile(rf"\b(?:u?int\d*(?:_t)?|unsigned)\s*,?\s*&?\s*(?:\w+\s*(?:=[^,;()]*)?,\s*)*{name}\b")
     found = [
         Blamed(file, number)
         for file in files.opened
         for number, line in enumerate(code_of(files.source(file).text).split("\n"), 1)
-        if loss.name and pattern.search(line) and (str(loss.type.bits) in line or "_t" not in line)
+        if loss.name and pattern.search(line[:MAX_LINE_LENGTH]) and (str(loss.type.bits) in line or "_t" not in line)
     ]
     is_field = bool(re.search(rf"(?:set_|\.|->){name}\b", files.line(here, at))) and "op_host" in here
     return sorted(found, key=lambda b: ((b.file != here) != is_field, b.line > at, abs(b.line - at)))

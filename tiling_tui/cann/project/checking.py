@@ -94,6 +94,8 @@ class _Check:
         self._outcomes: dict[Point, Outcome] = {}
         self._tried: dict[Point, Tried] = {}
         self._incomplete: list[Finding] = []
+        self._remarks = list(relation.notes)
+        self._has_doubts = relation.is_doubtful
 
     def run(self) -> Checked:
         try:
@@ -114,12 +116,10 @@ class _Check:
         if self._outcomes and not self._incomplete and all(outcome.refused for outcome in self._outcomes.values()):
             found.append(self._refusal())
         unknown = [self._gap_text(gap) for gap, _ in gaps] + [text("project.incomplete")] * bool(self._incomplete)
-        if self._relation.is_doubtful or (
-            len(self._outcomes) > 1 and not any(o.launch or o.faults for o in self._outcomes.values()) and not gaps
-        ):
+        if self._has_doubts or (len(self._outcomes) > 1 and all(o.refused for o in self._outcomes.values())):
             unknown.append(text("project.shapes_unknown"))
         found += [self._gap_finding(gap, point) for gap, point in gaps]
-        found += [*self._incomplete, *self._relation.notes]
+        found += [*self._incomplete, *self._remarks]
         status = "illegal" if any(kind.severity == "error" for kind in kinds) else "unknown" if unknown else "ok"
         shown = next(iter(kinds.values()), None) or next((point for _, point in gaps), None) or self._typical()
         return Checked(tuple(found), tuple(unknown), edits, self._detail(status, shown))
@@ -167,6 +167,7 @@ class _Check:
             )
             return is_guessed and may_follow and fault.severity == "error"
 
+        self._has_doubts |= any(map(is_doubted, outcome.faults))
         return outcome._replace(
             faults=tuple(f._replace(severity="warning") if is_doubted(f) else f for f in outcome.faults)
         )
@@ -199,18 +200,18 @@ class _Check:
 
         with contextlib.suppress(OutOfTime):
             for kind in [kind for kind in current() if kind.severity != "note"][:MAX_SHRUNK]:
-                self._control.report(Progress("shrinking"))
-                passing = [point for point, outcome in self._outcomes.items() if not kind.fault_in(outcome)]
-
-                start = min(self._showing(kind), key=self._size)
-
-                def fails(point: Point, kind: _Kind = kind, start: Point = start) -> bool:
-                    return bool(kind.fault_in(self._outcome(point))) and self._is_as_logged(
-                        point
-                    ) >= self._is_as_logged(start)
-
-                shrunk(self._space, start, fails, passing)
+                self._shrink(kind)
         return current()
+
+    def _shrink(self, kind: _Kind) -> None:
+        self._control.report(Progress("shrinking"))
+        start = min(self._showing(kind), key=self._size)
+
+        def fails(point: Point) -> bool:
+            shows = kind.fault_in(self._outcome(point)) is not None
+            return shows and (self._is_as_logged(point) or not self._is_as_logged(start))
+
+        shrunk(self._space, start, fails, [point for point, o in self._outcomes.items() if not kind.fault_in(o)])
 
     def _blame(self, kind: _Kind, point: Point) -> list[Blamed]:
         fault = kind.fault_in(self._outcomes[point])
@@ -243,7 +244,7 @@ class _Check:
                 kind.fault_in(outcome._replace(wrapped=self._outcomes[point].wrapped)) for kind in among
             )
 
-        with contextlib.suppress(OutOfTime):
+        try:
             for kind in wanted[:MAX_SHRUNK]:
                 point = kinds[kind]
                 fault = kind.fault_in(self._outcomes[point])
@@ -260,6 +261,8 @@ class _Check:
                     is_apart = len({edit[:2] for edit in both}) == len(both)
                     if not together or (is_apart and mender.verified(both, shows(*mends))):
                         together = both
+        except OutOfTime:
+            self._remarks.append(finding("sweep-incomplete", variant="edits", severity="note"))
         return mends, together
 
     def _bare_finding(self, fault: KernelFault, case: Case) -> Finding:

@@ -125,7 +125,7 @@ def widened(line: str, name: str | None = None) -> str:
     """The line with the type of `name` widened; with no name, the first narrow type that it spells."""
     code = code_of(line)
     for found in _NARROW.finditer(code):
-        if name is None or re.match(rf"\s*,?\s*&?\s*(?:\w+(?:\s*=[^,;()]*)?\s*,\s*)*{name}\b", code[found.end() :]):
+        if name is None or re.match(rf"\s*,?\s*&?\s*(?:\w+\s*(?:=[^,;()]*)?,\s*)*{name}\b", code[found.end() :]):
             bits = 64 if not re.search("8|16", found[0]) else 32
             return f"{line[: found.start()]}{'u' if found[0].startswith('u') else ''}int{bits}_t{line[found.end() :]}"
     return line

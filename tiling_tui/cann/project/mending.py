@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tiling_tui.cann.kernel.outcome import KernelFault, NotFollowed
-from tiling_tui.cann.project.blame import Blamed, declarations, losses_behind
+from tiling_tui.cann.project.blame import MAX_LINE_LENGTH, Blamed, declarations, losses_behind
 from tiling_tui.cann.project.detail import Outcome
 from tiling_tui.cann.project.edits import (
     LONGER_FIELDS,
@@ -160,7 +160,9 @@ class Mender:
             return  # Any other edit would only move the size at which the number wraps.
         ranked = []
         for rank, line in enumerate(lines):
-            source = self._files.source(line.file).text.split("\n")
+            source = [
+                row if len(row) <= MAX_LINE_LENGTH else "" for row in self._files.source(line.file).text.split("\n")
+            ]
             # The host's budget is the usual mistake behind an overflow, and changing it leaves the kernel as it is.
             distance = rank / 3 + (8 if fault.cause == "ub-overflow" and "op_host" not in line.file else 0)
             on_host = "op_host" in line.file or _is_in_main(source, line.line)

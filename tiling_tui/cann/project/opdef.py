@@ -105,7 +105,10 @@ def _typed(attr: AttrDef, given: Any) -> Any:
     def converted(item: Any, depth: int) -> Any:
         if depth:
             return [converted(inner, depth - 1) for inner in (item if isinstance(item, list) else [item])]
-        fits = {int: (int,), float: (int, float), bool: (bool, int), str: (str,)}[kind]
+        if kind is float and item in ("inf", "-inf", "nan"):
+            return float(item)
+        item = int(item) if kind is int and isinstance(item, float) and item.is_integer() else item
+        fits = {int: (int, bool), float: (int, float), bool: (bool, int), str: (str,)}[kind]
         if type(item) not in fits or (type(item) is int and not -(2**63) <= item < 2**63):
             raise invalid(f"attrs.{attr.name}", given, "attr", type=attr.type)
         return kind(item)
