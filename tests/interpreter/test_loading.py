@@ -95,3 +95,12 @@ def test_cancelling_stops_a_run():
 def test_the_model_in_the_manual_runs():
     page = (Path(__file__).parents[2] / "docs" / "interpreter.md").read_text(encoding="utf-8")
     exec(page.split("```python")[1].split("```")[0], {})
+
+
+def test_a_run_that_was_cut_short_leaves_nothing_half_made():
+    m = machine("int g(int n) { return n ? g(n - 1) + 1 : 0; } const int K = g(30); int f() { return K; }")
+    m.spend(m.steps_left - 10)
+    with pytest.raises(LimitReached):
+        m.call("f")
+    m.reset()
+    assert m.call("f") == 30

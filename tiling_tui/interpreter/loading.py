@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from tiling_tui.core.source import Source
 from tiling_tui.interpreter import syntax
-from tiling_tui.interpreter.cpp.cursor import Cursor, Mismatch, Vocabulary
+from tiling_tui.interpreter.cpp.cursor import Cursor, Vocabulary
 from tiling_tui.interpreter.cpp.directives import COMPILERS_MACROS, Conditional, Directives, HeaderFinder, scanned
 from tiling_tui.interpreter.cpp.macros import Macro
-from tiling_tui.interpreter.cpp.parse_expressions import number, template_argument
+from tiling_tui.interpreter.cpp.parse_expressions import template_argument
 from tiling_tui.interpreter.cpp.parse_statements import translation_unit
 from tiling_tui.interpreter.cpp.tokens import Token
 from tiling_tui.interpreter.engine.library import STANDARD
@@ -62,14 +62,6 @@ class Program(NamedTuple):
 
     def classes(self) -> list[syntax.Class]:
         return [node for node in self.declarations() if isinstance(node, syntax.Class)]
-
-    def literals(self) -> Iterator[tuple[Any, Place]]:
-        """Every number that is written in the files, in a #define too."""
-        for token in (token for lines in self.own.files.values() for line in lines for token in line):
-            try:
-                yield from [(number(token.text), token.place)] if token.text[0].isdigit() else ()
-            except Mismatch:
-                continue
 
     def definition(self, name: str) -> syntax.Node | None:
         """What a define stands for."""

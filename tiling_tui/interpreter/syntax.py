@@ -1,12 +1,12 @@
-"""The small language that C++ and Python are both lowered to, so that one follower serves the two.
+"""The tree that C++ is parsed into.
 
-A type is an expression too: `int32_t` and `MatmulApiTiling` are names whose values are types.
+A type is an expression too: `int32_t` and `Point` are names whose values are types.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tiling_tui.interpreter.places import Place
 
@@ -38,7 +38,7 @@ class Name(Node):
 
 @dataclass(eq=False)
 class Member(Node):
-    """`a.b`, `a->b` and `a::b` alike."""
+    """`a.b` or `a->b`."""
 
     owner: Node
     name: str
@@ -131,10 +131,9 @@ class Invoke(Node):
 
 @dataclass(eq=False)
 class Listing(Node):
-    """A braced list, a tuple, a list or a dict."""
+    """A list in braces, or a constructor's arguments."""
 
     entries: tuple[Entry, ...]
-    is_mapping: bool = False
 
 
 @dataclass(eq=False)
@@ -168,8 +167,6 @@ class Declare(Node):
     is_const: bool = False
     is_static: bool = False
     is_reference: bool = False
-    is_pointer: bool = False
-    array_depth: int = 0
     constructs: bool = False
     """`value` is a Listing of arguments for the type's constructor."""
     bits: Node | None = None
@@ -207,8 +204,6 @@ class Loop(Node):
     body: Node
     step: Node | None = None
     tests_first: bool = True
-    otherwise: Node | None = None
-    """Python's `else`."""
 
 
 @dataclass(eq=False)
@@ -216,7 +211,6 @@ class ForEach(Node):
     target: Node
     items: Node
     body: Node
-    otherwise: Node | None = None
 
 
 @dataclass(eq=False)
@@ -251,13 +245,6 @@ class Enum(Node):
 
 
 @dataclass(eq=False)
-class Switch(Node):
-    """What `break` leaves, without being a loop. The cases are a chain of Ifs."""
-
-    body: Node
-
-
-@dataclass(eq=False)
 class Exit(Node):
     kind: ExitKind
     value: Node | None = None
@@ -271,7 +258,7 @@ class Template(Node):
 
 @dataclass(eq=False)
 class Function(Node):
-    """A definition, or a lambda when it has no name. The body is lowered only if it comes to matter."""
+    """A definition, or a lambda when it has no name. The body is parsed only if it comes to matter."""
 
     name: str
     parameters: tuple[Declare, ...]
@@ -283,8 +270,6 @@ class Function(Node):
     returns: Declare | None = None
     template: Template | None = None
     decorators: frozenset[str] = frozenset()
-    gathers: tuple[str | None, str | None] = (None, None)
-    """The names of `*args` and `**kwargs`."""
     starts: tuple[StartMember, ...] = ()
     has_body: bool = True
     copies: frozenset[str] = frozenset()
@@ -318,22 +303,6 @@ class Use(Node):
 
     namespace: Node
     is_one_name: bool = False
-
-
-@dataclass(eq=False)
-class Outer(Node):
-    """Python's `global` and `nonlocal`."""
-
-    names: tuple[str, ...]
-
-
-class Program(NamedTuple):
-    language: Language
-    body: tuple[Node, ...]
-    assumed_undefined: tuple[Place, ...] = ()
-    """Macro names that an `#if` around tiling code tested and that nothing defined."""
-    used_settings: frozenset[str] = frozenset()
-    """The user's values that served as macros."""
 
 
 def walk(root: Node) -> Iterator[Node]:

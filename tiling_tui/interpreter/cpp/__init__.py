@@ -1,1 +1,1 @@
-"""Turns C++ text into the syntax that both languages share."""
+"""From C++ text to its tree: tokens, the preprocessor and the parser."""

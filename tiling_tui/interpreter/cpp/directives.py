@@ -27,7 +27,7 @@ HeaderFinder = Callable[[str, str], Source | None]
 @lru_cache(maxsize=96)
 def scanned(source: Source, is_prelude: bool = False) -> list[list[Token]]:
     """A file's lines of tokens. One text keeps one CodeFile, so its places are equal from load to load."""
-    return list(lines_of(CodeFile(source, is_prelude), source.text, Allowance(), keeps_text=True))
+    return list(lines_of(CodeFile(source, is_prelude), source.text, Allowance()))
 
 
 @dataclass

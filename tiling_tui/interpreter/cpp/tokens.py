@@ -23,7 +23,6 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_PLAIN_STRING = re.compile(r'"[\w .-]{0,64}"')
 
 
 class Token(NamedTuple):
@@ -60,7 +59,7 @@ class Allowance:
             raise TooComplex
 
 
-def lines_of(file: CodeFile, code: str, allowance: Allowance, keeps_text: bool = False) -> Iterator[list[Token]]:
+def lines_of(file: CodeFile, code: str, allowance: Allowance) -> Iterator[list[Token]]:
     """`code` is the file's text, perhaps with parts blanked out."""
     line: list[Token] = []
     for match in _TOKEN.finditer(code):
@@ -70,9 +69,7 @@ def lines_of(file: CodeFile, code: str, allowance: Allowance, keeps_text: bool =
             line = []
         elif kind is None or kind == "string":
             allowance.spend(1)
-            # Messages are emptied, so that nothing which they quote is ever taken for code.
-            is_kept = kind is None or (keeps_text and match[0][-1] == '"') or _PLAIN_STRING.fullmatch(match[0])
-            text = match[0] if is_kept else '"?"'
+            text = match[0] if kind is None or match[0][-1] == '"' else '"?"'  # A string may lack its end.
             line.append(Token(text, file, match.start(), match.end()))
     if line:
         yield line

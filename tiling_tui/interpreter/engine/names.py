@@ -294,16 +294,24 @@ def instance(m: Machine, declared: Declared, arguments: tuple[Any, ...]) -> Any:
         return UnknownType(getattr(node, "name", ""))
     if whole not in declared.instances:
         declared.instances[whole] = UnknownType(last_name(node))  # Until it is worked out, in case it names itself.
-        if isinstance(node, syntax.Class):
-            kind = declared.instances[whole] = RecordType(m, declared, node, scope, whole)
-            _fill(m, kind)
-        elif isinstance(node, syntax.Enum):
-            _enum(m, declared, node)
-        elif isinstance(node, Declare) and node.is_alias and node.value:
-            declared.instances[whole] = aliased(Env(m, scope), node.value, {})
-        elif isinstance(node, Declare):
-            declared.instances[whole] = variables.lasting_variable(Env(m, scope), node, {})
+        try:
+            _work_out(m, declared, node, scope, whole)
+        except BaseException:
+            del declared.instances[whole]  # A later run must not find it half made.
+            raise
     return declared.instances.setdefault(arguments, declared.instances[whole])
+
+
+def _work_out(m: Machine, declared: Declared, node: Node, scope: Scope, arguments: tuple[Any, ...]) -> None:
+    if isinstance(node, syntax.Class):
+        kind = declared.instances[arguments] = RecordType(m, declared, node, scope, arguments)
+        _fill(m, kind)
+    elif isinstance(node, syntax.Enum):
+        _enum(m, declared, node)
+    elif isinstance(node, Declare) and node.is_alias and node.value:
+        declared.instances[arguments] = aliased(Env(m, scope), node.value, {})
+    elif isinstance(node, Declare):
+        declared.instances[arguments] = variables.lasting_variable(Env(m, scope), node, {})
 
 
 def _chosen(m: Machine, declared: Declared, template: syntax.Template, arguments: Any) -> tuple[Node, Scope, Any]:

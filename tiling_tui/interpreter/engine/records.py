@@ -66,8 +66,8 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
         m.spend(1)
         member = names.type_from(env, node.type, {})
         width = names.meaning(env, node.bits, {}) if node.bits else None
-        size = 8 * (8 if node.is_reference else max(member.size, 1))
-        unit = 8 * min(member.alignment, packing or member.alignment)
+        held = member.pointer if node.is_reference else member
+        size, unit = 8 * max(held.size, 1), 8 * min(held.alignment, packing or held.alignment)
         start = 0 if kind.node.is_union else -(-end // unit) * unit
         if isinstance(width, int) and isinstance(member, IntType) and 0 < width < member.bits:
             start = end if end % unit + width <= unit and not kind.node.is_union else start
@@ -82,7 +82,7 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
             added = [field._replace(is_overlay=True) for field in added]
         own += added
         end, alignment = max(end, start + size), max(alignment, unit // 8)
-        is_sized &= node.is_reference or has_size(member)
+        is_sized &= has_size(held)
     fields += own
     size = max(-(-end // (8 * alignment)) * alignment, 1)
     return Layout(fields, own, {field.node.name: field for field in fields}, size, alignment, is_sized)

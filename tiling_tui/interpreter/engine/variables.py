@@ -36,7 +36,11 @@ def global_cell(m: Machine, declared: scopes.Declared) -> Cell:
     kept = m.constants if node.is_const else m.variables
     if declared not in kept:
         kept[declared] = Cell(None, Unknown(node.place, "unset", node.name), -1)  # In case it names itself.
-        kept[declared] = lasting_variable(names.Env(m, declared.scope), node, {})
+        try:
+            cell = lasting_variable(names.Env(m, declared.scope), node, {})
+        finally:
+            del kept[declared]
+        kept[declared] = cell
     return kept[declared]
 
 
