@@ -81,7 +81,7 @@ class OpenEnds:
         if self._is_named(value, depth):
             return self._typed(self.supplied(name, value), value)
         renamed = self._renamed(value, name, place)
-        if type(renamed) is Unknown:
+        if type(renamed) is Unknown and name != "argc":  # What counts is the values that it lets through.
             self._depths[renamed] = depth
         return renamed
 
@@ -193,6 +193,9 @@ class OpenEnds:
                 name = f"{name_for(node.owner.place)}[{int(at)}]"
             # This is no write of the program's, so it is not logged.
             cell.value = self.named(value, name, _where(value, node), len(self.m.stack) if is_local else 0)
+            if index and type(cell.value) is Unknown and cell.value is not value:
+                self._depths.pop(cell.value, None)  # A variable that takes an element gives it a better name.
+                self._untouched[cell] = cell.value
             return cell
 
         return read
@@ -231,7 +234,8 @@ class OpenEnds:
             )
             if not (isinstance(source, Stream) or is_unknown_stream):
                 return m.operate(">>", source, objects.value_of(target))
-            m.spoil(target, m.unknown("call"))
+            is_element = isinstance(target, Cell) and type(target) is not Cell  # At an index that is not known.
+            (m.assign if is_element else m.spoil)(target, m.unknown("call"))
             return source
 
         return shift_or_read

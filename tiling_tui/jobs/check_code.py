@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiling_tui.cann.gettiling.as_problem import problem_document
 from tiling_tui.cann.gettiling.comparison import Comparison, compared
+from tiling_tui.cann.gettiling.document import family_notes
 from tiling_tui.cann.hostcode import assumptions
 from tiling_tui.cann.hostcode.call_findings import call_findings, listed_calls, trial_findings, with_blame, with_lines
-from tiling_tui.cann.hostcode.case import CodeCase, chip_named_in, setting_value
+from tiling_tui.cann.hostcode.case import CodeCase, chip_named_in, on_a_likelier_chip, setting_value
 from tiling_tui.cann.hostcode.overwrites import (
     Overwritten,
     overwritten,
@@ -16,6 +17,7 @@ from tiling_tui.cann.hostcode.overwrites import (
     unjudged_fields,
     with_evidence,
 )
+from tiling_tui.cann.hostcode.ranges import Axes, axes_in, count_of, described, points_of
 from tiling_tui.cann.hostcode.rewriting import changed_writes
 from tiling_tui.cann.hostcode.trace import Attempt, Write, distinct
 from tiling_tui.cann.hostcode.writes import depends_on, last_writes
@@ -26,6 +28,7 @@ from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, too_large
+from tiling_tui.inputs.operator_folders import UnusableProject
 from tiling_tui.interpreter.places import BadSyntax, TooComplex
 from tiling_tui.jobs.check_calls import comparison_fields
 from tiling_tui.jobs.check_tiling import Checked, check_tiling
@@ -57,15 +60,64 @@ def check_code(
     if len(source.text) > HOST_CODE_LIMIT:
         return _unusable(too_large(source.name, HOST_CODE_LIMIT))
     named = None if chip else chip_named_in(source)
-    settings = {name: setting_value(value) for name, value in (values or {}).items()}
+    try:
+        axes = axes_in(values or {})
+    except UnusableProject as refused:
+        return _unusable(refused.finding)
+    settings = {name: axes[name][0] if name in axes else setting_value(v) for name, v in (values or {}).items()}
     case = CodeCase(source, chip or named or default_chip(), settings, control)
     if refusal := _refusal(case):
         return _unusable(refusal)
-    report = _report(case)
-    notes = (
-        [] if chip else [finding("code-assumption", {"soc": case.chip.soc}, variant="named-chip" if named else "chip")]
-    )
+    notes = family_notes(case.chip)
+    if not (chip or named) and (likelier := on_a_likelier_chip(case)):
+        error = with_blame(case.errors[0], next(one for one in case.decision.judged if errors(one.findings)))
+        case, facts = likelier, {"soc": likelier.chip.soc, "reason": error.message}
+        notes.append(
+            finding("code-assumption", facts, variant="other-chip", severity="warning", evidence=error.evidence)
+        )
+    elif not chip:
+        notes.append(finding("code-assumption", {"soc": case.chip.soc}, variant="named-chip" if named else "chip"))
+    report = _over_ranges(case, axes) if count_of(axes) > 1 else _report(case)
     return replace(report, findings=by_severity((*report.findings, *notes)))
+
+
+def _over_ranges(first: CodeCase, axes: Axes) -> Report[CheckedCode]:
+    """The report for the first values that fail, or are left open. With none, it is for the last."""
+    points, cases = points_of(axes, first.trace.steps), []
+    for case in replace(first, points=points, parsed_before=first.parsed).at_points:
+        case.control.raise_if_cancelled()
+        cases += [case] if not _refusal(case) else []
+    tried = [{name: case.settings[name] for name in axes} for case in cases]
+    failing = [point for point, case in zip(tried, cases, strict=True) if case.errors or _has_bad_writes(case)]
+    undecided = (case for case in cases if not case.decision.is_decided)
+    shown = cases[tried.index(failing[0])] if failing else next(undecided, cases[-1])
+    report = _report(shown)
+    facts = {
+        "tried": len(tried),
+        "total": count_of(axes),
+        "count": len(failing),
+        "failing": described(tried, failing),
+        "shown": [f"{name} = {shown.settings[name]}" for name in axes],
+    }
+    variant = ("fails" if failing else "passes") + ("-sampled" if len(tried) < count_of(axes) else "")
+    notes = [finding("code-assumption", facts, variant=variant)] * (report.status != "unknown")
+    fields = {
+        **report.fields,
+        "certain": report.fields["certain"] and (bool(failing) or all(c.decision.is_certain for c in cases)),
+        "range": {"tried": len(tried), "shown": tried[cases.index(shown)], "failing": failing},
+    }
+    return replace(report, findings=(*report.findings, *notes), fields=fields)
+
+
+def _has_bad_writes(case: CodeCase) -> bool:
+    tilings = (overwritten(one) for one in case.decision.judged if one.is_decided and one.attempt.writes)
+    return any(not _is_legal(tiling) for tiling in tilings if tiling)
+
+
+def _is_legal(tiling: Overwritten) -> bool:
+    if tiling.is_whole:
+        return judge(replace(tiling.problem, tiling=tiling.known)).is_legal
+    return not errors(list(partial_findings(tiling)))
 
 
 def _unusable(reason: Finding) -> Report[CheckedCode]:
@@ -199,8 +251,10 @@ def _in_code(case: CodeCase, position: int, tiling: Overwritten, found: Finding,
     def is_mended(after: CodeCase) -> bool:
         if (mended := overwritten(after.decision.judged[position])) is None:
             return False
+        if any(map(_has_bad_writes, after.at_points)):
+            return False
         if mended.is_whole:
-            return judge(replace(mended.problem, tiling=mended.known)).is_legal
+            return _is_legal(mended)
         return all(
             (other.cause, other.evidence[:1]) != (found.cause, found.evidence[:1]) for other in partial_findings(mended)
         )

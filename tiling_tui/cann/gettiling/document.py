@@ -80,7 +80,14 @@ def _chip(
         findings.append(unknown_chip(str(document[key]), locate(key)))
     elif not chosen and not key:
         findings.append(finding("chip-assumed", {"field": "soc", "chip": default_chip().soc, "defaulted": "GetTiling"}))
-    return chosen or named or default_chip()
+    chip = chosen or named or default_chip()
+    findings += family_notes(chip)
+    return chip
+
+
+def family_notes(chip: Chip) -> list[Finding]:
+    facts = {"field": "soc", "chip": chip.soc, "value": chip.stands_for, "line": chip.product_line}
+    return [finding("chip-assumed", facts, variant="family")] if chip.stands_for else []
 
 
 def _api(document: Mapping[str, Any], key: str | None, locate: Locate, findings: list[Finding]) -> str:

@@ -115,13 +115,15 @@ def review(
     patch_of: Callable[[CallRepair], Patch | None] = lambda repair: None,
     language: str = "cpp",
     may_use_new_object: bool = False,
+    accepts: Callable[[Sequence[Edit]], bool] = lambda edits: True,
 ) -> Review:
     """The verdict with its fixes. Each repair of an error mends every error. Warnings wait until there is none.
 
     With `may_use_new_object`, a repair may remove the earlier GetTiling calls, which stands for a new object.
+    `accepts` has the last word on a repair that passes.
     """
     start = assess(chip, api, calls, written)
-    search = _Search(start, written, may_use_new_object)
+    search = _Search(start, written, may_use_new_object, accepts)
     targets = start.errors[:1] or start.flaws[:MOST_MENDED_WARNINGS]
     found = {id(flaw): search.repairs_against(flaw) for flaw in targets}
     verdict = verdict_of(start, lambda flaw: (_fix(calls, r, patch_of(r), language) for r in found.get(id(flaw), ())))
@@ -148,9 +150,15 @@ class _Rank(NamedTuple):
 class _Search:
     """Makes one move after another, each against the first error that is left."""
 
-    def __init__(self, start: Assessment, written: Mapping[str, int] | None, may_use_new_object: bool) -> None:
+    def __init__(
+        self,
+        start: Assessment,
+        written: Mapping[str, int] | None,
+        may_use_new_object: bool,
+        accepts: Callable[[Sequence[Edit]], bool],
+    ) -> None:
         self._start, self._written, self._may_use_new_object = start, written, may_use_new_object
-        self._calls = tuple(start.tiler.calls)
+        self._calls, self._accepts = tuple(start.tiler.calls), accepts
 
     def repairs_against(self, target: Flaw) -> tuple[CallRepair, ...]:
         best = list(_of_different_kinds(sorted(self._passing(target), key=self._rank)))[:MOST_FIXES]
@@ -199,7 +207,8 @@ class _Search:
         def alike(flaws: Sequence[Flaw]) -> int:
             return sum((flaw.cause, severity_of(flaw)) == (target.cause, severity_of(target)) for flaw in flaws)
 
-        return not draft.assessment.errors and alike(draft.assessment.flaws) < alike(self._start.flaws)
+        is_mended = not draft.assessment.errors and alike(draft.assessment.flaws) < alike(self._start.flaws)
+        return is_mended and self._accepts(draft.edits)
 
     def _rank(self, draft: _Draft) -> _Rank:
         is_at_risk = any(flaw.cause == AT_RISK for flaw in draft.assessment.flaws)

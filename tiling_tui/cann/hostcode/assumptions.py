@@ -75,7 +75,7 @@ def assumptions(case: CodeCase) -> Iterator[Finding]:
     decision, trace, settings = case.decision, case.trace, case.settings
     if unused := [name for name in settings if name not in trace.used_settings]:
         yield finding("value-not-used", {"names": unused})
-    if decision.main.fails and (used := [name for name in settings if name in trace.used_settings]):
+    if decision.main.fails and not case.points and (used := [name for name in settings if name in trace.used_settings]):
         yield finding("code-assumption", {"names": used}, variant="values")
     attempt = decision.main.attempt
     if not attempt.has_platform and attempt.made_at and trace.language == "cpp":

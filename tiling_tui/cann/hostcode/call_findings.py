@@ -7,11 +7,12 @@ from itertools import zip_longest
 from typing import Any
 
 from tiling_tui.cann.gettiling.calls import SETTERS, Call
-from tiling_tui.cann.gettiling.moves import apply_edits
+from tiling_tui.cann.gettiling.moves import Edit, apply_edits
 from tiling_tui.cann.gettiling.repair import CallRepair, review
+from tiling_tui.cann.gettiling.verdict import assess
 from tiling_tui.cann.hostcode.case import CodeCase
 from tiling_tui.cann.hostcode.judging import SHAPE_SETTERS, Judged
-from tiling_tui.cann.hostcode.rewriting import CannotRewrite, Change, changed_calls, changed_lines
+from tiling_tui.cann.hostcode.rewriting import CannotRewrite, Change, changed_calls, changed_lines, core_query
 from tiling_tui.cann.hostcode.steps import bindings, step_setter
 from tiling_tui.cann.hostcode.trace import Step
 from tiling_tui.cann.hostcode.writes import written_values
@@ -34,6 +35,7 @@ def call_findings(case: CodeCase, position: int) -> tuple[list[Finding], Repair 
         written=written_values(judged.attempt),
         patch_of=patch_of,
         language=case.trace.language,
+        accepts=partial(_is_general, case, position),
     )
     findings = []
     # Only the cause itself is the same for any shape. The rest was judged on stand-ins.
@@ -43,6 +45,34 @@ def call_findings(case: CodeCase, position: int) -> tuple[list[Finding], Repair 
         findings.append(replace(_if_tested(with_blame(found, judged), judged), fixes=tuple(fixes)))
     whole = None if judged.has_stand_ins else reviewed.repair
     return findings, Repair(patch_of(whole), whole.applicability) if whole else None
+
+
+def _is_general(case: CodeCase, position: int, edits: Sequence[Edit]) -> bool:
+    """A fix puts no number where the code works out its cores, nor, over a range, its shape. It suits every point."""
+    judged = case.decision.judged[position]
+    counts = (o for step in judged.steps if step_setter(step).name == "set_dim" for o in step.operands)
+    names = {edit.call.name for edit in edits if edit.call}
+    if names & {"set_dim", "set_single_shape"} and any(not (o.place and o.place.text.isdigit()) for o in counts):
+        return False
+    if case.points and names & SHAPE_SETTERS:
+        return False
+    others = (other.decision.judged[position] for other in case.at_points if len(other.trace.attempts) > position)
+    return all(_passes_with(edits, judged.calls, other) for other in others)
+
+
+def _passes_with(edits: Sequence[Edit], edited: Sequence[Call], other: Judged) -> bool:
+    """Where the other's calls are not of the same kinds, only reading the corrected code can tell."""
+    if [(c.name, len(c.args)) for c in edited] != [(c.name, len(c.args)) for c in other.calls]:
+        return True
+
+    def for_other(edit: Edit) -> Edit:
+        if edit.inserts or not edit.call or len(edit.call.args) != len(edited[edit.index].args):
+            return edit
+        triples = zip(edited[edit.index].args, edit.call.args, other.calls[edit.index].args, strict=True)
+        return edit._replace(call=edit.call._replace(args=tuple(own if a == b else b for a, b, own in triples)))
+
+    calls = apply_edits(other.calls, map(for_other, edits))
+    return not assess(other.chip, other.attempt.api, calls, written_values(other.attempt)).errors
 
 
 def with_blame(found: Finding, judged: Judged) -> Finding:
@@ -68,6 +98,8 @@ def _in_code(case: CodeCase, position: int, found: Finding, fix: Fix, repair: Ca
         return not judged.gaps and all(other.cause != found.cause for other in remaining)
 
     judged = case.decision.judged[position]
+    if len(repair.edits) == 1 and (query := core_query(judged, repair.edits[0])):
+        fix = fix._replace(title=text("gettiling.fix.ask_platform", query=query))
     return with_lines(case, fix, changed_calls(judged, repair.edits, case.trace.language), is_mended)
 
 
@@ -78,10 +110,15 @@ def with_lines(case: CodeCase, fix: Fix, changes: Iterable[Change], is_mended: C
     except CannotRewrite:
         lines = []
     after = case.with_lines(lines) if lines else None
-    if after is None or _harms_another(case, after) or not is_mended(after):
+    if after is None or _harms_another(case, after) or not is_mended(after) or not _holds_everywhere(after):
         return fix._replace(patch=None, applicability="manual", verified=False, outcome=None)
     outcome = {"get_tiling": after.decision.code, "certain": after.decision.is_certain, "lines": lines}
     return fix._replace(verified=True, outcome=outcome)
+
+
+def _holds_everywhere(after: CodeCase) -> bool:
+    left = {found.cause for found in after.errors}
+    return all(found.cause in left for other in after.at_points for found in other.errors)
 
 
 def _harms_another(before: CodeCase, after: CodeCase) -> bool:

@@ -27,6 +27,7 @@ MAX_LINES_IN_A_STATEMENT = 12
 _COMMENT = {"cpp": "//", "pyasc": "#"}
 _ENDS_A_STATEMENT = {"cpp": re.compile(r"(?:[;{}:]|\*/|^\s*#.*|^)\s*$"), "pyasc": re.compile(r"(?:^|[^(\[,\\=\s])\s*$")}
 _LAST_FIELD = re.compile(r"(?<=[.>])(set_)?\w+(\s*[(=]\s*)$")
+_MADE_FROM = re.compile(r"[\w: ]*[({] *(\*?)(\w+) *[)}];")
 _QUALIFIER = re.compile(r"[\w:.]+(?:::|\.)(?=[A-Z][A-Z0-9_]*$)")
 
 
@@ -46,10 +47,28 @@ def changed_calls(judged: Judged, edits: Iterable[Edit], language: Language) -> 
             raise CannotRewrite
         if edit.call is None:
             yield _removal(step.place, language)
+        elif query := core_query(judged, edit):
+            call = _call_on(step, edit.call, {SETTERS["set_dim"].parameters[0]: query}, language)
+            yield _insertion(step.place, call, language) if edit.inserts else Change(step.place, call)
         elif edit.inserts:
             yield _insertion(step.place, _call_on(step, edit.call, {}, language), language)
         else:
             yield from _replacement(step, judged.calls[edit.index], edit.call, language)
+
+
+def core_query(judged: Judged, edit: Edit) -> str | None:
+    """How to ask the platform for the cores that the edit sets, if the object was made from one in this function."""
+    made, place = judged.attempt.made_at, (*judged.steps, judged.attempt.call)[edit.index].place
+    if not (
+        edit.call and edit.call.name == "set_dim" and made and made.file is place.file and made.start < place.start
+    ):
+        return None
+    between, hardware = made.file.text[made.start : place.start], judged.chip.hardware
+    kind = {hardware.aiv_core_num: "Aiv", hardware.aic_core_num: "Aic"}.get(int(edit.call.args[0]))
+    given = _MADE_FROM.match(between)
+    if not (kind and given) or between.count("}") > between.count("{"):
+        return None
+    return f"{given[2]}{'->' if given[1] else '.'}GetCoreNum{kind}()"
 
 
 def changed_writes(writes: Mapping[str, Write], values: Mapping[str, Any], language: Language) -> Iterator[Change]:
