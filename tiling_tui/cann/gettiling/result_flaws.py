@@ -16,7 +16,7 @@ from tiling_tui.operators.matmul.operator import advice
 from tiling_tui.solver.judging import is_broken
 
 AT_RISK = "get-tiling-at-risk"
-_MDL_RULES = ("depth-step-mismatch", "step-needs-whole-k", "k-loads-mismatch")
+MDL_RULES = ("depth-step-mismatch", "step-needs-whole-k", "k-loads-mismatch")
 _ROUTE = ("set_shape", "set_org_shape")
 RULES_OF_THE_BLOCK = {
     "matmul-field-range": ("L1", *_ROUTE),
@@ -25,7 +25,7 @@ RULES_OF_THE_BLOCK = {
     "l0c-overflow": ("L0C", "base_m", "base_n", *_ROUTE),
     "bias-table-overflow": ("BT", "enable_bias", *_ROUTE),
     "l1-overflow": ("L1", "base_m", "base_n", *_ROUTE),
-    **dict.fromkeys(_MDL_RULES, ("base_m", "base_n", *_ROUTE)),
+    **dict.fromkeys(MDL_RULES, ("base_m", "base_n", *_ROUTE)),
 }
 """The rules that CANN's own block, steps and depths may break, each with the settings to blame."""
 _SPLIT_K = ("enable_multi_core_split_k", "set_single_shape")
@@ -92,7 +92,7 @@ def _flaw(tiler: TilingObject, rule: Constraint, values: Mapping[str, int], writ
             return Flaw("nbuffer33-drops-shares", facts, tiler.blame("set_matmul_config_params", "set_dim"))
     is_of_the_shape = _SHAPE_FIELDS.issuperset(rule.fields)
     # No call can mend a shape, and the Norm template does not mind the rules of MDL.
-    severity: Severity | None = "warning" if is_of_the_shape or (rule.name in _MDL_RULES and not tiler.is_mdl) else None
+    severity: Severity | None = "warning" if is_of_the_shape or (rule.name in MDL_RULES and not tiler.is_mdl) else None
     is_written = not written.keys().isdisjoint(set(rule.fields) - {"schedule"})
     is_predicted = not (is_of_the_shape or is_written) and not (is_users and _SHARE_FIELDS.issuperset(rule.fields))
     return Flaw(rule.name, facts, tiler.blame(*_BLAMED_FOR_RULE[rule.name]), variant, severity, is_predicted)

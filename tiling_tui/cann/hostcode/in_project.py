@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tiling_tui.cann.gettiling.calls import CallError, plain_spelling
+from tiling_tui.cann.gettiling.result_flaws import MDL_RULES
 from tiling_tui.cann.gettiling.verdict import judge
 from tiling_tui.cann.hostcode.steps import call_of
 from tiling_tui.cann.hostcode.tiler import TILER, Ledger, ledger_of, lose_track_of
@@ -71,5 +72,6 @@ def _faults(ledger: Ledger, attempt: Attempt, refused: bool) -> Iterator[KernelF
         )
         facts = {name: value for name, value in found.facts.items() if name != "calls"}
         message = text(key, **facts | {"code": verdict.code, "reason": found.message})
-        is_error = is_sure and (not refused or verdict.code is None)
+        # Only the MDL template minds these, and the vendor's own samples break them with another.
+        is_error = is_sure and found.cause not in MDL_RULES and (not refused or verdict.code is None)
         yield KernelFault(found.cause, "error" if is_error else "warning", message, place, None, (), tuple(related))
