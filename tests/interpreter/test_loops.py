@@ -53,6 +53,8 @@ def _term(rng, names, depth):
         f"({left} {rng.choice('&|^')} {rng.choice([1, 6, 31, '~31', 5])})",
         f"({left} {rng.choice(['<<', '>>'])} {rng.choice([1, 3])})",
         f"({left} {rng.choice(['<', '>=', '==', '!='])} {_term(rng, names, depth - 1)})",
+        f"table[(uint32_t){left} % 24]",
+        f"(int64_t)((int16_t){left} * 0.75f)",
         f"std::min<int64_t>({left}, {rng.randrange(400)})",
         f"({rng.choice(['uint8_t', 'int16_t', 'uint32_t'])}){left}",
     ])  # fmt: skip
@@ -64,6 +66,7 @@ def _body(rng, names, depth):
         target, term = rng.choice("abc"), _term(rng, names, 2)
         choices = [f"see((int64_t){term});", f"{target} += {rng.randint(-3, 90)};", f"{target} = {term};"] * 2
         choices += [f"if ({term} == {rng.randrange(90)}) {rng.choice(['break', 'continue'])};"]
+        choices += [f"table[{rng.randrange(24)}] += 2;", f"table[i % 24] = {term};"]
         if depth:
             own = "jk"[depth - 1]
             inner = _body(rng, [*names, own], depth - 1)
@@ -78,6 +81,7 @@ def random_loop(seed):
     kinds = [rng.choice(["int64_t", "uint32_t", "uint8_t", "int32_t", "uint64_t"]) for _ in "abc"]
     body = _body(rng, ["a", "b", "c", "i", "i", "core"], 2)
     start = f"{kinds[0]} a=5; {kinds[1]} b=core*40; {kinds[2]} c=-300;"
+    start += "int table[24] = {0, 3, 6, 9, 12, 15, 18, 21, 5, 5, 5, 5, 5, 5};"
     loop = f"for (int i=0; i<{rng.randint(5, 60)}; i++) {{ {body} }}"
     return f"void f(int64_t core) {{ {start} {loop} see(a); see(b); see(c); }}"
 
@@ -127,3 +131,10 @@ def test_a_counter_that_wraps_is_named_as_the_reason_for_an_endless_loop():
     with pytest.raises(LimitReached) as caught:
         machine("void f() { for (uint16_t done=0; done<70000; done+=1000) see(done); }").call("f")
     assert loss_of(caught.value.wrapped).name == "done"
+
+
+def test_a_loop_that_could_never_be_stepped_through_is_cut_early():
+    m = machine("void f() { for (int64_t i=0; i<1000000000; i++) if (i*i % 7 == 3) see(i); }")
+    m.call("f")
+    assert m.gaps[0].reason == "loop"
+    assert m.max_steps - m.steps_left < m.max_turns / 2

@@ -155,8 +155,8 @@ def _method_call(env: names.Env, node: Invoke, member: Member) -> expressions.Cl
         m.place = place or m.place
         value = receiver.value if isinstance(receiver, Cell) else receiver
         if type(value) is Pointer and (member.is_arrow or (Pointer, name) not in m.model.methods):
-            receiver = memory.deref(m, value)
-            value = receiver.value
+            receiver = memory.whole_object(value) or memory.deref(m, value)
+            value = receiver.value if isinstance(receiver, Cell) else receiver
         key = value.type if type(value) is Record else type(value)
         target = targets.get(key)
         if target is None:
@@ -230,7 +230,7 @@ def native_target(m: Machine, native: Native, name: str, targs: tuple[Any, ...],
     typed = [(i, kind) for i, kind in enumerate(native.params) if kind is not None]
 
     def target(receiver: Any, items: Sequence[Any]) -> Any:
-        values = [item.value if isinstance(item, Cell) else item for item in items]
+        values = [item.value if isinstance(item, Cell) else item for item in items] if items else []
         for i, kind in typed:
             if i < len(values):
                 values[i] = _as_cell(m, items[i]) if kind is OUT else objects.stored(m, kind, values[i])

@@ -183,6 +183,8 @@ def _member(env: Env, node: syntax.Member) -> Closure:
 
     def run(f: Frame) -> Any:
         record = owner(f)
+        if type(record) is Pointer:
+            record = memory.whole_object(record) or record
         if type(record) is Record and (field := record.type.layout.named.get(name)):
             return record.fields[field.key]
         m.place = place or m.place

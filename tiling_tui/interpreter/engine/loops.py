@@ -27,6 +27,7 @@ _PERIODS = (1, 1, 1, 2, 2, 4, 3, 6, 8, 5, 12, 7, 16)
 """Tried in turn while the guesses fail."""
 _MAX_NESTING = 6
 _MAX_PLAIN_START = 12
+_TRIAL_TURNS = 2000
 _PATIENCE = 200
 """Turns with nothing skipped, after which a variable that stands in the way may be given up as unknown."""
 _MAX_WAITING_PATHS = 24
@@ -69,6 +70,8 @@ class _Run:
         self.testing: Turns | None = None
         self.reach = 0
         """How many turns the loop's own test left to the latest stretch."""
+        self.length = self.skipped = 0
+        """How many turns it seemed to have in all, and how many have been skipped."""
         self.wayward: dict[Cell, list[Any]] = {}
         """The values with which each variable has spoilt a stretch."""
 
@@ -84,12 +87,20 @@ class _Run:
         self.turns_left -= 1
         if self.testing:
             self.reach, self.testing = self.testing.count, None
+        if self.turns_left == m.max_turns - _TRIAL_TURNS and self.is_hopeless():
+            self.turns_left = -1
         if self.turns_left < 0 or len(m.pending) > self.waiting + _MAX_WAITING_PATHS:
             m.place = loop.place or m.place
             m.note_gap("loop")
             self.cause = m.unknown("loop")
             return _UNSURE
         return self.rest_of_turn(self.f)
+
+    def is_hopeless(self) -> bool:
+        """Whether at the rate so far it would pass the limit on turns several times over."""
+        return self.length < _ENDLESS >> 32 and self.length * _TRIAL_TURNS > 4 * self.m.max_turns * (
+            _TRIAL_TURNS + self.skipped
+        )
 
     def rest_of_turn(self, f: Any) -> Signal | None:
         m, loop = self.m, self.loop
@@ -154,6 +165,8 @@ class _Run:
             if signal:
                 return signal
             done += period * turns.count
+            self.skipped += period * (turns.count - 1)
+            self.length = self.length or (0 if depth else self.reach * period)
             wanted = period
             if turns.count > 1:
                 proven, misses = guess, 0 if turns.count > 3 else misses

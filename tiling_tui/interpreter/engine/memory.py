@@ -122,8 +122,17 @@ def stride(kind: CType) -> int:
     return kind.size or 1
 
 
+def whole_object(pointer: Pointer) -> Record | None:
+    """The usual case: it points at an object of just its own type."""
+    holder, offset, kind = pointer
+    record = holder.value if type(holder) is Cell else holder
+    return record if type(record) is Record and record.type is kind and type(offset) is int and not offset else None
+
+
 def deref(m: Machine, pointer: Pointer) -> Cell:
     holder, offset, kind = pointer
+    if type(holder) is Cell and holder.type is kind and type(offset) is int and not offset:
+        return holder
     if isinstance(holder, Memory) or type(offset) is Unknown:
         return View(m, pointer)
     while type(holder) is Array and (outer := holder.outer) and not 0 <= offset < holder.type.size:  # Another row.
