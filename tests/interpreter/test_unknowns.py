@@ -53,6 +53,8 @@ def test_it_is_unknown(code):
         "int n; if (data()) n = 7; else n = 7; return n;",
         "int n = 7, k = 0; for (int i = 0; i < data(); i++) k++; return n;",
         "std::vector<float> v(7); v[data()] = 1; Elsewhere(v.data()); return v.size();",
+        "static float a[700000]; std::vector<float> v(a, a + 700000); return v.size() / 100000;",
+        "std::mt19937 engine(1); std::normal_distribution<float> draw; int n = 7; draw(engine); return n;",
         "return data() ? 7 : 7;",
         "return 7 + (data() && false);",
         "if (data()) return 7; return 7;",

@@ -11,10 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tiling_tui.interpreter.ctype import AUTO, BOOL, CHAR, U64, ModelType, model_type, type_of
 from tiling_tui.interpreter.engine import memory, objects
 from tiling_tui.interpreter.model import OUT, Model
-from tiling_tui.interpreter.values import Aborted, Array, Braces, Cell, Pointer, Record, Undecided, Unknown
+from tiling_tui.interpreter.values import Aborted, Array, Braces, Cell, Memory, Pointer, Record, Undecided, Unknown
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
+
+MAX_COPIED = 4096
+"""A longer range is copied into a vector as unknown elements."""
 
 CONTAINERS = Model(
     prelude="""
@@ -84,7 +87,10 @@ def _sequence(m: Machine, kind: ModelType, *given: Any) -> Array:
     if not given or type(given[0]) is Braces:
         return objects.filled_array(m, kind, element, given[0].items if given else ())
     if isinstance(given[0], Pointer | Array):
-        return objects.filled_array(m, kind, element, _cells(m, *given))
+        count = m.operate("-", given[1], given[0])
+        if type(count) is not Unknown and count <= MAX_COPIED:
+            return objects.filled_array(m, kind, element, _cells(m, *given))
+        given = count, m.unknown("data" if isinstance(getattr(given[0], "memory", None), Memory) else "memory")
     array = objects.new_array(m, kind, element, 0, True)
     array.length.value = given[0]
     if len(given) > 1:

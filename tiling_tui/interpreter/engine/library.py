@@ -80,7 +80,8 @@ _FLOAT_LIMITS = {
 }
 _MATHEMATICS: dict[str, Callable[..., float]] = {
     **{name: getattr(math, name) for name in ["sqrt", "exp", "log", "log2", "log10", "log1p", "pow", "erf"]},
-    **{name: getattr(math, name) for name in ["sin", "cos", "tan", "tanh", "atan"]},
+    **{name: getattr(math, name) for name in ["sin", "cos", "tan", "asin", "acos", "atan", "atan2", "hypot"]},
+    **{name: getattr(math, name) for name in ["sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "expm1", "erfc"]},
     **{name: getattr(math, name) for name in ["ceil", "floor", "trunc", "fabs", "fmod", "ldexp"]},
     "round": lambda x: math.copysign(math.floor(abs(x) + 0.5), x),
     "rint": round, "fmax": max, "fmin": min, "exp2": lambda x: 2.0**x, "cbrt": lambda x: x ** (1 / 3),
@@ -133,6 +134,21 @@ def _no_effect(m: Machine, *_: Any) -> int:
 def _varying(m: Machine, *given: Any) -> Any:
     is_known = m.callee == "to_string" and isinstance(given[0], int)
     return str(+given[0]) if is_known else m.unknown("data", m.callee)
+
+
+class Chance:
+    """Any of the engines and distributions of <random>."""
+
+
+@STANDARD.type("std::random_device", "std::mt19937", "std::mt19937_64", "std::default_random_engine")
+@STANDARD.type("std::uniform_int_distribution", "std::uniform_real_distribution", "std::normal_distribution")
+def _new_chance(m: Machine, kind: Any, *_: Any) -> Chance:
+    return Chance()
+
+
+@STANDARD.method(Chance, "()")
+def _draw(m: Machine, chance: Chance, *_: Any) -> Unknown:
+    return m.unknown("data")
 
 
 @STANDARD.function("exit", "abort", "std::terminate")

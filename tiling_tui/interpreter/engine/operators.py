@@ -303,14 +303,20 @@ def fold(env: Env, node: syntax.Fold) -> Closure:
 
     def run(f: Frame) -> Any:
         of_values = {key: f[key].value for key in keys}
+        if not of_types and not of_values:
+            return m.unknown("syntax")
         values = [start(f)] if start else []
+        if values and node.operator in ("&&", "||") and objects.truth(m, values[0]) is (node.operator == "||"):
+            return node.operator == "||"
         for i in range(min(map(len, [*of_types.values(), *of_values.values()]))):
             one = inner.inner()
             one.scope = one.scope.within({name: pack[i] for name, pack in of_types.items()})
             cells = {key: pack[i] if isinstance(pack[i], Cell) else m.cell(pack[i]) for key, pack in of_values.items()}
             values.append(expressions.value(one, node.pattern)(f | cells))
+            if node.operator in ("&&", "||") and objects.truth(m, values[-1]) is (node.operator == "||"):
+                return node.operator == "||"
         if node.operator in ("&&", "||"):
-            return (all if node.operator == "&&" else any)(values)
+            return next((part.as_type(BOOL) for part in values if type(part) is Unknown), node.operator == "&&")
         return reduce(lambda a, b: b if node.operator == "," else operate(m, node.operator, a, b), values or [None])
 
     return run
