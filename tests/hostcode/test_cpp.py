@@ -278,6 +278,13 @@ def test_a_division_by_zero_ends_the_reading():
     assert ([gap.reason for gap in trace.gaps], trace.attempts) == (["faults"], [])
 
 
+def test_a_miss_in_a_cache_is_not_giving_up():
+    code = """bool Cached() { if (!hit) return false; return true; }
+        bool F() { if (!Cached()) { MatmulApiTiling mm(p); mm.SetDim(2); if (mm.GetTiling(t)) return false; }
+        return true; }"""
+    assert calls_in(code) == ["SetDim(2)"]
+
+
 def test_members_that_another_method_sets_are_unknown():
     code = """class T { int m_ = 0; int n_ = 64; int k_ = 32;
         void Read() { n_ = context_->N(); }

@@ -184,7 +184,8 @@ class OpenEnds:
                 return cell
             if self._untouched.get(cell) is value:
                 return cell
-            name = node.name if isinstance(node, syntax.Name) else name_for(node.place)
+            is_bare = isinstance(node, syntax.Name) or (node.place.from_macro and isinstance(node, syntax.Member))
+            name = syntax.last_name(node) if is_bare else name_for(node.place)
             if (
                 index
                 and isinstance(node, syntax.Index)
@@ -278,7 +279,7 @@ class OpenEnds:
         return test
 
     def _note_test(self, node: syntax.If) -> None:
-        exits = [part for part in syntax.walk(node.if_true) if isinstance(part, syntax.Exit)]
+        exits = list(_own_exits(node.if_true))
         self._note_use(syntax.walk(node.condition), "checked" if any(map(_is_failure, exits)) else "tested")
         if _NULL_TEST.search(node.condition.place.excerpt) and not node.condition.place.from_macro:
             self._null_exits.update(exits)
@@ -295,6 +296,17 @@ def _where(value: Unknown, reading: syntax.Node) -> Place:
     """Where an unknown came from says more than where it was first read."""
     place = value.causes[0].place
     return reading.place if place.file.is_prelude else place
+
+
+def _own_exits(node: syntax.Node | None) -> Iterator[syntax.Exit]:
+    """Those under no further condition. A loop here is usually a macro's `do { } while (0)`."""
+    if isinstance(node, syntax.Exit):
+        yield node
+    elif isinstance(node, syntax.Loop):
+        yield from _own_exits(node.body)
+    elif isinstance(node, syntax.Block):
+        for part in node.body:
+            yield from _own_exits(part)
 
 
 def _is_failure(node: syntax.Exit) -> bool:
