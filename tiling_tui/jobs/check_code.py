@@ -100,7 +100,9 @@ def _over_ranges(first: CodeCase, axes: Axes) -> Report[CheckedCode]:
         "shown": [f"{name} = {shown.settings[name]}" for name in axes],
     }
     variant = ("fails" if failing else "passes") + ("-sampled" if len(tried) < count_of(axes) else "")
-    notes = [finding("code-assumption", facts, variant=variant)] * (report.status != "unknown")
+    notes = [finding("range-tried", facts, variant=None if variant == "passes" else variant)] * (
+        report.status != "unknown"
+    )
     fields = {
         **report.fields,
         "certain": report.fields["certain"] and (bool(failing) or all(c.decision.is_certain for c in cases)),
