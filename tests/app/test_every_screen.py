@@ -12,7 +12,9 @@ from tiling_tui.app.routes import MENU
 from tiling_tui.core.catalogue import UNKNOWN_FIGURE
 from tiling_tui.core.source import Source
 
-EXAMPLES = sorted(path for path in (Path(__file__).parents[2] / "examples").iterdir() if path.is_file())
+ONE_OF_EACH_KIND = """unsat.json vector.json tiling.json slips.json shapes.csv calls.json op_host_tiling.cpp tiling_dump.txt
+    crash.log npu-smi.txt op_summary.csv profile"""
+EXAMPLES = [Path(__file__).parents[2] / "examples" / name for name in ONE_OF_EACH_KIND.split()]
 CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
@@ -39,7 +41,9 @@ async def look_at_it_in_both_languages(user):
         await user.press("f2")
 
 
-@pytest.mark.parametrize("start", [*(item.key for item in MENU), "f1", "ctrl+p", *EXAMPLES], ids=str)
+@pytest.mark.parametrize(
+    "start", [*(item.key for item in MENU), "f1", "ctrl+p", *EXAMPLES], ids=lambda start: Path(start).name
+)
 @in_event_loop
 async def test_it_fits_80_by_24_in_both_languages_and_survives_a_resize(start):
     async with running_app(start if isinstance(start, Path) else None) as user:

@@ -23,6 +23,15 @@ from tiling_tui.core.rulebook_files import (
 )
 from tiling_tui.core.text import Template
 
+# Books come and go with the team's folders, but the built-in rules stay.
+_parse, _trigger_of = cache(Entry.parse), cache(Entry.trigger)
+
+
+@cache
+def _built_in_entries() -> dict[str, Entry]:
+    paths = rule_files(built_in_folder())
+    return {entry.name: entry for path in paths for entry in entries_of(path, is_built_in=True)}
+
 
 class RuleBook:
     def __init__(self, team_folders: Sequence[Path] = ()) -> None:
@@ -32,14 +41,9 @@ class RuleBook:
             self._add_team_folder(folder)
 
     @cached_property
-    def _built_in(self) -> dict[str, Entry]:
-        """Read when first needed, since a clean solve has no finding."""
-        paths = rule_files(built_in_folder())
-        return {entry.name: entry for path in paths for entry in entries_of(path, is_built_in=True)}
-
-    @cached_property
     def _entries(self) -> dict[str, Entry]:
-        return dict(self._built_in)
+        """Read when first needed, since a clean solve has no finding."""
+        return dict(_built_in_entries())
 
     def causes(self) -> list[str]:
         return [name for name in self._entries if "/" not in name]
@@ -50,7 +54,7 @@ class RuleBook:
     def __getitem__(self, name: str) -> Rule:
         if name not in self._parsed:
             entry = self._entries[name]
-            self._parsed[name] = entry.parse(self._entries.get(entry.cause))
+            self._parsed[name] = _parse(entry, self._entries.get(entry.cause))
         return self._parsed[name]
 
     def all(self) -> list[Rule]:
@@ -65,7 +69,7 @@ class RuleBook:
         """By the rule's name, the triggers that have any of these kinds, such as `pattern` or `code`."""
         keys = [f"\nwhen.{kind} = " for kind in kinds]
         triggers = {
-            name: self._parsed[name].trigger if name in self._parsed else entry.trigger()
+            name: self._parsed[name].trigger if name in self._parsed else _trigger_of(entry)
             for name, entry in self._entries.items()
             if name in self._parsed or any(key in entry.text for key in keys)
         }
@@ -81,7 +85,9 @@ class RuleBook:
 
     def fix_functions(self) -> set[str]:
         """The product's fix functions are those that its own rules use."""
-        return {name for entry in self._built_in.values() for name in re.findall(r'function = "(\w+)"', entry.text)}
+        return {
+            name for entry in _built_in_entries().values() for name in re.findall(r'function = "(\w+)"', entry.text)
+        }
 
     def _add_team_folder(self, folder: Path) -> None:
         if not folder.is_dir():
