@@ -12,7 +12,8 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python3.1
 BIN = $(VENV)/bin
 # Building Z3 takes a compiler and a long time, so it is better to fail at once.
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --only-binary z3-solver
-BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ benchmarks/*.py)))
+# written_projects takes minutes, so it runs only when named.
+BENCHMARKS ?= $(filter-out written_projects,$(basename $(notdir $(shell grep -l __main__ benchmarks/*.py))))
 
 # CANN's set_env.sh puts its own packages on this path, where they would shadow those of the environment.
 unexport PYTHONPATH

@@ -12,8 +12,8 @@ from tiling_tui.app.routes import MENU
 from tiling_tui.core.catalogue import UNKNOWN_FIGURE
 from tiling_tui.core.source import Source
 
-ONE_OF_EACH_KIND = """unsat.json vector.json tiling.json slips.json shapes.csv calls.json op_host_tiling.cpp tiling_dump.txt
-    crash.log npu-smi.txt op_summary.csv profile"""
+ONE_OF_EACH_KIND = """unsat.json vector.json tiling.json slips.json shapes.csv calls.json op_host_tiling.cpp
+    tiling_dump.txt crash.log npu-smi.txt op_summary.csv profile"""
 EXAMPLES = [Path(__file__).parents[2] / "examples" / name for name in ONE_OF_EACH_KIND.split()]
 CHINESE = re.compile("[\u4e00-\u9fff]")
 
