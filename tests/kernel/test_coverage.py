@@ -100,7 +100,7 @@ def test_a_matmul_writes_its_share_of_c(work, tail, expected):
         TCubeTiling tiling{{32, 32, 32, 32, 32, 24, 32, 16, 16}};
         constexpr MatmulConfig config = GetMDLConfig(); Matmul<Operand, Operand, Operand, Operand, config> mm;
         REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
-        auto c = y[GetBlockIdx() * 24];
+        GlobalTensor<typename Operand::T> c = y[Operand::isTrans ? 0 : GetBlockIdx() * 24];
         mm.SetTensorA(x); mm.SetTensorB(x); if (GetBlockIdx() == 1) mm.SetTail(-1, {tail}); {work} mm.End();
     """
     outcome, coverage = follow(body, before=MATMUL)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from math import prod
 from typing import Any
 
 from tiling_tui.cann.kernel.extents import Extent, TooIrregular, extent, joined, union, union_size
@@ -29,6 +30,12 @@ def _extent(write: Write, nth_core: int | None = None) -> Extent:
         else:
             strides.append((step, turns.count))
     return extent(start, write.length, strides) if strides else Extent(start, write.length)
+
+
+def _runs_of(write: Write) -> int:
+    """On all its cores, those that repeat one another included."""
+    terms = [*getattr(write.start, "terms", ()), *getattr(write.core, "terms", ())]
+    return prod(count for _, count in write.strides) * prod(turns.count for turns in {turns for turns, _ in terms})
 
 
 def _by_like_cores(writes: Iterable[Write]) -> Iterator[tuple[int, int, int, list[Write]]]:
@@ -114,6 +121,8 @@ def _shared_bytes(region: Region, writes: Sequence[Write]) -> KernelFault | None
         return None
     extents = [_extent(write) for write in writes]
     together = union_size(extents)
+    if together == sum(write.length * _runs_of(write) for write in writes):
+        return None
     apart = sum(
         count * min(union_size([_extent(write, nth) for write in group]) for nth in {0, count - 1})
         for _, _, count, group in runs

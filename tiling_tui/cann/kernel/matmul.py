@@ -56,11 +56,6 @@ class Matmul:
         return len(arguments) > 2 and getattr(arguments[1], "name", "") == "ND" and not any(arguments[4:5])
 
 
-@model.type("MatmulType", "MatmulTypeWithScale")
-def _operand_type(m: Machine, kind: ModelType) -> ModelType:
-    return kind
-
-
 @model.function("GetMDLConfig", "GetNormalConfig", "GetBasicConfig", "GetSpecialMDLConfig", "GetMMConfig")
 def _config(m: Machine, *options: Any) -> Any:
     """A configuration chooses how the share is worked through, not which bytes it has."""

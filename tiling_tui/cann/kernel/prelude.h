@@ -188,6 +188,15 @@ struct FixpipeParamsV220 {
     bool isChannelSplit = false;
 };
 
+template <TPosition P, CubeFormat F, typename E, bool TRANSPOSED = false, LayoutMode L = LayoutMode::NONE,
+          bool SHARED = false, TPosition SOURCE = TPosition::GM>
+struct MatmulType {
+    using T = E;
+    static constexpr TPosition pos = P, srcPos = SOURCE;
+    static constexpr CubeFormat format = F;
+    static constexpr LayoutMode layout = L;
+    static constexpr bool isTrans = TRANSPOSED, ibShare = SHARED;
+};
 struct MatmulConfig {};
 constexpr MatmulConfig CFG_NORM, CFG_MDL;
 enum class MatmulConfigMode { CONFIG_NORM, CONFIG_MDL, CONFIG_SPECIALMDL, CONFIG_IBSHARE };
