@@ -91,7 +91,7 @@ def _over_ranges(first: CodeCase, axes: Axes) -> Report[CheckedCode]:
     failing = [point for point, case in zip(tried, cases, strict=True) if case.errors or _has_bad_writes(case)]
     undecided = (case for case in cases if not case.decision.is_decided)
     shown = cases[tried.index(failing[0])] if failing else next(undecided, cases[-1])
-    report = _report(shown)
+    report = _report(replace(shown, followed_points=cases))
     facts = {
         "tried": len(tried),
         "total": count_of(axes),

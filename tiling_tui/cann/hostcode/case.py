@@ -95,6 +95,7 @@ class CodeCase:
     points: Sequence[Mapping[str, int]] = ()
     """The values from a range that a fix must hold for."""
     parsed_before: Parsed | None = None
+    followed_points: Sequence[CodeCase] = ()
 
     @cached_property
     def parsed(self) -> Parsed:
@@ -102,7 +103,7 @@ class CodeCase:
 
     @cached_property
     def at_points(self) -> Sequence[CodeCase]:
-        return [self.at(point) for point in self.points]
+        return self.followed_points or [self.at(point) for point in self.points]
 
     def at(self, point: Mapping[str, int]) -> CodeCase:
         parsed = self.parsed if self.parsed.macro_settings.isdisjoint(point) else None
@@ -136,13 +137,14 @@ class CodeCase:
 
     def with_lines(self, lines: Sequence[Mapping[str, Any]]) -> CodeCase | None:
         headers = Headers({name: rewritten(header, lines) for name, header in self.headers.sources.items()})
-        return self._tried(replace(self, source=rewritten(self.source, lines), headers=headers, parsed_before=None))
+        return self._tried(replace(self, source=rewritten(self.source, lines), headers=headers))
 
     def with_settings(self, more: Mapping[str, Any]) -> CodeCase | None:
-        return self._tried(replace(self, settings={**self.settings, **more}, parsed_before=None))
+        return self._tried(replace(self, settings={**self.settings, **more}))
 
     def _tried(self, trial: CodeCase) -> CodeCase | None:
         """None when it cannot be read, or when enough has been tried."""
+        trial = replace(trial, parsed_before=None, followed_points=())
         characters = sum(len(source.text) for source in (self.source, *self.headers.sources.values()))
         if self.work_left.amount < 0:
             return None
