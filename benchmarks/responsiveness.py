@@ -77,7 +77,7 @@ def main() -> None:
     bare = median_s(lambda: process_s(sys.executable, "-c", "pass"))
     solve = median_s(lambda: process_s(PROGRAM, "solve", EXAMPLE))
     measured = f"{solve * 1000:.0f} ms, {solve / bare:.1f} x `python -c pass`"
-    print(f"| `solve` on the example, whole process | {measured} | 15 x |")
+    print(f"| `solve` on the example, whole process | {measured} | 8 x |")
     print(f"| The app's first frame | {median_s(first_frame_s):.2f} s | 0.8 s |")
     with tempfile.TemporaryDirectory() as folder:
         solver = Path(folder) / "tiling_solver"

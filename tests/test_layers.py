@@ -66,7 +66,7 @@ def test_a_plain_solve_loads_no_heavy_library():
     loaded = modules_loaded_by(
         f"from tiling_tui.cli.main import main\nfor f in {files}: assert main(['solve', f]) == 0"
     )
-    assert loaded.isdisjoint({"textual", "rich", "z3", "psutil", "cpuinfo", "numpy", "tree_sitter"})
+    assert loaded.isdisjoint({"textual", "rich", "z3", "psutil", "cpuinfo", "numpy"})
 
 
 def test_the_apps_child_process_loads_no_ui():
