@@ -37,6 +37,7 @@ STRUCT = "struct S { int a = 1; int b[2] = {1, 1}; };"
         "std::vector<int> v; if (data()) v.push_back(1); return v.size();",
         "return sizeof(FromAMissingHeader);",
         "return 1 << 40;",
+        "int a[4] = {}; Elsewhere(a[data()]); return a[2];",
         "return count ? 1 : 2;",
     ],
 )

@@ -261,6 +261,8 @@ def spoil(m: Machine, item: Any, unknown: Unknown, seen: set[int] | None = None)
         m.store(item, unknown.as_type(item.type))
     elif type(item) is Cell:
         parts = (item.value,)
+    elif type(item) is memory.View:
+        parts = (item.pointer,)
     elif type(item) is Pointer:
         is_to_elements = type(item.memory) is Array and item.target is not item.memory.type
         parts = _spoilt_elements(m, item.memory, unknown) if is_to_elements else (item.memory,)
