@@ -12,7 +12,7 @@ from tiling_tui.cann.project.cases import MAX_SIZE, Request, Shape, TensorReques
 from tiling_tui.cann.project.discovery import folded
 from tiling_tui.cann.project.follower import Follower
 from tiling_tui.cann.project.opdef import Definition
-from tiling_tui.cann.project.space import Lane, Point, Space
+from tiling_tui.cann.project.space import WORK_IN_A_SWEEP, Lane, Point, Space
 from tiling_tui.chips.table import Chip, default_chip, usual_member
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
@@ -248,7 +248,7 @@ class _Guess:
         anchors = anchors or ROUND_SIZES.get(len(space.axes), [[16]])
         points = dict.fromkeys(Point(lane, _within(space, sizes)) for sizes in anchors for lane in (0, last))
         taken = [p for p in points if (host := space.run(p, host_only=True)).launch and not host.read_past_rank]
-        outcomes = [space.run(point) for point in taken]
+        outcomes = [space.run(point, work=WORK_IN_A_SWEEP / 4) for point in taken]
         misfits = [{str(f.facts.get("tensor")) for f in o.errors if f.cause in EXTENT_CAUSES} for o in outcomes]
         is_decided = any(
             o.launch and not o.cut_short and not any(f.cause == "dropped-tail" for f in o.faults) for o in outcomes
