@@ -13,6 +13,8 @@ def short_sweeps(monkeypatch):
     """The most telling sizes come first, so a short sweep finds what these tests plant."""
     monkeypatch.setattr(sweep, "CASES", 24)
     monkeypatch.setattr(mending, "COMPARED", 12)
+    monkeypatch.setattr(mending, "TRIALS_IN_A_SWEEP", 20)
+    monkeypatch.setattr(mending, "NEIGHBOURS", 6)
 
 
 @pytest.fixture

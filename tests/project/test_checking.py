@@ -92,7 +92,7 @@ def test_the_usual_mistakes_get_a_verified_edit(operator, old, new, cause, mende
 
 def test_refusing_the_shape_is_no_fix(operator):
     report = check(
-        operator("row_scale", "3 * rowBytes >", "2 * rowBytes >"), tensors=ROWS, values={"R": 1, "C": "16000..17000"}
+        operator("row_scale", "3 * rowBytes >", "2 * rowBytes >"), tensors=ROWS, values={"R": 1, "C": "16500,17000"}
     )
     assert causes(report) == ["ub-overflow"]
     assert not any("> chip->ubSize" in edit.new for fix in report.findings[0].fixes for edit in fix.edits)

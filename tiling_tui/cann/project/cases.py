@@ -11,7 +11,7 @@ from tiling_tui.cann.project.dtypes import DTYPES, named_dtype
 from tiling_tui.core.rulebook import finding
 from tiling_tui.inputs.operator_folders import UnusableProject
 
-DEFAULT_TIMEOUT_MS = 60_000
+DEFAULT_TIMEOUT_MS = 180_000
 MAX_RANK = 25
 MAX_SIZE = 2**48
 MAX_LISTED = 1_000
