@@ -10,6 +10,7 @@ from tiling_tui.core.patches import apply_patch
 from tiling_tui.inputs.problem import read_problem
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.solve import solve
+from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.registry import TYPES, fields_of
 from tiling_tui.solver.judging import judge
 from tiling_tui.solver.ranges import buckets, schemes
@@ -48,7 +49,7 @@ def assert_sound(document, field, low, high):
             judged = judge(read_problem(shaped | {"tiling": tiling_at(bucket, shaped)}).problem)
             assert judged.is_legal
             ratio = judged.operator.estimate(judged.tiling).time_us / solve(shaped).detail.best.estimate.time_us
-            assert ratio <= bucket["worst_ratio"] + 0.02
+            assert ratio <= bucket["worst_ratio"] + 1e-9
     assert tiling_at(found[-1], document | {field: high}).items() <= result.items()
     return result
 
@@ -74,6 +75,33 @@ def test_a_tighter_tolerance_takes_more_buckets_and_a_list_is_solved_whole():
     tight, loose = (solve(document | {"tolerance": tolerance}).fields for tolerance in (0.001, 1))
     assert len(tight["buckets"]) > len(loose["buckets"])
     assert tight["range"]["worst_ratio"] == "exhaustive" and tight["range"]["sizes_solved"] == 5
+
+
+@pytest.mark.parametrize(
+    ("document", "field"),
+    [
+        (MATMUL | {"M": 16, "N": "100..330", "K": 64}, "N"),
+        ({"type": "reduce", "rows": 2, "cols": "230..290", "timeout_ms": 0}, "cols"),
+    ],
+)
+def test_a_bounded_ratio_holds_at_sizes_that_were_not_solved(document, field):
+    report = solve(document)
+    method, problem = report.fields["range"], report.detail.reading.problem
+    assert method["worst_ratio"] == "bounded" and method["sizes_solved"] < method["sizes"] / 3
+    for bucket in report.fields["buckets"]:
+        for size in (size for size in range(bucket["from"], bucket["to"] + 1) if size % 16 in (0, 1, 15)):
+            operator = operator_for(problem.at(size))
+            ours = operator.estimate(tiling_at(bucket, document | {field: size}) | {"schedule": 0})
+            assert ours.time_us <= (bucket["worst_ratio"] + 1e-9) * operator.search(Control()).best.estimate.time_us
+
+
+def test_a_condition_leaves_the_ratio_sampled():
+    assert solve(MATMUL | {"M": "1..100", "require": ["base_m <= 64"]}).fields["range"]["worst_ratio"] == "sampled"
+
+
+def test_one_bucket_serves_aligned_and_repacked_rows():
+    document = MATMUL | {"M": "1400..1540", "N": 2048, "K": 2048, "trans_a": True, "c_dtype": "float16"}
+    assert len(solve(document).fields["buckets"]) == 1
 
 
 def test_a_long_range_is_proved_legal():

@@ -103,7 +103,7 @@ def _solve_range(case: Case, control: Control) -> Report[Solved]:
         "field": ranged.field,
         "tolerance": problem.tolerance,
         "legality": "proved" if ranged.used_a_proof else "exhaustive",
-        "worst_ratio": "exhaustive" if ranged.sizes_solved == ranged.size_count else "sampled",
+        "worst_ratio": ranged.ratio_method,
         "sizes": ranged.size_count,
         "sizes_solved": ranged.sizes_solved,
     }
@@ -117,7 +117,7 @@ def _solve_range(case: Case, control: Control) -> Report[Solved]:
         "range": method,
     }
     facts = {**method, "buckets": len(ranged.buckets), "ratio": max(bucket.worst_ratio for bucket in ranged.buckets)}
-    variant = "exhaustive" if method["worst_ratio"] == "exhaustive" else str(method["legality"]) + "_sampled"
+    variant = None if ranged.ratio_method == "exhaustive" else f"{method['legality']}_{ranged.ratio_method}"
     notes = [*ranged.advice, finding("range-method", facts, variant=variant)]
     if ranged.settled_up_to is not None:
         notes.insert(0, range_timeout_finding(case, ranged.settled_up_to, control))

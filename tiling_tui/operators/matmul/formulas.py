@@ -1,12 +1,15 @@
 """Ways to stretch one size's tiling over its neighbours. The blocks stay, and the shares and cores follow the size."""
 
 from collections.abc import Iterator
+from functools import cache
+from math import gcd, lcm
 
+from tiling_tui.operators.grain import Grain
 from tiling_tui.operators.matmul.constraints import AXES, K_AXIS, Axis
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, Layout
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.matmul.space import k_share_unit
-from tiling_tui.operators.matmul.workload import ALIGNED_PITCH
+from tiling_tui.operators.matmul.workload import ALIGNED_PITCH, SMALLEST_REQUEST, Matrix, Workloads
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.terms.arithmetic import ceil_div
 
@@ -31,13 +34,23 @@ def formulas(problem: MatmulProblem, tiling: Tiling, field: str) -> Iterator[For
         yield _with_cores(layout, v, changed, str(others) if share == field else shares, problem.batch)
 
 
-def aligned_step(problem: MatmulProblem, field: str) -> int:
-    """A size that is the length of stored rows loads much faster at multiples of this."""
-    layout = Layout(problem)
-    if field == ("M" if problem.trans_a else "K"):
-        return ALIGNED_PITCH * 8 // layout.a_bits
-    is_row_of_b = field == ("K" if problem.trans_b else "N") and not layout.is_nz
-    return ALIGNED_PITCH * 8 // layout.b_bits if is_row_of_b else 1
+def grain(problem: MatmulProblem, field: str) -> Grain:
+    """Work grows by whole fractals. Where the size is the length of stored rows, a few lengths are spared a repack."""
+    axis, layout = next((axis for axis in AXES if axis.length == field), None), Layout(problem)
+    if axis is None:
+        return Grain()
+    widths = [layout.a_bits] * (field == ("M" if problem.trans_a else "K"))
+    widths += [layout.b_bits] * (field == ("K" if problem.trans_b else "N") and not layout.is_nz)
+
+    @cache
+    def alignment(size: int) -> tuple[bool, ...]:
+        return tuple(Matrix(layout, size, bits, rows_run_along_k=False).is_repacked for bits in widths)
+
+    return Grain(
+        step=gcd(API_BLOCK_UNIT, problem.fixed.get(axis.share, 0), *(SMALLEST_REQUEST * 8 // bits for bits in widths)),
+        alignment=alignment,
+        period=lcm(API_BLOCK_UNIT, *(ALIGNED_PITCH * 8 // bits for bits in widths)),
+    )
 
 
 def _shares(layout: Layout, v: Tiling, axis: Axis, others: int) -> Iterator[int | str]:
@@ -50,12 +63,18 @@ def _shares(layout: Layout, v: Tiling, axis: Axis, others: int) -> Iterator[int 
         yield f"min(K, round_up(ceil_div(K, {count}), {k_share_unit(layout)}))" if count > 1 else "K"
         return
     unit = max(API_BLOCK_UNIT, layout.share_units[AXES.index(axis)])
+    workloads = Workloads(layout)
+    wide, pitch = (workloads.a, workloads.b)[AXES.index(axis)].alignment(base), grain(layout.problem, length).period
     # At a larger size the cores that this one leaves idle may pay.
     for pieces in (count, count if layout.problem.batch > 1 else layout.core_limit // others):
         piece = f"ceil_div({length}, {pieces})" if pieces > 1 else length
         yield f"round_up({piece}, {unit})" if pieces > 1 or layout.share_units[AXES.index(axis)] > 1 else piece
         if v[axis.share] % base == 0 and (pieces > 1 or v[axis.share] > v[length]):
             yield f"round_up({piece}, {base})"
+        if pieces > 1 and wide > unit:
+            # Off the pitch the second term falls below the first. Such rows are repacked, and any share suits them.
+            yield f"round_up({piece}, {wide})"
+            yield f"max(round_up({piece}, {unit}), round_up({piece}, {wide}) - {length} % {pitch} * {wide})"
         if layout.problem.require or layout.problem.handles_tails is False:
             yield piece
     if layout.problem.fixed or layout.problem.require:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tiling_tui.chips.table import tile_step_bytes
+from tiling_tui.operators.grain import Grain
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows.kernel import RowProblem
 from tiling_tui.terms.arithmetic import ceil_div, elements_in_step
@@ -27,6 +28,9 @@ def formulas(problem: RowProblem, tiling: Tiling, field: str) -> Iterator[dict[s
         yield {"tile_cols": f"round_up({f'ceil_div(cols, {chunks})' if chunks > 1 else 'cols'}, {step})"}
 
 
-def aligned_step(problem: RowProblem, field: str) -> int:
-    """No size is much faster than its neighbours."""
-    return 1
+def grain(problem: RowProblem, field: str) -> Grain:
+    """Rows of whole granules are read with no waste."""
+    if field == "rows":
+        return Grain()
+    granule = elements_in_step(problem.hardware.GM_TRANSFER_GRANULARITY, problem.row_kernel().element_bytes)
+    return Grain(alignment=lambda cols: cols % granule == 0, period=granule)

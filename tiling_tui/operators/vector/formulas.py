@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from math import gcd
 
+from tiling_tui.operators.grain import Grain
 from tiling_tui.operators.problems import Problem, Tiling
+from tiling_tui.operators.vector.space import TAIL_CHARGE
 
 LONGEST_UNIT = 256
 """In elements. Shares and tiles gain nothing from a coarser alignment."""
@@ -31,6 +33,6 @@ def formulas(problem: Problem, tiling: Tiling, field: str) -> Iterator[dict[str,
             }
 
 
-def aligned_step(problem: Problem, field: str) -> int:
-    """No size is much faster than its neighbours."""
-    return 1
+def grain(problem: Problem, field: str) -> Grain:
+    """A length that divides exactly is spared the charge for tails."""
+    return Grain(dip=lambda best: 1.0 if best["exact"] else TAIL_CHARGE)

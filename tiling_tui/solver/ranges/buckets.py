@@ -3,35 +3,37 @@
 Some sizes are solved exactly, and each answer suggests schemes. From the smallest size up, the scheme that reaches
 furthest makes the next bucket, which gives the fewest buckets that these schemes allow.
 
-Between two solved sizes the best time is taken not to fall. A bucket's tiling is then within the tolerance for as long
-as its own time is within the tolerance of the last solved best, and the first size past that is solved next.
+A bucket's tiling is priced at the end of every stretch, against the floor that the solved sizes put under the best time
+there. Wherever that floor is too low to show the tolerance, one more size is solved.
 """
 
 import random
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil, inf, log
+from statistics import fmean
 from typing import NamedTuple
 
 from tiling_tui.core.control import Control, Progress
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.text import text
+from tiling_tui.operators.grain import Grain
 from tiling_tui.operators.interface import Bucket, Candidate, Operator, operator_for
 from tiling_tui.operators.problems import Problem
 from tiling_tui.operators.registry import part
+from tiling_tui.solver.ranges.floors import Floors, has_few_steps, stretch_ends
 from tiling_tui.solver.ranges.schemes import Legality, OutOfTime, Scheme
 from tiling_tui.solver.searching import Budget, run_search
-from tiling_tui.terms.arithmetic import round_up
 
 MOST_SOLVED_IN_TURN = 64
 """A range with no more sizes has every one solved."""
 FIRST_SAMPLES = 64
-MOST_DIPS = 64
-PROBES_IN_A_GAP = 12
 SMALLEST_RISE = 1.002
-"""A tiling that is just within the tolerance is not doubted again until its time has risen this much."""
+"""A solved size must leave a bucket this much room, or each size after it would have to be solved too."""
 RATIO_DIGITS = 3
+COST_OF_A_LETTER = 0.0003
+"""As a share of the time. People read the formulas, so a longer one has to be faster."""
 
 
 class RangePoint(NamedTuple):
@@ -49,6 +51,8 @@ class Ranged(NamedTuple):
     """The sizes that were solved."""
     sizes_solved: int
     size_count: int
+    ratio_method: str
+    """exhaustive, bounded or sampled."""
     largest: Candidate
     """The last bucket's tiling at the largest size."""
     advice: tuple[Finding, ...]
@@ -56,6 +60,12 @@ class Ranged(NamedTuple):
     used_a_proof: bool
     settled_up_to: int | None
     """When time ran out, the size past which the buckets were only made legal."""
+
+
+class _Chosen(NamedTuple):
+    scheme: Scheme
+    first: int
+    last: int
 
 
 class NoTiling(Exception):
@@ -77,11 +87,6 @@ def sample_of(sizes: Sequence[int]) -> list[int]:
     return sorted({low, high, *(sizes[min(bisect_left(sizes, size), len(sizes) - 1)] for size in wanted)})
 
 
-def _probes(sizes: Sequence[int]) -> Sequence[int]:
-    """A tiling's time need not rise steadily, so it is looked at along the way and not only at the end."""
-    return sizes[:: -ceil(len(sizes) / PROBES_IN_A_GAP)][::-1]
-
-
 class BucketSearch:
     """Raises NoTiling at the first size that is found to have none, and OutOfTime."""
 
@@ -90,18 +95,20 @@ class BucketSearch:
         assert problem.sizes
         self._problem, self._control = replace(problem, optimize=not any_tiling), control
         self._field, self._sizes = problem.sizes
+        self._grain: Grain = part(problem, "formulas").grain(problem, self._field)
         self._limit = inf if any_tiling else 1 + problem.tolerance
+        self._ends = stretch_ends(self._sizes, self._grain)
         self._legality = Legality(problem, self._field, control)
+        self._floors = Floors(self._grain)
+        self._best_us, self._solved = self._floors.best_us, self._floors.solved
         self._operators: dict[int, Operator] = {}
-        self._best_us: dict[int, float] = {}
-        self._solved: list[int] = []
         self._schemes: dict[tuple[object, ...], Scheme] = {}
         self._times: dict[tuple[Scheme, int], float] = {}
         self._serves: dict[tuple[Scheme, int], bool] = {}
 
     def run(self) -> Ranged:
-        sample = sorted({*sample_of(self._sizes), *self._dips()})
-        chosen: list[tuple[Scheme, int, int]] = []
+        sample = sample_of(self._sizes)
+        chosen: list[_Chosen] = []
         first: int | None = self._sizes[0]
         settled_up_to = None
         try:
@@ -111,38 +118,43 @@ class BucketSearch:
                 self._solve(size)
             while first is not None:
                 chosen.append(self._next_bucket(first))
-                first = self._after(chosen[-1][2])
+                first = self._after(chosen[-1].last)
         except OutOfTime:
             assert first is not None
-            settled_up_to = chosen[-1][2] if chosen else first - 1
+            settled_up_to = chosen[-1].last if chosen else first - 1
             chosen += self._merely_legal(first)
         self._control.report(Progress("bucketing", 1.0))
         return self._result(chosen, settled_up_to)
 
-    def _dips(self) -> list[int]:
-        """Sizes so well aligned that their best time is below their neighbours', which cannot vouch for them."""
-        step = part(self._problem, "formulas").aligned_step(self._problem, self._field)
-        if step == 1 or self._limit == inf:
-            return []
-        dips: Sequence[int] = range(round_up(self._sizes[0], step), self._sizes[-1] + 1, step)
-        if not isinstance(self._sizes, range):
-            dips = [size for size in self._sizes if size % step == 0]
-        return [size for size in dips[:: ceil(len(dips) / MOST_DIPS) or 1] if size in self._sizes]
-
-    def _next_bucket(self, first: int) -> tuple[Scheme, int, int]:
+    def _next_bucket(self, first: int) -> _Chosen:
         """Trying the favourite solves more sizes, which may show that another scheme reaches further."""
         self._solve(first)
-        ends: dict[Scheme, int] = {}
-        while (scheme := self._favourite(first)) not in ends:
-            ends[scheme] = self._extend(scheme, first)
-        return scheme, first, min(ends[scheme], self._last_before_failure(scheme, first))
+        scheme = None
+        while True:
+            tried, scheme = scheme, self._favourite(first, scheme)
+            if tried and scheme is not tried:
+                # Or each next scheme might reach just one step further than the last.
+                self._solve_halfway_after(self._after(self._last_before_failure(tried, first)))
+                scheme = self._favourite(first, scheme)
+            solved = len(self._solved)
+            self._vouch_for(scheme, first, self._last_before_failure(scheme, first))
+            if len(self._solved) == solved:
+                last = self._last_before_failure(scheme, first)
+                if (breach := self._legality.first_breach(scheme, self._between(first, last))) is None:
+                    return _Chosen(scheme, first, last)
+                self._solve(breach)
+
+    def _solve_halfway_after(self, solved: int | None) -> None:
+        ahead = self._solved_from(solved or self._sizes[-1])[:2]
+        gap = self._between(ahead[0], ahead[-1])
+        self._solve(gap[len(gap) // 2])
 
     def _last_before_failure(self, scheme: Scheme, first: int) -> int:
         failing = (size for size in self._solved_from(first) if not self._is_served(scheme, size))
         return next((self._sizes[bisect_left(self._sizes, size) - 1] for size in failing), self._sizes[-1])
 
-    def _favourite(self, first: int) -> Scheme:
-        """Of the schemes that serve the longest run of solved sizes, the fastest on them."""
+    def _favourite(self, first: int, so_far: Scheme | None = None) -> Scheme:
+        """Of the schemes that serve the longest run of solved sizes, the one being tried, or the fastest on them."""
         if self._control.should_stop():
             raise OutOfTime
         ahead, alive = self._solved_from(first), list(self._schemes.values())
@@ -152,41 +164,43 @@ class BucketSearch:
                 break
             alive = survivors
             served.append(size)
-        return min(alive, key=lambda scheme: sum(self._time(scheme, s) / self._best_us[s] for s in served))
+        if so_far in alive:
+            return so_far
+        return min(
+            alive,
+            key=lambda scheme: fmean(self._time(scheme, size) / self._best_us[size] for size in served)
+            + COST_OF_A_LETTER * len(str(scheme.written)),
+        )
 
-    def _extend(self, scheme: Scheme, first: int) -> int:
-        """The last size that the scheme serves. The one after it has been solved."""
-        size = first
-        while (doubtful := self._next_doubtful(scheme, size)) is not None:
-            self._control.report(Progress("bucketing", self._share_before(doubtful)))
-            self._solve(doubtful)
-            if not self._is_served(scheme, doubtful):
-                break
-            size = doubtful
-        span = self._between(first, doubtful - 1 if doubtful else size)
-        if (breach := self._legality.first_breach(scheme, span)) is None:
-            return span[-1]
-        self._solve(breach)
-        return span[bisect_left(span, breach) - 1]
+    def _vouch_for(self, scheme: Scheme, first: int, last: int) -> None:
+        """Solves each size that its floor leaves in doubt, and stops at one that the scheme does not serve."""
+        for stretch in self._stretches(first, last):
+            if self._control.should_stop():
+                raise OutOfTime
+            while stretch:
+                allowed = self._allowed_in(stretch)
+                if self._time(scheme, stretch[-1]) <= allowed:
+                    break
+                place = bisect_left(stretch, True, key=lambda size: self._time(scheme, size) > allowed)  # noqa: B023
+                self._control.report(Progress("bucketing", self._share_before(stretch[place])))
+                self._solve(stretch[place])
+                if not self._is_served(scheme, stretch[place]):
+                    return
+                stretch = stretch[place + 1 :]
 
-    def _next_doubtful(self, scheme: Scheme, size: int) -> int | None:
-        """After a solved size, the next one that is solved too or that this one's best time does not vouch for."""
-        if size == self._sizes[-1]:
-            return None
-        solved = self._solved[bisect_right(self._solved, size)]
-        between = self._between(size + 1, solved - 1)
-        if not between or self._limit == inf:
-            return solved
-        allowed = max(self._limit * self._best_us[size], self._time(scheme, size) * SMALLEST_RISE)
-        passed = size
-        for probe in _probes(between):
-            if self._time(scheme, probe) > allowed:
-                run = self._between(passed + 1, probe)
-                return run[bisect_left(run, True, key=lambda other: self._time(scheme, other) > allowed)]
-            passed = probe
-        return solved
+    def _stretches(self, first: int, last: int) -> Iterator[Sequence[int]]:
+        """Those of `stretch_ends`, without the solved sizes, and with a last size of another alignment set apart."""
+        if self._limit == inf:
+            return
+        ends = self._ends[bisect_left(self._ends, first) : bisect_left(self._ends, last)]
+        for end in sorted({*ends, *(size for size in self._solved_from(first) if size < last), last}):
+            stretch, first = self._between(first, end - (end in self._best_us)), end + 1
+            if len(stretch) > 1 and self._grain.alignment(stretch[-1]) != self._grain.alignment(stretch[-2]):
+                yield from (stretch[:-1], stretch[-1:])
+            elif stretch:
+                yield stretch
 
-    def _merely_legal(self, first: int | None) -> Iterator[tuple[Scheme, int, int]]:
+    def _merely_legal(self, first: int | None) -> Iterator[_Chosen]:
         """Once time is up, the sizes that are already solved decide, and only legality is still made sure of."""
         self._control = self._legality.control = Budget(self._control, outlasts_a_stop=True)
         while first is not None:
@@ -195,7 +209,7 @@ class BucketSearch:
             span = self._between(first, self._last_before_failure(scheme, first))
             breach = self._legality.first_breach(scheme, span)
             last = span[-1 if breach is None else bisect_left(span, breach) - 1]
-            yield scheme, first, last
+            yield _Chosen(scheme, first, last)
             first = self._after(last)
 
     def _solve(self, size: int) -> None:
@@ -207,9 +221,8 @@ class BucketSearch:
             raise NoTiling(size)
         if searched.outcome.best is None or searched.was_cut_short:
             raise OutOfTime
-        tiling, estimate = searched.outcome.best
-        self._best_us[size] = estimate.time_us
-        insort(self._solved, size)
+        tiling = searched.outcome.best.tiling
+        self._floors.add(size, searched.outcome.best)
         literal = {field: tiling[field] for field in problem.result_fields}
         stretched: list[dict[str, int | str]] = [*part(problem, "formulas").formulas(problem, tiling, self._field), {}]
         for formulas in stretched:
@@ -235,9 +248,19 @@ class BucketSearch:
             self._times[scheme, size] = estimate.time_us if estimate else inf
         return self._times[scheme, size]
 
+    def _allowed_at(self, solved: int) -> float:
+        if len(self._sizes) <= MOST_SOLVED_IN_TURN:
+            return self._limit * self._best_us[solved]
+        return max(self._limit * self._floors.floor_us[solved] / SMALLEST_RISE, self._best_us[solved])
+
+    def _allowed_in(self, stretch: Sequence[int]) -> float:
+        """A tolerance too fine to be shown between solved sizes gives way, and `worst_ratio` then says by how much."""
+        solved = self._floors.witness(stretch)
+        return 0.0 if solved is None else self._allowed_at(solved) * SMALLEST_RISE
+
     def _is_served(self, scheme: Scheme, size: int) -> bool:
         if (scheme, size) not in self._serves:
-            is_fast = self._limit == inf or self._time(scheme, size) <= self._limit * self._best_us[size]
+            is_fast = self._limit == inf or self._time(scheme, size) <= self._allowed_at(size)
             self._serves[scheme, size] = is_fast and self._legality.holds_at(self._values(scheme, size))
         return self._serves[scheme, size]
 
@@ -253,32 +276,40 @@ class BucketSearch:
     def _share_before(self, size: int) -> float:
         return log(size / self._sizes[0]) / log((self._sizes[-1] + 1) / self._sizes[0])
 
-    def _result(self, chosen: Sequence[tuple[Scheme, int, int]], settled_up_to: int | None) -> Ranged:
+    def _worst_ratio(self, scheme: Scheme, first: int, last: int, is_settled: bool) -> float:
+        ratios = [self._time(scheme, size) / self._best_us[size] for size in self._solved_from(first) if size <= last]
+        for stretch in self._stretches(first, last) if is_settled else ():
+            solved = self._floors.witness(stretch)
+            assert solved is not None
+            ratios.append(self._time(scheme, stretch[-1]) / self._floors.floor_us[solved])
+        worst = max(*ratios, 1)
+        rounded: float = ceil(worst * 10**RATIO_DIGITS - 1e-6) / 10**RATIO_DIGITS
+        return min(rounded, self._limit) if worst <= self._limit * (1 + 1e-9) else rounded
+
+    def _ratio_method(self, is_settled: bool) -> str:
+        """A condition, or a kernel without tails, can make any size much faster than the one before it."""
+        if len(self._solved) == len(self._sizes):
+            return "exhaustive"
+        is_steady = not self._problem.require and self._problem.handles_tails is not False
+        return "bounded" if is_settled and is_steady and has_few_steps(self._sizes, self._grain) else "sampled"
+
+    def _result(self, chosen: Sequence[_Chosen], settled_up_to: int | None) -> Ranged:
         buckets, points = [], []
         for place, (scheme, first, last) in enumerate(chosen):
             solved = [size for size in self._solved_from(first) if size <= last]
             points += [RangePoint(size, self._time(scheme, size), self._best_us[size], place) for size in solved]
-            # Each solved size vouches for those up to the next.
-            ends = [*(self._sizes[bisect_left(self._sizes, size) - 1] for size in solved[1:]), last]
-            ratios = [
-                self._time(scheme, probe) / self._best_us[size]
-                for size, end in zip(solved, ends, strict=True)
-                for probe in (size, *_probes(self._between(size, end)))
-            ]
-            worst = ceil(max(*ratios, 1) * 10**RATIO_DIGITS - 1e-6) / 10**RATIO_DIGITS
-            is_settled = settled_up_to is None or last <= settled_up_to
-            buckets.append(
-                Bucket(first, last, scheme.written, min(worst, 1 + self._problem.tolerance) if is_settled else worst)
-            )
+            worst = self._worst_ratio(scheme, first, last, settled_up_to is None or last <= settled_up_to)
+            buckets.append(Bucket(first, last, scheme.written, worst))
         advice: dict[str, Finding] = {}
         for size, _, _, place in reversed(points):
-            for found in self._operator(size).advice(self._tiling(chosen[place][0], size)):
+            for found in self._operator(size).advice(self._tiling(chosen[place].scheme, size)):
                 at_size = text("logic.range.at", field=self._field, size=size, reason=found.message)
                 advice.setdefault(found.cause, replace(found, message=at_size))
-        tiling = self._tiling(chosen[-1][0], self._sizes[-1])
+        tiling = self._tiling(chosen[-1].scheme, self._sizes[-1])
         estimate = self._operator(self._sizes[-1]).estimate(tiling)
         assert estimate
         return Ranged(
             self._field, tuple(buckets), tuple(points), len(self._solved), len(self._sizes),
-            Candidate(tiling, estimate), tuple(advice.values()), self._legality.used_a_proof, settled_up_to,
+            self._ratio_method(settled_up_to is None), Candidate(tiling, estimate), tuple(advice.values()),
+            self._legality.used_a_proof, settled_up_to,
         )  # fmt: skip
