@@ -168,8 +168,10 @@ class BucketSearch:
             return so_far
         return min(
             alive,
-            key=lambda scheme: fmean(self._time(scheme, size) / self._best_us[size] for size in served)
-            + COST_OF_A_LETTER * len(str(scheme.written)),
+            key=lambda scheme: (
+                fmean(self._time(scheme, size) / self._best_us[size] for size in served)
+                + COST_OF_A_LETTER * len(str(scheme.written))
+            ),
         )
 
     def _vouch_for(self, scheme: Scheme, first: int, last: int) -> None:
@@ -181,7 +183,7 @@ class BucketSearch:
                 allowed = self._allowed_in(stretch)
                 if self._time(scheme, stretch[-1]) <= allowed:
                     break
-                place = bisect_left(stretch, True, key=lambda size: self._time(scheme, size) > allowed)  # noqa: B023
+                place = bisect_left(stretch, True, key=lambda size: self._time(scheme, size) > allowed)
                 self._control.report(Progress("bucketing", self._share_before(stretch[place])))
                 self._solve(stretch[place])
                 if not self._is_served(scheme, stretch[place]):
