@@ -270,3 +270,11 @@ def test_a_repair_that_needs_more_time_than_the_limit_raises_the_limit():
     report = solve(document)
     assert report.status == "unsat" and report.repair.patch["timeout_ms"] > 2
     assert solve(apply_patch(document, report.repair.patch)).status == "ok"
+
+
+def test_very_many_buffers_are_shrunk_together():
+    buffers = [{"name": f"b{index}", "bytes": 4096} for index in range(60)]
+    document = {"type": "vector", "total_length": 100000, "ub_buffers": buffers, "timeout_ms": 0}
+    report = solve(document)
+    assert word(report.findings[0].fixes[0].title) == "Shrink 60 of the buffers"
+    assert solve(apply_patch(document, report.repair.patch)).status == "ok"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from tiling_tui.core.findings import Finding, Fix, Repair
@@ -14,7 +15,7 @@ from tiling_tui.operators.problems import Problem
 from tiling_tui.solver.demands import Demand, exceeded_capacity, solver_demands, user_demands
 from tiling_tui.solver.judging import constraint_finding, evidence_for, offering
 from tiling_tui.solver.repair.edits import MOST_NAMED, DocumentEdit, as_written, assignment, joined, value_edit
-from tiling_tui.solver.repair.options import Resort, problem_options
+from tiling_tui.solver.repair.options import Resort, all_buffers_smaller, problem_options
 from tiling_tui.solver.repair.repairs import (
     Goal,
     Remedy,
@@ -64,7 +65,7 @@ def explain_unsat(case: Case, budget: Budget) -> Explanation:
         notes = [finding("explanation-incomplete", variant="stopped")]
     if not remedies:
         budget.begin("repairing")
-        remedies = _remedies_by_search(case, conflicts, budget)
+        remedies = _smaller_buffers(case, budget) or _remedies_by_search(case, conflicts, budget)
     findings = [
         _conflict_finding(case, conflict, fixes_about(remedies, [d.path for d in conflict.users] if place else None))
         for place, conflict in enumerate(conflicts)
@@ -149,6 +150,13 @@ def _remedies_by_search(case: Case, conflicts: Sequence[Mus], budget: Budget) ->
             pending += [group[: len(group) // 2], group[len(group) // 2 :]]
     edits = [dropped(case.problem, demand) for demand in everyone if demand not in kept]
     return list(filter(None, [try_edits(case, partial(solved_outcome, budget=budget), edits, Resort.FIRST)]))
+
+
+def _smaller_buffers(case: Case, budget: Budget) -> list[Remedy]:
+    """Where so many buffers must change that no set of them was found."""
+    outcome = partial(solved_outcome, budget=budget)
+    trials = (try_edits(case, outcome, edits, Resort.SECOND) for edits in all_buffers_smaller(case.problem))
+    return list(islice(filter(None, trials), 1))
 
 
 def dropped(problem: Problem, demand: Demand) -> DocumentEdit:

@@ -19,9 +19,10 @@ Kind = Literal[
 """`value` is a pin or a field of a tiling."""
 
 MOST_NAMED = 8
-"""Conditions in one sentence."""
+"""Conditions or buffers in one sentence."""
 
 _LISTED_AS = {"value": "to", "hardware": "to", "drop_value": "name", "shape": "padded"}
+_COUNTED = {"drop_condition": "drop_conditions", "buffer_count": "buffer_counts", "buffer_bytes": "buffer_sizes"}
 _PARTS_IN_A_KERNEL = {
     "block": ("base_m", "base_n"),
     "k_block": ("base_k",),
@@ -122,8 +123,8 @@ def _titles(edits: Sequence[DocumentEdit]) -> Iterator[Text]:
         if wording in _LISTED_AS:
             changes = [Text(f"logic.change.{_LISTED_AS[wording]}", edit._asdict()) for edit in alike]
             yield text(f"logic.title.{wording}", changes=changes)
-        elif wording == "drop_condition" and len(alike) > MOST_NAMED:
-            yield text("logic.title.drop_conditions", count=len(alike))
+        elif wording in _COUNTED and len(alike) > MOST_NAMED:
+            yield text(f"logic.title.{_COUNTED[wording]}", count=len(alike))
         else:
             yield from (Text(f"logic.title.{wording}", edit._asdict()) for edit in alike)
 
@@ -134,9 +135,10 @@ def _kernel_changes(edits: Sequence[DocumentEdit]) -> Iterator[Text]:
     for part, fields in _PARTS_IN_A_KERNEL.items():
         if changes := [_value_change(edit) for edit in values if edit.name in fields]:
             yield text(f"logic.kernel.part.{part}", changes=changes)
-    if len(drops := [edit for edit in edits if edit.wording == "drop_condition"]) > MOST_NAMED:
-        yield text("logic.kernel.drop_conditions", count=len(drops))
-        edits = [edit for edit in edits if edit.wording != "drop_condition"]
+    for wording, alike in _by_wording(edits).items():
+        if wording in _COUNTED and len(alike) > MOST_NAMED:
+            yield text(f"logic.kernel.{_COUNTED[wording]}", count=len(alike))
+            edits = [edit for edit in edits if edit.wording != wording]
     for edit in edits:
         if edit.kind not in ("value", "hardware", "limit"):
             rules_out_tails = edit.wording == "drop_condition" and "%" in edit.old

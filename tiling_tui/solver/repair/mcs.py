@@ -110,6 +110,8 @@ class McsSearch:
     def _clauses(self, taken: OptionSet, rungs: tuple[DocumentEdit, ...] | None = None) -> list[Clause]:
         rungs = _last_rungs(taken) if rungs is None else rungs
         if rungs not in self._variants:
+            if self._model.budget.should_stop():
+                raise Undecided
             variant = self._case.patched(patch_of(self._case.reading, rungs))
             self._variants[rungs] = self._model.clauses(self._demands(variant)) if variant else self.clauses
         dropped = {option.path for option in taken}

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from tiling_tui.chips.table import HARDWARE_FIELDS
-from tiling_tui.operators.problems import Problem
+from tiling_tui.operators.problems import Problem, UbBuffer
 from tiling_tui.solver.demands import Path
 from tiling_tui.solver.repair.edits import DocumentEdit, Kind, value_edit
 from tiling_tui.solver.repair.trials import Case
@@ -17,6 +17,9 @@ from tiling_tui.solver.smt.session import Point
 from tiling_tui.terms.expressions import Expression, evaluate
 
 SMALLEST_BUFFER_BYTES = 32
+MOST_HALVINGS = 10
+MOST_BUFFERS_TRIED = 8
+"""One by one. Each trial reads the whole document again."""
 
 _BOUND = re.compile(r"(?P<quantity>.*?)\s*(?:[<>=]=|[<>≤≥])\s*\d+\s*")
 _LOOSENED = {"<": "<=", "<=": "<=", ">": ">=", ">=": ">=", "==": "=="}
@@ -105,7 +108,11 @@ def _condition_option(problem: Problem, index: int, condition: Expression, resor
 
 
 def _buffer_options(problem: Problem, resort: Resort) -> Iterator[RepairOption]:
-    for index, buffer in enumerate(problem.ub_buffers):
+    def weight(buffer: UbBuffer) -> int:
+        return buffer.copies * (problem.hardware.UB_SIZE if buffer.bytes.names else int(buffer.bytes.evaluate({})))
+
+    largest = sorted(enumerate(problem.ub_buffers), key=lambda entry: -weight(entry[1]))[:MOST_BUFFERS_TRIED]
+    for index, buffer in sorted(largest, key=itemgetter(0)):
         if buffer.copies > 1:
             fewer = tuple(dict.fromkeys((buffer.copies - 1, *_halves(buffer.copies, 1))))
             yield RepairOption(
@@ -116,6 +123,25 @@ def _buffer_options(problem: Problem, resort: Resort) -> Iterator[RepairOption]:
             yield RepairOption(
                 "buffer_bytes", ("ub_buffers", index, "bytes"), buffer.name, size, Resort.SECOND, rungs=smaller
             )
+
+
+def all_buffers_smaller(problem: Problem) -> Iterator[list[DocumentEdit]]:
+    """Mildest first: one copy of each, and then each at a half of its size, a quarter, and so on."""
+    buffers = list(enumerate(problem.ub_buffers))
+    single = [DocumentEdit("buffer_count", ("ub_buffers", i, "count"), b.name, b.copies, 1) for i, b in buffers]
+    yield [edit for edit in single if edit.old > 1]
+    for halvings in range(1, MOST_HALVINGS + 1):
+        edits = []
+        for index, buffer in buffers:
+            old: Any = buffer.bytes.text if buffer.bytes.names else buffer.bytes.evaluate({})
+            new = f"ceil_div({old}, {2**halvings})" if buffer.bytes.names else _halved(old, halvings)
+            edits.append(DocumentEdit("buffer_bytes", ("ub_buffers", index, "bytes"), buffer.name, old, new))
+        yield [edit for edit in edits if edit.new != edit.old]
+
+
+def _halved(size: int, times: int) -> int:
+    smaller = size >> times
+    return max(smaller - smaller % SMALLEST_BUFFER_BYTES, min(size, SMALLEST_BUFFER_BYTES))
 
 
 def _smaller_sizes(size: int, room: int) -> tuple[int, ...]:

@@ -32,7 +32,7 @@ class Clause(NamedTuple):
 class Model:
     def __init__(self, problem: Problem, domains: Domains, budget: Control) -> None:
         """A shape field that has a domain is an unknown too."""
-        self.shape = problem.shape
+        self.shape, self.budget = problem.shape, budget
         try:
             self._session = Session(domains, self.shape | _likely_point(problem, budget), budget)
         except TooLarge:
