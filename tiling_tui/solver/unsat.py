@@ -65,7 +65,7 @@ def explain_unsat(case: Case, budget: Budget) -> Explanation:
         notes = [finding("explanation-incomplete", variant="stopped")]
     if not remedies:
         budget.begin("repairing")
-        remedies = _smaller_buffers(case, budget) or _remedies_by_search(case, conflicts, budget)
+        remedies = _remedies_by_search(case, conflicts, budget) or _smaller_buffers(case, budget)
     findings = [
         _conflict_finding(case, conflict, fixes_about(remedies, [d.path for d in conflict.users] if place else None))
         for place, conflict in enumerate(conflicts)
