@@ -30,6 +30,8 @@ from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.provenance import loss_of
 from tiling_tui.interpreter.values import Array, Cell, Halt, Record, Unknown
 
+LOADER_KEYS = range(10**8, 10**10)
+"""Some hosts set the decimal key that CANN's loader gives a built kernel, by a rule that we do not know."""
 GENERATED = "<tiling data>"
 """The header that CANN's build writes for the kernel from the host's macros."""
 
@@ -287,6 +289,8 @@ def _template_arguments(m: Machine, program: Program, entry: syntax.Function, ti
     if not isinstance(declared, list) or m.gaps:
         return unfollowed(entry.place, "name", name=m.gaps[0].name if m.gaps else "ASCENDC_TPL_ARGS_DECL")
     arguments = unpacked(declared, int(tiled.tiling_key))
+    if arguments is None and int(tiled.tiling_key) in LOADER_KEYS:
+        return unfollowed(tiled.places.get("key"), "loader_key", key=int(tiled.tiling_key))
     if arguments is None:
         return _key_fault(tiled, "key_undeclared", functions["__declared_key"].place)
     if isinstance(built, list) and not is_built(built, declared, arguments):
