@@ -54,6 +54,7 @@ async def test_it_fits_80_by_24_in_both_languages_and_survives_a_resize(start):
         for size in ((20, 6), (200, 60), (80, 24)):
             await user.pilot.resize_terminal(*size)
             await user.pilot.pause()
+        await user.until(lambda: all(drawing.region.right <= 80 for drawing in user.app.screen.query(Drawing)))
         assert_nothing_is_cut_off(user)
 
 

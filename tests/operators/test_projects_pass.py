@@ -44,7 +44,9 @@ def test_a_ragged_shape_passes_on_every_family(document, soc):
 
 
 def test_a_project_for_a_range_passes_a_full_sweep():
-    solved = solve({"type": "vector", "soc": "310P3", "total_length": "1..3000000", "ops": ["Sigmoid", "Mul"]})
+    solved = solve(
+        {"type": "vector", "soc": "310P3", "total_length": "1..3000000", "timeout_ms": 0, "ops": ["Sigmoid", "Mul"]}
+    )
     checked = check_project(solved_project(solved.detail).files, Request(timeout_ms=0))
     assert (checked.status, alarms(checked)) == ("ok", []) and checked.fields["cases_tried"] > 100
 

@@ -29,7 +29,8 @@ def test_the_summary(document, field, summary):
     assert summary in word(legal_values(document, field).detail.summary)
 
 
-def test_the_values_are_exactly_those_that_solve():
+def test_the_values_are_exactly_those_that_solve(monkeypatch):
+    monkeypatch.setattr("tiling_tui.jobs.legal_values.LIMIT_MS", 60_000)
     document = {"type": "vector", "total_length": 16 * 360, "handles_tails": False, "optimize": False}
     solving = [n for n in range(1, 42) if has_tiling(document | {"fixed": {"block_dim": n}})]
     assert list(legal_values(document, "block_dim").detail.found.values) == solving

@@ -57,6 +57,8 @@ NAME_WIDTH = 30
 class ExplainScreen(Page):
     """With the name of a topic it shows that topic alone, so that Esc goes straight back to the finding."""
 
+    AUTO_FOCUS: ClassVar[str | None] = ""  # Textual would scroll a long topic down to its first link.
+
     DEFAULT_CSS = """
     ExplainScreen {
         & #count { padding: 0 2; }

@@ -74,6 +74,12 @@ def related(follower: Follower, request: Request, chip: Chip | None) -> Relation
     lanes = tuple(lane for chip in chips for lane in _lanes(definition, chip, names, request.tensors, notes))
     if len(given) == len(names):
         relation = Relation(_space(follower, lanes, {name: given[name] for name in names}, request), ())
+    elif request.values and not given and not request.attrs:
+        # The values name axes that are yet to be guessed, and one size would be too few to test a guess.
+        relation = _Guess(follower, lanes, names, given, request._replace(values={})).relation()
+        relation = relation._replace(space=_space(follower, lanes, relation.space.shapes, request))
+        if not set(request.values) <= {axis for shape in relation.space.shapes.values() for axis in shape or ()}:
+            relation = _Guess(follower, lanes, names, given, request).relation()
     else:
         relation = _Guess(follower, lanes, names, given, request).relation()
     space = relation.space
