@@ -17,19 +17,19 @@ from scripts import fitting
 from scripts.fitting import Row
 from tiling_tui.core.files import write_atomically
 from tiling_tui.operators.calibration import BORROWED
-from tiling_tui.operators.matmul.calibration import DATA_FOLDER, Constants
+from tiling_tui.operators.matmul.calibration import DATA_FOLDER, CubeConstants
 from tiling_tui.operators.matmul.cost import CostModel, class_of
 from tiling_tui.operators.matmul.layout import Layout
 
 FROM_LIBRARY = ("cold_stall", "narrow_cube_share")
-FROM_TILINGS = tuple(name for name in Constants._fields if name not in FROM_LIBRARY)
+FROM_TILINGS = tuple(name for name in CubeConstants._fields if name not in FROM_LIBRARY)
 FROM_FEW_TIMES = ("launch_us", "request_cycles", "write_bytes_per_cycle", "narrow_cube_share")
 ENOUGH_SHAPES = 30
 """A family with fewer keeps most of the constants that it borrows."""
 
 
 def predict(constants: fitting.Constants, row: Row) -> float:
-    return CostModel(Layout(row.problem), Constants(**constants)).times_us(row.tiling)[0]
+    return CostModel(Layout(row.problem), CubeConstants(**constants)).times_us(row.tiling)[0]
 
 
 def fit(start: fitting.Constants, rows: Sequence[Row]) -> fitting.Constants:
@@ -53,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for path in options.measurements
         for row in fitting.read_rows(path, lambda record: record["problem"]["type"] == "matmul")
     ]
-    start = Constants()._asdict()
+    start = CubeConstants()._asdict()
     for family, own in fitting.by_family(rows, BORROWED):
         constants = fit(start, own)
         errors = fitting.held_out_errors(own, partial(fit, start), predict, lambda row: class_of(Layout(row.problem)))

@@ -21,7 +21,7 @@ from tiling_tui.core.files import write_atomically
 from tiling_tui.operators.calibration import BORROWED
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.problems import Problem, Tiling
-from tiling_tui.operators.stream_cost import DATA_FOLDER, Constants, StreamCost, Work
+from tiling_tui.operators.stream_cost import DATA_FOLDER, StreamCost, VectorConstants, VectorWork
 
 CHIPS = {
     "910B": "Ascend910B3", "910B3": "Ascend910B3", "A2-48v": "Ascend910B1", "A2A3-48v": "Ascend910B1",
@@ -69,16 +69,16 @@ class Works:
     """
 
     def __init__(self) -> None:
-        self._works: dict[int, list[Work]] = {}
+        self._works: dict[int, list[VectorWork]] = {}
 
-    def of(self, row: Row) -> list[Work]:
+    def of(self, row: Row) -> list[VectorWork]:
         if id(row) not in self._works:
             tilings = [row.tiling, *(_best_for_each_core_count(row.problem) if row.is_library else ())]
             self._works[id(row)] = list(map(operator_for(row.problem).work, tilings))
         return self._works[id(row)]
 
     def predict(self, constants: fitting.Constants, row: Row) -> float:
-        return min(map(StreamCost(row.problem, Constants(**constants)).time_us, self.of(row)))
+        return min(map(StreamCost(row.problem, VectorConstants(**constants)).time_us, self.of(row)))
 
     def class_of(self, row: Row) -> str:
         return StreamCost(row.problem).class_of(self.of(row)[0])
@@ -86,7 +86,7 @@ class Works:
 
 def fit(works: Works, start: fitting.Constants, rows: Sequence[Row]) -> fitting.Constants:
     has_enough = len({row.group for row in rows if not row.is_library}) >= ENOUGH_SHAPES
-    return fitting.fit(rows, works.predict, start, Constants._fields if has_enough else FROM_FEW_TILINGS)
+    return fitting.fit(rows, works.predict, start, VectorConstants._fields if has_enough else FROM_FEW_TILINGS)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -94,7 +94,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("measurements", type=Path, nargs="+")
     parser.add_argument("--dry-run", action="store_true", help="print the data files instead of writing them")
     options = parser.parse_args(arguments)
-    rows, works, start = [], Works(), Constants()._asdict()
+    rows, works, start = [], Works(), VectorConstants()._asdict()
     for path in options.measurements:
         is_table = path.suffix == ".csv"
         rows += read_table(path) if is_table else fitting.read_rows(path, lambda r: r["problem"]["type"] != "matmul")

@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.gettiling import parse_calls
 from tiling_tui.cann.gettiling.calls import MULTI_CORE_API, CallError, call_text, make_call
-from tiling_tui.cann.gettiling.moves import Edit, apply_edits
+from tiling_tui.cann.gettiling.moves import CallEdit, apply_edits
 from tiling_tui.cann.gettiling.prediction import replay
 from tiling_tui.chips.table import find_chip
 
@@ -73,4 +73,4 @@ def test_void_setters_return_nothing_and_enable_bias_defaults_to_off():
 
 def test_edits_count_in_the_calls_as_given():
     a, b, c, d = parse_calls("set_dim 1;set_dim 2;set_dim 3;set_dim 4")
-    assert apply_edits([a, b], [Edit(0, None), Edit(1, c), Edit(2, d, inserts=True)]) == (c, d)
+    assert apply_edits([a, b], [CallEdit(0, None), CallEdit(1, c), CallEdit(2, d, inserts=True)]) == (c, d)

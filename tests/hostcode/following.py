@@ -2,7 +2,7 @@
 
 from tiling_tui.cann.hostcode.reading import follow, parse
 from tiling_tui.cann.hostcode.sources import Headers
-from tiling_tui.cann.hostcode.trace import Step
+from tiling_tui.cann.hostcode.trace import TilerStep
 from tiling_tui.chips.table import find_chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.source import source_from
@@ -22,7 +22,7 @@ def calls_in(code, name="op.cpp", **settings):
 
 
 def _shown(event, attempt):
-    if not isinstance(event, Step):
+    if not isinstance(event, TilerStep):
         return f"<{event.reason}>"
     operands = ("?" + "+".join(o.name for o in each.origins) if each.origins else each.value for each in event.operands)
     is_open = {c.branch for c in event.conditions} - {c.branch for c in attempt.call.conditions}

@@ -11,7 +11,7 @@ from tests.matmul.problems import VENDOR_TILING, matmul
 from tiling_tui.core import toml
 from tiling_tui.core.control import Control
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.operators.matmul.calibration import Constants
+from tiling_tui.operators.matmul.calibration import CubeConstants
 from tiling_tui.operators.matmul.cost import CostModel
 from tiling_tui.operators.matmul.layout import Layout
 
@@ -126,7 +126,7 @@ def test_an_estimate_with_no_measurement_behind_it_says_so(problem, change, reas
 
 
 def test_the_fit_recovers_the_constants_behind_made_up_times(tmp_path, monkeypatch):
-    truth, rng, lines = Constants(launch_us=6.0, request_cycles=5.0), random.Random(0), []
+    truth, rng, lines = CubeConstants(launch_us=6.0, request_cycles=5.0), random.Random(0), []
     for _ in range(6):
         shape = {name: 2 ** rng.randint(7, 12) for name in "MNK"}
         problem = matmul(*shape.values())

@@ -12,7 +12,7 @@ import pytest
 
 from tiling_tui.jobs.probe import probe
 from tiling_tui.probe.gathering import Limits
-from tiling_tui.probe.machine import Machine
+from tiling_tui.probe.machine import HostMachine
 
 # py-cpuinfo takes over a second, so only its own test waits for it. The rest is far beyond any busy machine's need.
 PATIENT = Limits(commands=60, cpu=0, grace=30)
@@ -50,7 +50,7 @@ class Host:
 
     @property
     def machine(self):
-        return Machine(self.root, self.environ)
+        return HostMachine(self.root, self.environ)
 
     def probe(self, limits=PATIENT, **options):
         return probe(machine=self.machine, limits=limits, **options)

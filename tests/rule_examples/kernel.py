@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tiling_tui.cann.kernel.launch import Device
+from tiling_tui.cann.kernel.launch import DeviceMemory
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
 from tiling_tui.cann.kernel.outcome import KernelFault, LaunchOutcome
 from tiling_tui.chips.table import find_chip
@@ -30,7 +30,7 @@ class Followed(NamedTuple):
 def follow(body: str, before: str = "", soc: str = "910B3", blocks: int = 1, floats: int = 1024, **options: Any):
     chip, source = find_chip(soc), Source("example.cpp", KERNEL.format(body=body, before=before))
     program = Loader({source.name: source}.get).load([source.name], KERNEL_MODEL, kernel_defines(chip))
-    device = Device(chip)
+    device = DeviceMemory(chip)
     x, y = device.allocate("x", 4 * floats, "input", 4), device.allocate("y", 4 * floats, "output", 4)
     device.allocate_workspace(options.pop("workspace", 0))
     m = Machine(program)

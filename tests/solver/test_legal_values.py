@@ -6,7 +6,7 @@ from tiling_tui.inputs.problem import read_problem
 from tiling_tui.jobs.legal_values import legal_values
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.solver.smt.session import Session
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 
 MATMUL = {"type": "matmul", "M": 512, "N": 384, "K": 128}
 
@@ -38,7 +38,7 @@ def test_the_values_are_exactly_those_that_solve(monkeypatch):
 
 def test_the_search_lists_the_values_where_z3_gives_up(monkeypatch):
     def give_up(*_):
-        raise Undecided
+        raise Z3GaveUp
 
     document = {"type": "vector", "total_length": 16 * 360, "handles_tails": False}
     monkeypatch.setattr(Session, "ask", give_up)

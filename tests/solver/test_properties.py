@@ -11,9 +11,9 @@ from tiling_tui.inputs.problem import read_problem
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.solver.demands import holds, solver_demands
-from tiling_tui.solver.repair.trials import Case
+from tiling_tui.solver.repair.trials import ProblemCase
 from tiling_tui.solver.searching import Budget
-from tiling_tui.solver.smt.model import Model, domains_for, feasibility
+from tiling_tui.solver.smt.model import Claims, domains_for, feasibility
 from tiling_tui.solver.smt.mus import has_tiling, with_only
 from tiling_tui.solver.unsat import explain_unsat
 
@@ -44,7 +44,7 @@ def test_conflicts_are_minimal_and_repairs_solve(document):
     if has_tiling(reading.problem, Control()):
         assert solve(document).status == "ok"
         return
-    explanation = explain_unsat(Case(reading, reading.problem, None), Budget(Control(), 0))
+    explanation = explain_unsat(ProblemCase(reading, reading.problem, None), Budget(Control(), 0))
 
     assert explanation.conflicts
     for conflict in explanation.conflicts:
@@ -64,7 +64,7 @@ def test_conflicts_are_minimal_and_repairs_solve(document):
 def assert_minimal(problem, conflict):
     """The exact search confirms the conflict, and plain integers confirm each way out of it."""
     assert not has_tiling(with_only(problem, conflict.demands), Control())
-    model = Model(problem, domains_for([problem]), Control())
+    model = Claims(problem, domains_for([problem]), Control())
     assert model.ask(model.clauses(conflict.demands)).values is None
     for left_out in conflict.demands:
         rest = [demand for demand in conflict.demands if demand is not left_out]

@@ -147,7 +147,7 @@ def test_the_nearest_shape_is_given_when_only_the_shape_can_help():
 
 def test_when_z3_gives_up_the_search_narrows_the_conflict_and_finds_a_repair(monkeypatch):
     def give_up(*_):
-        raise z3_solver.Undecided
+        raise z3_solver.Z3GaveUp
 
     monkeypatch.setattr(session.Session, "ask", give_up)
     document = MATMUL | {"fixed": {"iterate_order": 1, "base_m": 256, "base_n": 256}}

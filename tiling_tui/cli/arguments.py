@@ -27,7 +27,7 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
         return wrapped(text, width).split("\n")  # argparse counts a Chinese character as one column.
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
         super().__init__(
             prog, description=description, epilog=epilog, formatter_class=_Formatter, add_help=False, allow_abbrev=False

@@ -9,7 +9,7 @@ from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
 
-from tiling_tui.cli.arguments import Parser, UsageError
+from tiling_tui.cli.arguments import CommandParser, UsageError
 from tiling_tui.cli.streams import print_aside, print_json
 from tiling_tui.core.catalogue import LANGUAGES, locale_language, set_language, t
 from tiling_tui.core.control import Cancelled
@@ -44,12 +44,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
 
 
-def parser_for(command: str | None) -> Parser:
+def parser_for(command: str | None) -> CommandParser:
     if command:
-        parser = Parser(f"{PROGRAM} {command}", t(f"cli.command.{command}"))
+        parser = CommandParser(f"{PROGRAM} {command}", t(f"cli.command.{command}"))
     else:
         listing = "\n".join(f"  {name:<12}{t(f'cli.command.{name}')}" for name in COMMANDS)
-        parser = Parser(PROGRAM, t("cli.description"), f"{t('cli.commands')}:\n{listing}\n\n{t('cli.more')}")
+        parser = CommandParser(PROGRAM, t("cli.description"), f"{t('cli.commands')}:\n{listing}\n\n{t('cli.more')}")
     _module(command).configure(parser)
     return parser
 

@@ -12,10 +12,10 @@ from tiling_tui.core.files import config_folder
 from tiling_tui.core.findings import Evidence, Finding, Fix, Severity
 from tiling_tui.core.rulebook_files import (
     BrokenRule,
-    Entry,
     FixRule,
     Observation,
     Rule,
+    RuleEntry,
     Trigger,
     built_in_folder,
     entries_of,
@@ -24,11 +24,11 @@ from tiling_tui.core.rulebook_files import (
 from tiling_tui.core.text import Template
 
 # Books come and go with the team's folders, but the built-in rules stay.
-_parse, _trigger_of = cache(Entry.parse), cache(Entry.trigger)
+_parse, _trigger_of = cache(RuleEntry.parse), cache(RuleEntry.trigger)
 
 
 @cache
-def _built_in_entries() -> dict[str, Entry]:
+def _built_in_entries() -> dict[str, RuleEntry]:
     paths = rule_files(built_in_folder())
     return {entry.name: entry for path in paths for entry in entries_of(path, is_built_in=True)}
 
@@ -41,7 +41,7 @@ class RuleBook:
             self._add_team_folder(folder)
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
+    def _entries(self) -> dict[str, RuleEntry]:
         """Read when first needed, since a clean solve has no finding."""
         return dict(_built_in_entries())
 
@@ -99,7 +99,7 @@ class RuleBook:
             except BrokenRule as broken:
                 self.broken.append(broken)
 
-    def _add_team_rule(self, entry: Entry) -> None:
+    def _add_team_rule(self, entry: RuleEntry) -> None:
         try:
             rule = entry.parse(self._entries.get(entry.cause), check_patterns=True)
             for fix in rule.fixes:

@@ -36,7 +36,7 @@ class Observation(NamedTuple):
     """What an outside program printed."""
 
 
-class Record(NamedTuple):
+class RecordLines(NamedTuple):
     """The lines of a log that belong with a matched one."""
 
     above: int = 0
@@ -58,7 +58,7 @@ class Trigger(NamedTuple):
     pattern: tuple[str, ...] = ()
     output: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
-    record: Record | None = None
+    record: RecordLines | None = None
     requires: tuple[str, ...] = ()
     """One of these must match some line of the record."""
 
@@ -163,7 +163,7 @@ class RuleError(ValueError):
         self.reason, self.key, self.detail = reason, key, detail
 
 
-def build_rule(table: Mapping[str, Any], entry: "Entry") -> Rule:
+def build_rule(table: Mapping[str, Any], entry: "RuleEntry") -> Rule:
     _only(table, _RULE_KEYS)
     cause = _required(table, "cause", str)
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", cause):
@@ -200,7 +200,7 @@ class _Shared(NamedTuple):
     """What a file says before its first entry, for all of them."""
 
     unless: tuple[str, ...]
-    records: Mapping[str, Record]
+    records: Mapping[str, RecordLines]
 
 
 def _trigger(when: Mapping[str, Any], shared: _Shared) -> Trigger:
@@ -229,7 +229,7 @@ def _bits(spelling: str) -> tuple[int, int]:
 
 def _check_patterns(trigger: Trigger) -> None:
     keys = ("pattern", "output", "unless", "requires", "until", "facts")
-    lists = trigger._asdict() | (trigger.record or Record())._asdict()
+    lists = trigger._asdict() | (trigger.record or RecordLines())._asdict()
     for key in keys:
         try:
             for pattern in lists[key]:
@@ -238,11 +238,11 @@ def _check_patterns(trigger: Trigger) -> None:
             raise RuleError("pattern", key, str(error)) from None
 
 
-def _record(table: Mapping[str, Any]) -> Record:
-    _only(table, Record._fields)
+def _record(table: Mapping[str, Any]) -> RecordLines:
+    _only(table, RecordLines._fields)
     above, below = (max(_optional(table, key, int, 0), 0) for key in ("above", "below"))
     until, facts = _list(table, "until", str), _list(table, "facts", str)
-    return Record(above, below, until, facts, _optional(table, "frames", bool, False))
+    return RecordLines(above, below, until, facts, _optional(table, "frames", bool, False))
 
 
 def _link(table: Mapping[str, Any]) -> TilingLink:
@@ -316,7 +316,7 @@ class BrokenRule(Exception):
         self.file, self.line, self.reason, self.key, self.detail = file, line, reason, key, detail
 
 
-class Entry(NamedTuple):
+class RuleEntry(NamedTuple):
     """One rule, still unparsed."""
 
     name: str
@@ -329,7 +329,7 @@ class Entry(NamedTuple):
     def cause(self) -> str:
         return self.name.partition("/")[0]
 
-    def parse(self, base: "Entry | None" = None, *, check_patterns: bool = False) -> Rule:
+    def parse(self, base: "RuleEntry | None" = None, *, check_patterns: bool = False) -> Rule:
         """`base` is the rule of a signature's cause."""
         try:
             table = self._table()
@@ -374,7 +374,7 @@ def rule_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*.[tT][oO][mM][lL]") if not path.name.startswith("."))
 
 
-def entries_of(path: Path, *, is_built_in: bool = False) -> Iterator[Entry]:
+def entries_of(path: Path, *, is_built_in: bool = False) -> Iterator[RuleEntry]:
     try:
         content = "\n" + (path.read_text("utf-8") if is_built_in else source_from(str(path), path.read_bytes()).text)
     except OSError as error:
@@ -389,7 +389,7 @@ def entries_of(path: Path, *, is_built_in: bool = False) -> Iterator[Entry]:
         line, counted_to = line + content.count("\n", counted_to, start), start
         keys = (_CAUSE,) if header[1] == "rule" else (_CAUSE, _NAME)
         name = "/".join(found[1] if (found := key.search(content, start, end)) else "" for key in keys)
-        yield Entry(name, content[start + 1 : end], str(path), line, preamble)
+        yield RuleEntry(name, content[start + 1 : end], str(path), line, preamble)
 
 
 @cache
@@ -402,7 +402,7 @@ def _shared(preamble: str, file: str) -> _Shared:
         records = _optional(table, "record", dict, {})
         return _Shared(_list(table, "unless", str), {name: _record(_required(records, name, dict)) for name in records})
     except RuleError as error:
-        raise Entry("", preamble, file, 1, "").broken(error.reason, error.key, error.detail) from None
+        raise RuleEntry("", preamble, file, 1, "").broken(error.reason, error.key, error.detail) from None
 
 
 def _parse_toml(text: str, file: str, first_line: int) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class Primitive(NamedTuple):
     """Extra cycles for an issue under a mask or a count."""
 
 
-class Calibration(NamedTuple):
+class CycleCalibration(NamedTuple):
     name: str
     primitives: Mapping[str, Primitive]
     tail_is_of_last_issue: bool
@@ -64,8 +64,8 @@ _JULY = _APRIL | {
     "conv": Primitive(14, 1, 13),
 }
 
-APRIL = Calibration("2026-04", _APRIL, tail_is_of_last_issue=True, convert_setups=2, integer_row_cycles=1)
-JULY = Calibration("2026-07", _JULY, tail_is_of_last_issue=False, convert_setups=0, integer_row_cycles=4)
+APRIL = CycleCalibration("2026-04", _APRIL, tail_is_of_last_issue=True, convert_setups=2, integer_row_cycles=1)
+JULY = CycleCalibration("2026-07", _JULY, tail_is_of_last_issue=False, convert_setups=0, integer_row_cycles=4)
 CALIBRATIONS = {calibration.name: calibration for calibration in (APRIL, JULY)}
 
 GIB_PER_SECOND = {

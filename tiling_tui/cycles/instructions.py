@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tiling_tui.cycles import lowering
-from tiling_tui.cycles.lowering import Step
+from tiling_tui.cycles.lowering import CycleStep
 
 PTO_NAMES = {
     "float32": "float", "float16": "half", "bfloat16": "bf16",
@@ -19,7 +19,7 @@ Route = tuple[str, str]
 class Instruction(NamedTuple):
     signatures: tuple[Signature, ...]
     """The types that it takes, in the order in which a query gives them. The first is the most usual."""
-    lower: Callable[[str, lowering.Tile], list[Step]] | None = None
+    lower: Callable[[str, lowering.Tile], list[CycleStep]] | None = None
     """For a vector instruction."""
     primitive: str = ""
     variants: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tiling_tui.chips.dtypes import BYTES
-from tiling_tui.cycles.calibrations import GIB_PER_SECOND, Calibration, Primitive, move_cycles
+from tiling_tui.cycles.calibrations import GIB_PER_SECOND, CycleCalibration, Primitive, move_cycles
 from tiling_tui.terms.arithmetic import ceil_div
 
 MAX_REPEATS = 255
@@ -32,43 +32,43 @@ class Copy(NamedTuple):
     size: int
 
 
-class Block(NamedTuple):
-    steps: "Sequence[Step]"
+class StepBlock(NamedTuple):
+    steps: "Sequence[CycleStep]"
     times: int = 1
     is_masked: bool = False
 
 
-Step = Issue | Barrier | Overhead | Copy | Block
+CycleStep = Issue | Barrier | Overhead | Copy | StepBlock
 
 BARRIER = Barrier()
 
 
-def times(count: int, *steps: Step) -> Block:
-    return Block(steps, count)
+def times(count: int, *steps: CycleStep) -> StepBlock:
+    return StepBlock(steps, count)
 
 
-def when(condition: bool | int, *steps: Step) -> Block:
-    return Block(steps, int(bool(condition)))
+def when(condition: bool | int, *steps: CycleStep) -> StepBlock:
+    return StepBlock(steps, int(bool(condition)))
 
 
-def masked(*steps: Step) -> Block:
-    return Block((Overhead(2), *steps), is_masked=True)
+def masked(*steps: CycleStep) -> StepBlock:
+    return StepBlock((Overhead(2), *steps), is_masked=True)
 
 
-def counted(*steps: Step) -> Block:
+def counted(*steps: CycleStep) -> StepBlock:
     """Counter mode: the chip works out the repeats from an element count, so each issue says 0."""
-    return Block((Overhead(4), *steps), is_masked=True)
+    return StepBlock((Overhead(4), *steps), is_masked=True)
 
 
-def primitives_of(steps: Sequence[Step]) -> Iterator[str]:
+def primitives_of(steps: Sequence[CycleStep]) -> Iterator[str]:
     for step in steps:
         if isinstance(step, Issue):
             yield step.primitive
-        elif isinstance(step, Block) and step.times:
+        elif isinstance(step, StepBlock) and step.times:
             yield from primitives_of(step.steps)
 
 
-def total_cycles(steps: Sequence[Step], calibration: Calibration, *, with_missed: bool = False) -> int:
+def total_cycles(steps: Sequence[CycleStep], calibration: CycleCalibration, *, with_missed: bool = False) -> int:
     tally = _Tally(calibration, with_missed)
     tally.add(steps, is_masked=False)
     tally.end_run()
@@ -76,13 +76,13 @@ def total_cycles(steps: Sequence[Step], calibration: Calibration, *, with_missed
 
 
 class _Tally:
-    def __init__(self, calibration: Calibration, with_missed: bool) -> None:
+    def __init__(self, calibration: CycleCalibration, with_missed: bool) -> None:
         self.cycles = 0
         self._calibration, self._with_missed = calibration, with_missed
         self._run: tuple[Primitive, Primitive] | None = None
         """The first and the last issue since the last barrier."""
 
-    def add(self, steps: Sequence[Step], *, is_masked: bool) -> None:
+    def add(self, steps: Sequence[CycleStep], *, is_masked: bool) -> None:
         for step in steps:
             match step:
                 case Issue():
@@ -94,7 +94,7 @@ class _Tally:
                     self.cycles += step.cycles + step.missed * self._with_missed
                 case Copy():
                     self.cycles += move_cycles(step.size, GIB_PER_SECOND["UB", "UB"])
-                case Block():
+                case StepBlock():
                     self._repeat(step, is_masked or step.is_masked)
 
     def end_run(self) -> None:
@@ -109,7 +109,7 @@ class _Tally:
         self.cycles += primitive.slope * repeats + primitive.mask_penalty * is_masked
         self._run = (self._run[0] if self._run else primitive, primitive)
 
-    def _repeat(self, block: Block, is_masked: bool) -> None:
+    def _repeat(self, block: StepBlock, is_masked: bool) -> None:
         """Every pass after the first starts from the same state, so it costs what the second did."""
         if block.times > 0:
             self.add(block.steps, is_masked=is_masked)
@@ -131,7 +131,7 @@ class Tile(NamedTuple):
     cols: int
     dtypes: tuple[str, ...]
     """For a conversion, the destination's and then the source's."""
-    calibration: Calibration
+    calibration: CycleCalibration
     variant: str | None = None
 
     @property
@@ -168,13 +168,13 @@ class Tile(NamedTuple):
         return "int" in self.dtypes[0]
 
 
-def unary(primitive: str, tile: Tile) -> list[Step]:
+def unary(primitive: str, tile: Tile) -> list[CycleStep]:
     if tile.repeats > MAX_REPEATS:
         return [counted(Issue(primitive, 0, tile.repeats))]
     return _flat(lambda repeats: Issue(primitive, repeats), tile)
 
 
-def binary(primitive: str, tile: Tile) -> list[Step]:
+def binary(primitive: str, tile: Tile) -> list[CycleStep]:
     if tile.rows <= MAX_REPEATS and not tile.whole:
         return [masked(Issue(primitive, tile.rows))]
     if tile.whole and tile.has_tail:
@@ -182,12 +182,12 @@ def binary(primitive: str, tile: Tile) -> list[Step]:
     return unary(primitive, tile)
 
 
-def with_scalar(primitive: str, tile: Tile) -> list[Step]:
+def with_scalar(primitive: str, tile: Tile) -> list[CycleStep]:
     if primitive == "div" and tile.is_integer:
         # A scalar loop does the work, which takes a cycle for each element at the very least.
         return [Overhead(4, missed=tile.rows * tile.cols)]
 
-    def issue(repeats: int, missed: int = 0) -> Step:
+    def issue(repeats: int, missed: int = 0) -> CycleStep:
         fill = when(primitive == "div", Issue("fill", repeats, missed), BARRIER)
         return times(1, fill, Issue(primitive, repeats, missed))
 
@@ -204,22 +204,22 @@ def with_scalar(primitive: str, tile: Tile) -> list[Step]:
     return [when(tile.whole, times(tile.rows, issue(tile.whole))), tails]
 
 
-def select(primitive: str, tile: Tile) -> list[Step]:
+def select(primitive: str, tile: Tile) -> list[CycleStep]:
     choice = Issue(primitive, 1, tile.row_repeats - 1)
     return [Overhead(3), times(tile.rows, Overhead(3), Issue("fill", 1), BARRIER, BARRIER, choice)]
 
 
-def select_with_scalar(primitive: str, tile: Tile) -> list[Step]:
+def select_with_scalar(primitive: str, tile: Tile) -> list[CycleStep]:
     return [Overhead(7), BARRIER, times(tile.rows, Issue(primitive, 1, tile.row_repeats - 1))]
 
 
-def compare(primitive: str, tile: Tile) -> list[Step]:
+def compare(primitive: str, tile: Tile) -> list[CycleStep]:
     is_slow = tile.variant in ("NE", "GE") and tile.dtypes[0] != "int32"
     return [Overhead(2), Issue(f"{primitive}-slow" if is_slow else primitive, tile.rows * tile.row_repeats)]
 
 
-def convert(primitive: str, tile: Tile) -> list[Step]:
-    def issue(repeats: int) -> Step:
+def convert(primitive: str, tile: Tile) -> list[CycleStep]:
+    def issue(repeats: int) -> CycleStep:
         return times(1, when(tile.dtypes == ("float16", "int32"), Overhead(1), BARRIER), Issue(primitive, repeats))
 
     return [
@@ -229,13 +229,13 @@ def convert(primitive: str, tile: Tile) -> list[Step]:
     ]
 
 
-def row_reduction(primitive: str, tile: Tile) -> list[Step]:
+def row_reduction(primitive: str, tile: Tile) -> list[CycleStep]:
     if tile.is_integer:
         return _integer_row_reduction(primitive, tile)
     fold = "fold-sum" if primitive == "add" else "fold-extreme"
     if not tile.whole:
         return [masked(_in_pieces(lambda rows: times(1, Issue(fold, rows), BARRIER), tile.rows, padded=True))]
-    last_fold: list[Step] = [counted(Issue(fold, 0, tile.rows)), BARRIER]
+    last_fold: list[CycleStep] = [counted(Issue(fold, 0, tile.rows)), BARRIER]
     if tile.cols == tile.per_repeat:
         return last_fold
     is_wide = tile.row_bytes >= _WIDE_ROW_BYTES
@@ -249,8 +249,8 @@ def row_reduction(primitive: str, tile: Tile) -> list[Step]:
     ]
 
 
-def column_sum(primitive: str, tile: Tile) -> list[Step]:
-    copy: list[Step] = [Copy(tile.row_bytes), BARRIER]
+def column_sum(primitive: str, tile: Tile) -> list[CycleStep]:
+    copy: list[CycleStep] = [Copy(tile.row_bytes), BARRIER]
     add = Issue(primitive, 0, tile.row_repeats)
     if tile.rows == 1:
         return copy
@@ -261,7 +261,7 @@ def column_sum(primitive: str, tile: Tile) -> list[Step]:
     return [first, *(times(1, level, BARRIER) for level in later), *copy]
 
 
-def column_extreme(primitive: str, tile: Tile) -> list[Step]:
+def column_extreme(primitive: str, tile: Tile) -> list[CycleStep]:
     rest = when(
         tile.rows > 1,
         when(tile.whole, counted(times(tile.rows - 1, Issue(primitive, 0, tile.whole), BARRIER))),
@@ -271,19 +271,19 @@ def column_extreme(primitive: str, tile: Tile) -> list[Step]:
     return [Copy(tile.row_bytes), BARRIER, rest]
 
 
-def _integer_row_reduction(primitive: str, tile: Tile) -> list[Step]:
+def _integer_row_reduction(primitive: str, tile: Tile) -> list[CycleStep]:
     # The mask is set once for the whole instruction, so these issues are masked without a setup of their own.
     pairs = times(tile.row_bytes // BLOCK_BYTES, Issue(primitive, 1), BARRIER)._replace(is_masked=True)
     row = (Overhead(1), Issue("fill", 1), BARRIER, pairs, Overhead(tile.calibration.integer_row_cycles))
     return [Overhead(3), times(tile.rows, *row)]
 
 
-def _flat(issue: Callable[[int], Step], tile: Tile) -> list[Step]:
+def _flat(issue: Callable[[int], CycleStep], tile: Tile) -> list[CycleStep]:
     whole, rest = divmod(tile.rows * tile.cols, tile.per_repeat)
     return [issue(whole), when(rest, masked(issue(1)))]
 
 
-def _in_pieces(issue: Callable[[int], Step], repeats: int, *, padded: bool = False) -> Step:
+def _in_pieces(issue: Callable[[int], CycleStep], repeats: int, *, padded: bool = False) -> CycleStep:
     """One issue takes 255 repeats at most. Padded, the last piece is issued even when it is empty."""
     full, rest = divmod(repeats, MAX_REPEATS)
     return times(1, times(full, issue(MAX_REPEATS)), when(rest or padded, issue(rest)))

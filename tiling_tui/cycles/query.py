@@ -12,7 +12,7 @@ from tiling_tui.cycles.calibrations import (
     GIB_PER_SECOND,
     JULY,
     SIZED_BANDWIDTHS,
-    Calibration,
+    CycleCalibration,
     is_uncalibrated,
     move_cycles,
 )
@@ -36,7 +36,7 @@ class Query(NamedTuple):
     dtypes: Signature
     shape: tuple[int, ...]
     """Rows and columns, or m, k and n."""
-    calibration: Calibration = APRIL
+    calibration: CycleCalibration = APRIL
     variant: str | None = None
     route: Route | None = None
 
@@ -47,7 +47,7 @@ class Query(NamedTuple):
         return f"{name}_{'x'.join(map(str, self.shape))}"
 
 
-class Answer(NamedTuple):
+class CycleCount(NamedTuple):
     cycles: int
     """Exactly what the upstream model gives."""
     corrected: int
@@ -74,7 +74,7 @@ def refused(variant: str, instruction: str, **facts: Any) -> Finding:
     return finding("cycles-refused", {"instruction": instruction, **facts}, variant=variant)
 
 
-def answer(query: Query) -> Answer:
+def answer(query: Query) -> CycleCount:
     """For a query that has no refusal."""
     if query.instruction == "TMATMUL":
         return _matmul(query)
@@ -94,7 +94,7 @@ def _shape_refusal(query: Query) -> Finding | None:
     return None
 
 
-def _vector(query: Query) -> Answer:
+def _vector(query: Query) -> CycleCount:
     instruction = INSTRUCTIONS[query.instruction]
     assert instruction.lower
     tile = Tile(query.shape[0], query.shape[1], query.dtypes, query.calibration, query.variant)
@@ -112,7 +112,7 @@ def _vector(query: Query) -> Answer:
     is_strided = instruction.lower is lowering.with_scalar and tile.rows > 1
     if tile.row_bytes > _LONGEST_ROW_BYTES or (is_strided and tile.row_bytes == _LONGEST_ROW_BYTES):
         warnings.append(_out_of_range("row", query, row_bytes=tile.row_bytes))
-    return Answer(cycles, corrected, tuple(warnings))
+    return CycleCount(cycles, corrected, tuple(warnings))
 
 
 def _kind_of_miss(query: Query, tile: Tile) -> str:
@@ -125,7 +125,7 @@ def _kind_of_miss(query: Query, tile: Tile) -> str:
     return "repeats" if is_elementwise and tile.repeats > MAX_REPEATS else "counted"
 
 
-def _matmul(query: Query) -> Answer:
+def _matmul(query: Query) -> CycleCount:
     m, k, n = query.shape
     size = BYTES[query.dtypes[0]]
     fractals = ceil_div(m, _FRACTAL_ROWS) * ceil_div(k * size, BLOCK_BYTES) * ceil_div(n, _FRACTAL_ROWS)
@@ -133,10 +133,10 @@ def _matmul(query: Query) -> Answer:
     warnings = list(_overflows(query, {"L0A": m * k * size, "L0B": k * n * size, "L0C": m * n * 4}))
     if max(query.shape) > MAX_MATMUL_SIDE:
         warnings.insert(0, _out_of_range("side", query, limit=MAX_MATMUL_SIDE))
-    return Answer(cycles, cycles, tuple(warnings))
+    return CycleCount(cycles, cycles, tuple(warnings))
 
 
-def _move(query: Query, route: Route) -> Answer:
+def _move(query: Query, route: Route) -> CycleCount:
     rows, cols = query.shape
     element_bytes = BYTES[query.dtypes[0]]
     size = rows * cols * element_bytes
@@ -153,7 +153,7 @@ def _move(query: Query, route: Route) -> Answer:
     if route in _BANDWIDTH_ONLY_ROUTES:
         warnings.append(_out_of_range("route", query, route=route_text(route)))
     warnings.extend(_overflows(query, {memory: size for memory in route if memory in CAPACITIES}))
-    return Answer(cycles, corrected, tuple(warnings))
+    return CycleCount(cycles, corrected, tuple(warnings))
 
 
 def _one_move(query: Query, route: Route, size: int) -> int:

@@ -6,9 +6,9 @@ from typing import Any
 
 from tiling_tui.core.source import Source
 from tiling_tui.core.spelling import closest, plain_name, tidy
-from tiling_tui.inputs.faults import Fault, Member, as_guess, offer_removal, offer_value
-from tiling_tui.inputs.lenient_json import Path, Repeat, parse_document
-from tiling_tui.inputs.names import Matcher, Scope
+from tiling_tui.inputs.faults import InputFault, WrittenField, as_guess, offer_removal, offer_value
+from tiling_tui.inputs.lenient_json import FieldPath, Repeat, parse_document
+from tiling_tui.inputs.names import Matcher, NameScope
 from tiling_tui.inputs.scalars import Refused, read_choice, read_scalar
 from tiling_tui.inputs.sizes import read_sizes
 from tiling_tui.inputs.values import BYTE_UNITS, ValueFault, is_absent, reads_two_ways, shown, whole_number
@@ -38,22 +38,24 @@ OTHER_MEMBERS = frozenset([*_CUBE_MEMBERS.split(), *_LAYOUT_MEMBERS, *_RESULT_ME
 
 
 def disagreements(
-    stated: Mapping[str, int], canonical: Mapping[str, Any], places: Mapping[Path, Path]
-) -> Iterator[Fault]:
+    stated: Mapping[str, int], canonical: Mapping[str, Any], places: Mapping[FieldPath, FieldPath]
+) -> Iterator[InputFault]:
     """Where a tiling says that it was made for another problem."""
     for member, value in stated.items():
         field = {"Ka": "K", "Kb": "K", "is_bias": "has_bias"}.get(member, member)
         if field in canonical and canonical[field] != value:
             facts = {"field": f"tiling.{member}", "value": value, "other": field, "other_value": canonical[field]}
-            yield Fault("tiling-disagrees", facts, places=[places["tiling", member], places[field,]])
+            yield InputFault("tiling-disagrees", facts, places=[places["tiling", member], places[field,]])
 
 
-Parse = Callable[[str, Collection[str]], Expression]
+ParseExpression = Callable[[str, Collection[str]], Expression]
 
 _MAX_CORRECTIONS = 8
 
 
-def read_expression(document: Mapping[str, Any], member: Member, parse: Parse, names: Collection[str]) -> Expression:
+def read_expression(
+    document: Mapping[str, Any], member: WrittenField, parse: ParseExpression, names: Collection[str]
+) -> Expression:
     """Raises Refused."""
     written = member.raw if isinstance(member.raw, str) else shown(member.raw)
     try:
@@ -66,11 +68,11 @@ def read_expression(document: Mapping[str, Any], member: Member, parse: Parse, n
         fixes = [offer_value(document, member, corrected)] if corrected else []
         if isinstance(member.place[-1], int):
             fixes.append(offer_removal(document, member))
-        fault = Fault("expression-invalid", facts, error.reason, [member.place], fixes, is_clear=bool(corrected))
+        fault = InputFault("expression-invalid", facts, error.reason, [member.place], fixes, is_clear=bool(corrected))
         raise Refused(fault) from None
 
 
-def _corrected(written: str, parse: Parse, names: Collection[str]) -> str | None:
+def _corrected(written: str, parse: ParseExpression, names: Collection[str]) -> str | None:
     for _ in range(_MAX_CORRECTIONS):
         try:
             return parse(written, names).text
@@ -114,8 +116,8 @@ _BUFFER_COUNT = Field("count", "count", "kernel", minimum=0, maximum=MAX_BUFFER_
 class Checker:
     def __init__(self, document: Mapping[str, Any], repeats: Sequence[Repeat] = ()) -> None:
         self.document = document
-        self.faults: list[Fault] = []
-        self.places: dict[Path, Path] = {}
+        self.faults: list[InputFault] = []
+        self.places: dict[FieldPath, FieldPath] = {}
         """Where each canonical path stands in the user's spelling."""
         self.tiling_problem: dict[str, int] = {}
         """What a whole TCubeTiling says about the problem that it was made for."""
@@ -126,12 +128,12 @@ class Checker:
         self._shape = tuple(field.name for field in self.fields if field.group == "shape")
         self.canonical = self._read_fields()
 
-    def member(self, name: str) -> Member:
+    def member(self, name: str) -> WrittenField:
         """A top-level field, given or not, or an item that was read: `ops[1]`."""
         if item := re.fullmatch(r"(\w+)\[(\d+)\]", name):
-            return Member(name, self.places[item[1], int(item[2])], self.canonical[item[1]][int(item[2])])
+            return WrittenField(name, self.places[item[1], int(item[2])], self.canonical[item[1]][int(item[2])])
         place = self.places.get((name,), (name,))
-        return Member(name, place, self.document.get(str(place[0])))
+        return WrittenField(name, place, self.document.get(str(place[0])))
 
     def is_settled(self, name: str) -> bool:
         """Whether the field's value is known: it was read, or it was left to its default."""
@@ -140,7 +142,7 @@ class Checker:
         return name not in self._matcher.misspelt and (name in self.canonical or is_absent(self.member(name).raw))
 
     def _read_fields(self) -> dict[str, Any]:
-        members = self._members(self.document, Scope(tuple(field.name for field in self.fields)), ())
+        members = self._members(self.document, NameScope(tuple(field.name for field in self.fields)), ())
         canonical, missing = {}, []
         for field in self.fields:
             member = members.get(field.name)
@@ -158,7 +160,7 @@ class Checker:
                 self.faults.insert(place, self._missing(field.name))
         return _without_none(canonical)
 
-    def _missing(self, name: str) -> Fault:
+    def _missing(self, name: str) -> InputFault:
         member = self.member(name)
         if name != "type":
             facts = {
@@ -166,11 +168,11 @@ class Checker:
                 "type": self.type,
                 "needed": tuple(f.name for f in self.fields if f.group == "shape" and f.required),
             }
-            return Fault("field-missing", facts, "shape", [member.place])
+            return InputFault("field-missing", facts, "shape", [member.place])
         fixes = [offer_value(self.document, member, self.type)] if self.type else []
-        return Fault("field-missing", {"field": name, "choices": tuple(TYPES)}, "type", [member.place], fixes)
+        return InputFault("field-missing", {"field": name, "choices": tuple(TYPES)}, "type", [member.place], fixes)
 
-    def _members(self, content: Mapping[str, Any], scope: Scope, path: Path) -> dict[str, Member]:
+    def _members(self, content: Mapping[str, Any], scope: NameScope, path: FieldPath) -> dict[str, WrittenField]:
         members = self._matcher.members(content, scope)
         self.places.update({(*path, name): member.place for name, member in members.items()})
         return members
@@ -183,7 +185,7 @@ class Checker:
             self.faults.append(refused.fault)
             return None
 
-    def _value(self, member: Member, field: Field) -> Any:
+    def _value(self, member: WrittenField, field: Field) -> Any:
         match field.kind:
             case "pins" | "tiling":
                 return self._result_values(member, field.name)
@@ -202,10 +204,10 @@ class Checker:
         value = read_sizes(self.document, member, field)
         if reads_two_ways(member.raw) and isinstance(value, int):
             facts = {"field": member.label, "value": shown(member.raw), "number": value}
-            self.faults.append(Fault("unit-assumed", facts, places=[member.place]))
+            self.faults.append(InputFault("unit-assumed", facts, places=[member.place]))
         return value
 
-    def _unknown_type(self, member: Member, field: Field) -> str:
+    def _unknown_type(self, member: WrittenField, field: Field) -> str:
         """The shape fields tell which one is meant."""
         try:
             return read_choice(self.document, member, field.choices)
@@ -213,7 +215,7 @@ class Checker:
             guess = as_guess(offer_value(self.document, member, self.type))
             raise Refused(refused.fault._replace(fixes=[guess])) from None
 
-    def _list(self, member: Member, read: Callable[[Member], Any], separator: str | None) -> list[Any]:
+    def _list(self, member: WrittenField, read: Callable[[WrittenField], Any], separator: str | None) -> list[Any]:
         """One value counts as a list of one, and a spreadsheet's cell may hold several."""
         raw = member.raw
         if isinstance(raw, str) and separator:
@@ -223,38 +225,38 @@ class Checker:
         items = raw if isinstance(raw, list | tuple) else [raw]
         if len(items) > MAX_LIST_LENGTH:
             facts = {"field": member.label, "count": len(items), "limit": MAX_LIST_LENGTH}
-            raise Refused(Fault("input-too-large", facts, "list", [member.place]))
+            raise Refused(InputFault("input-too-large", facts, "list", [member.place]))
         found: list[Any] = []
         for index, item in enumerate(items):
             if not is_absent(item):
                 place = self.places[member.label, len(found)] = (*member.place, index)
-                found.append(self._attempt(read, Member(f"{member.label}[{index}]", place, item)))
+                found.append(self._attempt(read, WrittenField(f"{member.label}[{index}]", place, item)))
         return [value for value in found if value is not None]
 
-    def _operation(self, member: Member, field: Field) -> str:
+    def _operation(self, member: WrittenField, field: Field) -> str:
         """PTO's names may come without their T."""
         name = plain_name(member.raw) if isinstance(member.raw, str) else ""
         known = {plain_name(op).removeprefix("t"): op for op in field.choices if op.isupper()}
         known |= {plain_name(op): field.aliases.get(op, op) for op in (*field.choices, *field.aliases)}
         return known.get(name) or read_choice(self.document, member, field.choices)
 
-    def _condition(self, member: Member) -> str:
+    def _condition(self, member: WrittenField) -> str:
         return read_expression(self.document, member, parse_condition, self._results + self._shape).text
 
-    def _buffer(self, member: Member) -> dict[str, Any] | None:
-        scope = Scope(("name", "bytes", "count"), member.place, member.label)
+    def _buffer(self, member: WrittenField) -> dict[str, Any] | None:
+        scope = NameScope(("name", "bytes", "count"), member.place, member.label)
         parts = self._matcher.members(self._object(member, "buffer"), scope)
         parts = {name: part for name, part in parts.items() if not is_absent(part.raw)}
         size = self._attempt(self._buffer_bytes, parts["bytes"]) if "bytes" in parts else None
         count = self._attempt(self._value, parts["count"], _BUFFER_COUNT) if "count" in parts else 1
         if "bytes" not in parts and scope.label_of("bytes") not in self._matcher.misspelt:
-            self.faults.append(Fault("field-missing", {"field": scope.label_of("bytes")}, places=[member.place]))
+            self.faults.append(InputFault("field-missing", {"field": scope.label_of("bytes")}, places=[member.place]))
         name = parts["name"].raw if "name" in parts else f"buffer{member.place[-1]}"
         if size is None or count is None:
             return None
         return {"name": name if isinstance(name, str) else shown(name), "bytes": size, "count": count}
 
-    def _buffer_bytes(self, member: Member) -> int | str:
+    def _buffer_bytes(self, member: WrittenField) -> int | str:
         try:
             whole_number(member.raw, BYTE_UNITS)
         except ValueFault:
@@ -262,8 +264,8 @@ class Checker:
                 return read_expression(self.document, member, parse_amount, self._results + self._shape).text
         return int(self._value(member, _BUFFER_BYTES))
 
-    def _result_values(self, member: Member, name: str) -> dict[str, Any]:
-        scope = Scope(self._results, member.place, name)
+    def _result_values(self, member: WrittenField, name: str) -> dict[str, Any]:
+        scope = NameScope(self._results, member.place, name)
         if name == "tiling":
             scope = scope._replace(names=self._results + PROBLEM_MEMBERS, ignored=OTHER_MEMBERS)
         parts = self._members(self._object(member, "object"), scope, (name,))
@@ -272,14 +274,14 @@ class Checker:
         self.tiling_problem |= {key: found.pop(key) for key in PROBLEM_MEMBERS if key in found}
         return found
 
-    def _result_value(self, member: Member, name: str) -> Any:
+    def _result_value(self, member: WrittenField, name: str) -> Any:
         if name == "schedule":
             is_index = type(member.raw) is int and 0 <= member.raw < len(SCHEDULES)
             return SCHEDULES[member.raw] if is_index else read_choice(self.document, member, SCHEDULES)
         is_flag = name in ("exact", "is_bias")
         return self._value(member, _RESULT_VALUE._replace(kind="flag") if is_flag else _RESULT_VALUE)
 
-    def _object(self, member: Member, variant: str) -> Mapping[str, Any]:
+    def _object(self, member: WrittenField, variant: str) -> Mapping[str, Any]:
         if isinstance(member.raw, Mapping):
             return member.raw
         fixes = [offer_removal(self.document, member)]
@@ -288,14 +290,14 @@ class Checker:
         ):
             fixes.insert(0, offer_value(self.document, member, meant))
         facts = {"field": member.label, "value": shown(member.raw)}
-        raise Refused(Fault("value-invalid", facts, variant, [member.place], fixes, is_clear=len(fixes) > 1))
+        raise Refused(InputFault("value-invalid", facts, variant, [member.place], fixes, is_clear=len(fixes) > 1))
 
 
 def stated_type(document: Mapping[str, Any]) -> str | None:
     for key, raw in document.items():
         if plain_name(str(key)) == "type" and not str(key).startswith("_"):
             try:
-                return read_choice(document, Member("type", (key,), raw), tuple(TYPES))
+                return read_choice(document, WrittenField("type", (key,), raw), tuple(TYPES))
             except Refused as refused:
                 return refused.fault.facts.get("suggestion")
     return None

@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 from tiling_tui.core.findings import Fix, Patch
 from tiling_tui.core.text import Text, text
-from tiling_tui.inputs.lenient_json import Path
+from tiling_tui.inputs.lenient_json import FieldPath
 from tiling_tui.inputs.values import shown
 from tiling_tui.operators.registry import all_fields
 
 
-class Fault(NamedTuple):
+class InputFault(NamedTuple):
     cause: str
     facts: Mapping[str, Any]
     variant: str | None = None
-    places: Sequence[Path] = ()
+    places: Sequence[FieldPath] = ()
     """Where it stands, in the user's spelling."""
     fixes: Sequence[Fix] = ()
     """Not verified yet."""
@@ -27,21 +27,21 @@ class Fault(NamedTuple):
         return self.cause, self.facts.get("field"), self.facts.get("value")
 
 
-class Member(NamedTuple):
+class WrittenField(NamedTuple):
     """A field as the user wrote it."""
 
     label: str
     """Its canonical path, for messages: `fixed.base_m`."""
-    place: Path
+    place: FieldPath
     raw: Any
 
 
-def patch_at(document: Mapping[str, Any], place: Path, value: Any) -> Patch:
+def patch_at(document: Mapping[str, Any], place: FieldPath, value: Any) -> Patch:
     """The merge patch that sets one value, or removes it when `value` is None. A list is replaced whole."""
     return dict(_patched(document, place, value, in_list=False))
 
 
-def _patched(node: Any, place: Path, value: Any, *, in_list: bool) -> Any:
+def _patched(node: Any, place: FieldPath, value: Any, *, in_list: bool) -> Any:
     if not place:
         return value
     step, rest = place[0], place[1:]
@@ -62,12 +62,12 @@ def offer(title: Text, patch: Patch, label: str, *, is_typo: bool = False) -> Fi
     return Fix(title, patch, "safe")
 
 
-def offer_value(document: Mapping[str, Any], member: Member, value: Any, *, is_typo: bool = False) -> Fix:
+def offer_value(document: Mapping[str, Any], member: WrittenField, value: Any, *, is_typo: bool = False) -> Fix:
     title = text("reading.fix.set", field=member.label, value=shown(value))
     return offer(title, patch_at(document, member.place, value), member.label, is_typo=is_typo)
 
 
-def offer_removal(document: Mapping[str, Any], member: Member) -> Fix:
+def offer_removal(document: Mapping[str, Any], member: WrittenField) -> Fix:
     title = text("reading.fix.remove", field=member.label)
     return offer(title, patch_at(document, member.place, None), member.label)
 

@@ -6,11 +6,11 @@ from typing import Any
 from tiling_tui.chips.table import HARDWARE_FIELDS, Chip, all_chips, default_chip, find_chip, named_chip
 from tiling_tui.core.text import text
 from tiling_tui.inputs.checker import Checker
-from tiling_tui.inputs.faults import Fault, as_guess, offer, offer_value
+from tiling_tui.inputs.faults import InputFault, as_guess, offer, offer_value
 from tiling_tui.operators.fields import BUFFER_FIELDS, CORE_FIELDS
 from tiling_tui.operators.registry import problem_class
 
-Figures = Mapping[str, int]
+HardwareFigures = Mapping[str, int]
 
 # HBM_SIZE is left out: real cards often have another amount than their chip file says.
 _TELLING_FIELDS = (*CORE_FIELDS, *BUFFER_FIELDS, "L2_SIZE", "L2_BW", "HBM_BW")
@@ -40,7 +40,7 @@ def chip_of_name(checker: Checker) -> Chip | None:
     return chip
 
 
-def chip_of_figures(figures: Figures) -> Chip:
+def chip_of_figures(figures: HardwareFigures) -> Chip:
     """The chip that a document with no `soc` describes: the default one, unless another fits its figures better."""
     default = default_chip()
     telling = [name for name in _TELLING_FIELDS if name in figures]
@@ -71,17 +71,17 @@ def chip_of_figures(figures: Figures) -> Chip:
     return max(filter(is_candidate, all_chips()), key=fit)
 
 
-def hardware_faults(checker: Checker, chip: Chip, *, is_named: bool) -> Iterator[Fault]:
+def hardware_faults(checker: Checker, chip: Chip, *, is_named: bool) -> Iterator[InputFault]:
     figures = given_figures(checker.canonical)
     for name, value in figures.items():
         if name not in _TUNING_FIELDS and value != getattr(chip.hardware, name) and (slip := _slip(chip, name, value)):
             cause, variant, facts = slip
             member, real = checker.member(name), getattr(chip.hardware, name)
             facts |= {"field": name, "value": value, "chip": chip.soc, "chip_value": real}
-            yield Fault(cause, facts, variant, [member.place], [offer_value(checker.document, member, real)])
+            yield InputFault(cause, facts, variant, [member.place], [offer_value(checker.document, member, real)])
     if chip.stands_for:
         facts = {"field": "soc", "chip": chip.soc, "value": chip.stands_for, "line": chip.product_line}
-        yield Fault("chip-assumed", facts, "family", [checker.member("soc").place])
+        yield InputFault("chip-assumed", facts, "family", [checker.member("soc").place])
     if is_named:
         return
     if not chip.traits.original_fields_suffice:
@@ -90,7 +90,7 @@ def hardware_faults(checker: Checker, chip: Chip, *, is_named: bool) -> Iterator
     that_matter = problem_class(checker.type or "").hardware_that_matters(checker.canonical)
     if defaulted := [name for name in that_matter if name not in figures]:
         variant = None if chip == default_chip() else "from-figures"
-        yield Fault("chip-assumed", {"field": "soc", "chip": chip.soc, "defaulted": defaulted}, variant)
+        yield InputFault("chip-assumed", {"field": "soc", "chip": chip.soc, "defaulted": defaulted}, variant)
 
 
 def _slip(chip: Chip, name: str, value: int) -> tuple[str, str | None, dict[str, Any]] | None:
@@ -124,8 +124,8 @@ def _agrees(chip: Chip, name: str, value: int) -> bool:
     return value in (real, with_reserve) or (name.endswith("_SIZE") and _unit_left_out(value, real) is not None)
 
 
-def _inferred(checker: Checker, chip: Chip) -> Fault:
+def _inferred(checker: Checker, chip: Chip) -> InputFault:
     title = text("reading.fix.set", field="soc", value=chip.soc)
     fix = as_guess(offer(title, {str(checker.member("soc").place[0]): chip.soc}, "soc"))
     places = [checker.member(name).place for name in (*CORE_FIELDS, "L0C_SIZE", "UB_SIZE")]
-    return Fault("chip-inferred", {"field": "soc", "chip": chip.soc, "family": chip.family}, None, places, [fix])
+    return InputFault("chip-inferred", {"field": "soc", "chip": chip.soc, "family": chip.family}, None, places, [fix])

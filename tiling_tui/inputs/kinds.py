@@ -15,7 +15,9 @@ from tiling_tui.core.text import text
 from tiling_tui.inputs.files import HOST_CODE_LIMIT, UnusableFile, open_file, read_file
 from tiling_tui.inputs.operator_folders import holds_project, is_launch_source
 
-Kind = Literal["problem", "tiling", "dump", "calls", "code", "log", "batch", "platform", "profile", "project", "case"]
+InputKind = Literal[
+    "problem", "tiling", "dump", "calls", "code", "log", "batch", "platform", "profile", "project", "case"
+]
 """A `case` is a JSON document that names a project."""
 
 HEAD_CHARACTERS = 1 << 20
@@ -26,7 +28,7 @@ _ARCHIVE = re.compile(
 )
 _SEARCHED_FILES = 5000
 CODE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".hh", ".inc", ".asc", ".cce", ".py")
-_KIND_OF_SUFFIX: dict[str, Kind] = {
+_KIND_OF_SUFFIX: dict[str, InputKind] = {
     **dict.fromkeys(CODE_SUFFIXES, "code"),
     ".jsonl": "batch", ".ndjson": "batch", ".csv": "batch", ".tsv": "batch",
     ".ini": "platform", ".log": "log", ".plog": "log", ".gz": "log",
@@ -53,7 +55,7 @@ _PROBLEM_KEY = re.compile(
 _PROFILE_COLUMN = re.compile(
     r"(?:^|[,;\t])\W{0,3}(?:(?:Task )?Duration ?\(us\)|ai[cv]_total_cycles|call_count\W+cycles)", re.IGNORECASE
 )
-_COMMAND_OF_KIND: dict[Kind, str] = {
+_COMMAND_OF_KIND: dict[InputKind, str] = {
     "problem": "solve", "batch": "solve --batch", "platform": "probe", "log": "diagnose", "profile": "diagnose",
     "tiling": "check", "dump": "check", "calls": "check", "code": "check", "project": "check", "case": "check",
 }  # fmt: skip
@@ -61,7 +63,7 @@ _SHAPE_COLUMNS = {"m", "total_length", "rows"}
 
 
 class Input(NamedTuple):
-    kind: Kind
+    kind: InputKind
     source: Source
     """Only its start, where there is a `path`."""
     path: Path | None = None
@@ -133,7 +135,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
     return islice((Path(parent, name) for parent, _, names in os.walk(folder) for name in names), _SEARCHED_FILES)
 
 
-def _kind_of_folder(folder: Path) -> Kind:
+def _kind_of_folder(folder: Path) -> InputKind:
     for path in _files_under(folder):
         if path.suffix.lower() == ".csv" and path.is_file():
             with suppress(UnusableFile), open_file(path) as file:
@@ -142,7 +144,7 @@ def _kind_of_folder(folder: Path) -> Kind:
     return "log"
 
 
-def _kind_of(name: str, head: str) -> Kind:
+def _kind_of(name: str, head: str) -> InputKind:
     """Text that is nothing else is a `log`."""
     if is_profile(head[:HEAD_CHARACTERS]):
         return "profile"
@@ -175,7 +177,7 @@ def _is_dump(head: str) -> bool:
     return has_fields and not _PROBLEM_KEY.search(head)
 
 
-def _kind_of_document(head: str) -> Kind:
+def _kind_of_document(head: str) -> InputKind:
     if _has_key(head, "project") and not _has_key(head, "type", "calls", "tiling", "M", "total_length"):
         return "case"
     if _has_key(head, "calls"):

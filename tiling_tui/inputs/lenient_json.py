@@ -17,7 +17,7 @@ from tiling_tui.inputs.values import ValueFault, whole_number
 
 MAX_DEPTH = 32
 
-Path = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 
 _COMMENT = r"(?://|／／|[#＃]|--(?=\s)|(?<![^\n,])[ \t]*[;%])[^\n]*|/\*.*?\*/|<!--.*?-->"
 _GAP = re.compile(rf"{_COMMENT}|\n|[^\S\n]+|[\u200b-\u200f\u2060\ufeff\x00\x1a]+", re.DOTALL)
@@ -54,14 +54,14 @@ class SyntaxFault(Exception):
 class Repeat(NamedTuple):
     """A member that a later one of exactly the same name replaced."""
 
-    path: Path
+    path: FieldPath
     value: Any
     line: int
 
 
 class Parser:
     def __init__(self, text: str, first_line: int = 1) -> None:
-        self.lines: dict[Path, int] = {}
+        self.lines: dict[FieldPath, int] = {}
         self.repeats: list[Repeat] = []
         self.position = 0
         self._text = text
@@ -77,7 +77,7 @@ class Parser:
             self.position = gap.end()
         return self._text[self.position : self.position + 1]
 
-    def value(self, path: Path = (), *, in_list: bool = False) -> Any:
+    def value(self, path: FieldPath = (), *, in_list: bool = False) -> Any:
         opener = self._next()
         if opener in _OBJECT_OPENERS + _LIST_OPENERS:
             if len(path) >= MAX_DEPTH:
@@ -99,7 +99,7 @@ class Parser:
             self._end_member(_LIST_CLOSERS)
         return spans
 
-    def _object(self, path: Path) -> dict[str, Any]:
+    def _object(self, path: FieldPath) -> dict[str, Any]:
         members: dict[str, Any] = {}
         while not self._take(_OBJECT_CLOSERS):
             line, key = self.line_at(self.position), self._key()
@@ -113,7 +113,7 @@ class Parser:
             self._end_member(_OBJECT_CLOSERS)
         return members
 
-    def _list(self, path: Path) -> list[Any]:
+    def _list(self, path: FieldPath) -> list[Any]:
         items: list[Any] = []
         while not self._take(_LIST_CLOSERS):
             place = (*path, len(items))
@@ -235,7 +235,7 @@ def batch_line(name: str, number: int, written: str, *, as_json: str = "", refus
 class Parsed(NamedTuple):
     document: dict[str, Any] | None
     findings: tuple[Finding, ...] = ()
-    lines: Mapping[Path, int] = {}
+    lines: Mapping[FieldPath, int] = {}
     """The line of each member, by its path in the user's own spelling."""
     repeats: Sequence[Repeat] = ()
 

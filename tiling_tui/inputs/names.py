@@ -8,8 +8,8 @@ from tiling_tui.core.findings import Fix
 from tiling_tui.core.patches import apply_patch, patch_between
 from tiling_tui.core.spelling import close_names, plain_name, tidy
 from tiling_tui.core.text import text
-from tiling_tui.inputs.faults import Fault, Member, as_guess, offer, patch_at
-from tiling_tui.inputs.lenient_json import Path, Repeat
+from tiling_tui.inputs.faults import InputFault, WrittenField, as_guess, offer, patch_at
+from tiling_tui.inputs.lenient_json import FieldPath, Repeat
 from tiling_tui.inputs.values import is_absent, shown
 from tiling_tui.operators.registry import all_fields, all_result_fields, problem_class, types_with
 
@@ -44,11 +44,11 @@ _CHANGING = {
 }
 
 
-class Scope(NamedTuple):
+class NameScope(NamedTuple):
     """One object of a document."""
 
     names: tuple[str, ...]
-    place: Path = ()
+    place: FieldPath = ()
     label: str = ""
     ignored: Collection[str] = ()
     """Plain names that belong here but say nothing that we need."""
@@ -59,36 +59,36 @@ class Scope(NamedTuple):
 
 class Matcher:
     def __init__(
-        self, document: Mapping[str, Any], problem_type: str | None, repeats: Sequence[Repeat], faults: list[Fault]
+        self, document: Mapping[str, Any], problem_type: str | None, repeats: Sequence[Repeat], faults: list[InputFault]
     ) -> None:
         self._document, self._type, self._faults = document, problem_type, faults
-        self._replaced: dict[Path, list[Any]] = {}
+        self._replaced: dict[FieldPath, list[Any]] = {}
         for repeat in repeats:
             self._replaced.setdefault(repeat.path, []).append(repeat.value)
         self.misspelt: set[str] = set()
         """The labels of the fields that a misspelt name probably stands for."""
 
-    def members(self, content: Mapping[str, Any], scope: Scope) -> dict[str, Member]:
+    def members(self, content: Mapping[str, Any], scope: NameScope) -> dict[str, WrittenField]:
         """By canonical name, including those whose value is null."""
         known = _by_plain_name(scope.names)
-        spellings: dict[str, list[Member]] = {}
+        spellings: dict[str, list[WrittenField]] = {}
         unknown = []
         for key, raw in content.items():
             plain = plain_name(str(key))
             if tidy(str(key)).startswith(("_", "//", "#")) or plain in scope.ignored:
                 continue
             if name := known.get(plain):
-                spellings.setdefault(name, []).append(Member(scope.label_of(name), (*scope.place, key), raw))
+                spellings.setdefault(name, []).append(WrittenField(scope.label_of(name), (*scope.place, key), raw))
             else:
-                unknown.append(Member(scope.label_of(str(key)[:_NAME_WIDTH]), (*scope.place, key), raw))
+                unknown.append(WrittenField(scope.label_of(str(key)[:_NAME_WIDTH]), (*scope.place, key), raw))
         members = {name: self._only_one(found) for name, found in spellings.items()}
         self._faults.extend(self._unknown(member, scope, members) for member in unknown[:MAX_UNKNOWN_NAMES])
         if len(unknown) > MAX_UNKNOWN_NAMES:
             facts = {"count": len(unknown), "limit": MAX_UNKNOWN_NAMES}
-            self._faults.append(Fault("input-too-large", facts, "names"))
+            self._faults.append(InputFault("input-too-large", facts, "names"))
         return members
 
-    def _only_one(self, spellings: list[Member]) -> Member:
+    def _only_one(self, spellings: list[WrittenField]) -> WrittenField:
         kept = next((member for member in spellings if not is_absent(member.raw)), spellings[0])
         given = [raw for member in spellings for raw in (*self._replaced.get(member.place, ()), member.raw)]
         if len(given) > 1:
@@ -96,7 +96,7 @@ class Matcher:
             is_clear = len(distinct) == 1
             fixes = [self._keep_only(kept, raw, spellings) for raw in distinct]
             self._faults.append(
-                Fault(
+                InputFault(
                     "field-repeated",
                     {"field": kept.label, "count": len(given), "values": list(map(shown, distinct))},
                     places=[member.place for member in spellings],
@@ -106,7 +106,7 @@ class Matcher:
             )
         return kept
 
-    def _keep_only(self, kept: Member, raw: Any, spellings: list[Member]) -> Fix:
+    def _keep_only(self, kept: WrittenField, raw: Any, spellings: list[WrittenField]) -> Fix:
         # A merge patch would join two objects, where only one is to stay.
         both_objects = isinstance(kept.raw, Mapping) and isinstance(raw, Mapping)
         value = patch_between(kept.raw, raw) if both_objects else raw
@@ -117,7 +117,7 @@ class Matcher:
         title = text("reading.fix.keep", field=kept.label, value=shown(raw))
         return offer(title, patch, kept.label, is_typo=True)
 
-    def _unknown(self, member: Member, scope: Scope, members: Mapping[str, Member]) -> Fault:
+    def _unknown(self, member: WrittenField, scope: NameScope, members: Mapping[str, WrittenField]) -> InputFault:
         key = str(member.place[-1])
         synonyms = [name for name in scope.names if plain_name(key) in _SYNONYMS.get(name, "").split()]
         is_stray = not scope.place and not synonyms
@@ -133,7 +133,7 @@ class Matcher:
         is_group = any(name in _by_plain_name(scope.names) for name in inner_names)
         return self._ignored(member, "group" if is_group else None)
 
-    def _unsupported(self, member: Member, scope: Scope) -> Fault | None:
+    def _unsupported(self, member: WrittenField, scope: NameScope) -> InputFault | None:
         plain = plain_name(str(member.place[-1]))
         kind = next((kind for kind, (names, _) in _CHANGING.items() if plain in names.split()), None)
         if (
@@ -149,7 +149,9 @@ class Matcher:
         variant = kind if kind == "batch" or (kind == "axis" and "cols" in shape) else None
         return ignored._replace(cause="field-unsupported", facts=facts, variant=variant)
 
-    def _misplaced(self, member: Member, scope: Scope, members: Mapping[str, Member]) -> Fault | None:
+    def _misplaced(
+        self, member: WrittenField, scope: NameScope, members: Mapping[str, WrittenField]
+    ) -> InputFault | None:
         """A name that we know, but not here."""
         plain = plain_name(str(member.place[-1]))
         if plain in ("dtype", "datatype") and "a_dtype" in scope.names:
@@ -166,7 +168,9 @@ class Matcher:
             return self._ignored(member, "result")._replace(fixes=[pin])
         return None
 
-    def _misspelt(self, member: Member, scope: Scope, meant: list[str], members: Mapping[str, Member]) -> Fault:
+    def _misspelt(
+        self, member: WrittenField, scope: NameScope, meant: list[str], members: Mapping[str, WrittenField]
+    ) -> InputFault:
         labels = [scope.label_of(name) for name in meant]
         self.misspelt.update(labels)
         patch = patch_at(self._document, member.place, None)
@@ -179,15 +183,17 @@ class Matcher:
         else:
             fix = as_guess(offer(text("reading.fix.remove", field=member.label), patch, labels[0]))
         facts = {"field": member.label, "suggestion": labels[0] if len(labels) == 1 else labels}
-        return Fault("field-misspelt", facts, None if free else "both", [member.place], [fix])
+        return InputFault("field-misspelt", facts, None if free else "both", [member.place], [fix])
 
-    def _ignored(self, member: Member, variant: str | None, **facts: Any) -> Fault:
+    def _ignored(self, member: WrittenField, variant: str | None, **facts: Any) -> InputFault:
         """A pin that is ignored would give a tiling that the kernel cannot use, so there it is an error."""
         cause = "field-not-allowed" if member.label.startswith(("fixed.", "ub_buffers[")) else "field-unknown"
         fix = offer(text("reading.fix.remove", field=member.label), patch_at(self._document, member.place, None), "")
-        return Fault(cause, {"field": member.label, **facts}, variant, [member.place], [as_guess(fix)], is_clear=False)
+        return InputFault(
+            cause, {"field": member.label, **facts}, variant, [member.place], [as_guess(fix)], is_clear=False
+        )
 
-    def _both(self, patch: dict[str, Any], place: Path, value: Any) -> dict[str, Any]:
+    def _both(self, patch: dict[str, Any], place: FieldPath, value: Any) -> dict[str, Any]:
         """The patch with one more change."""
         return dict(_merged(patch, patch_at(apply_patch(self._document, patch), place, value)))
 

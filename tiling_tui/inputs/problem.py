@@ -11,9 +11,9 @@ from tiling_tui.core.source import Source
 from tiling_tui.inputs.building import build_problem
 from tiling_tui.inputs.checker import Checker, disagreements
 from tiling_tui.inputs.combinations import combination_faults
-from tiling_tui.inputs.faults import Fault
+from tiling_tui.inputs.faults import InputFault
 from tiling_tui.inputs.hardware import chip_of_figures, chip_of_name, given_figures, hardware_faults
-from tiling_tui.inputs.lenient_json import Parsed, Path, Repeat, parse_document
+from tiling_tui.inputs.lenient_json import FieldPath, Parsed, Repeat, parse_document
 from tiling_tui.inputs.values import shown
 from tiling_tui.operators.problems import Problem
 
@@ -36,7 +36,7 @@ class Reading(NamedTuple):
     parsed: Parsed
     canonical: Mapping[str, Any]
     """Only what was given, under canonical names and with canonical values."""
-    places: Mapping[Path, Path]
+    places: Mapping[FieldPath, FieldPath]
     chip: Chip
     problem: Problem | None = None
     findings: tuple[Finding, ...] = ()
@@ -52,7 +52,7 @@ class Reading(NamedTuple):
         """The line of a field, by its canonical path. Empty when the user did not give it."""
         return self.evidence_at([self.places[path]]) if path in self.places else ()
 
-    def evidence_at(self, places: Sequence[Path]) -> tuple[Evidence, ...]:
+    def evidence_at(self, places: Sequence[FieldPath]) -> tuple[Evidence, ...]:
         if self.source is None:
             return tuple(quote for place in places if (quote := _quoted(self.document, place)))
         lines = {repeat.line for repeat in self.parsed.repeats if repeat.path in places}
@@ -65,7 +65,7 @@ class Reading(NamedTuple):
         """A patch with canonical names, in the user's own spelling of them."""
         return self._respelt(patch, ())
 
-    def _respelt(self, patch: Mapping[str, Any], path: Path) -> Patch:
+    def _respelt(self, patch: Mapping[str, Any], path: FieldPath) -> Patch:
         respelt = {}
         for name, value in patch.items():
             key = str(self.places.get((*path, name), (name,))[-1])
@@ -79,11 +79,11 @@ class _Pass(NamedTuple):
     document: Mapping[str, Any]
     checker: Checker
     chip: Chip
-    faults: list[Fault]
+    faults: list[InputFault]
     """Errors first."""
 
     @property
-    def errors(self) -> list[Fault]:
+    def errors(self) -> list[InputFault]:
         return [fault for fault in self.faults if _is_error(fault)]
 
 
@@ -123,17 +123,17 @@ def _read(document: Mapping[str, Any], chosen: Chip | None, repeats: Sequence[Re
         faults.extend(hardware_faults(checker, chip, is_named=named is not None))
     if chosen and canonical.get("soc", chosen.soc) != chosen.soc:
         facts = {"field": "soc", "chip": chosen.soc, "value": canonical["soc"]}
-        faults.append(Fault("chip-assumed", facts, "overridden", [checker.member("soc").place]))
+        faults.append(InputFault("chip-assumed", facts, "overridden", [checker.member("soc").place]))
     if any(map(_is_error, faults)):
         faults = [fault for fault in faults if fault.cause != "chip-assumed"]
     return _Pass(document, checker, chip, sorted(faults, key=lambda fault: not _is_error(fault)))
 
 
-def _is_error(fault: Fault) -> bool:
+def _is_error(fault: InputFault) -> bool:
     return rule_book()[fault.cause].severity == "error" or fault.cause in _ALWAYS_ERRORS
 
 
-def _finding(fault: Fault, reading: Reading, fixes: Sequence[Fix]) -> Finding:
+def _finding(fault: InputFault, reading: Reading, fixes: Sequence[Fix]) -> Finding:
     return finding(
         fault.cause,
         fault.facts,
@@ -144,7 +144,7 @@ def _finding(fault: Fault, reading: Reading, fixes: Sequence[Fix]) -> Finding:
     )
 
 
-def _verified_fixes(fault: Fault, seen: _Pass, chip: Chip | None) -> list[Fix]:
+def _verified_fixes(fault: InputFault, seen: _Pass, chip: Chip | None) -> list[Fix]:
     """A mere guess is dropped when it brings an error of its own."""
     known_errors = {error.identity for error in seen.errors}
     verified = []
@@ -174,7 +174,7 @@ def _repair(seen: _Pass, chip: Chip | None) -> Repair | None:
     return Repair(patch, riskiest(fix.applicability for fix in applied))
 
 
-def _quoted(document: Mapping[str, Any], place: Path) -> Evidence | None:
+def _quoted(document: Mapping[str, Any], place: FieldPath) -> Evidence | None:
     """Evidence from a document that has no text."""
     node: Any = document
     for step in place:

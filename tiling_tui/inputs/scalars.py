@@ -10,7 +10,7 @@ from tiling_tui.core.findings import Fix
 from tiling_tui.core.spelling import close_names, closest, plain_name, tidy
 from tiling_tui.inputs import values
 from tiling_tui.inputs.chips import similar_chips
-from tiling_tui.inputs.faults import Fault, Member, as_guess, offer_removal, offer_value
+from tiling_tui.inputs.faults import InputFault, WrittenField, as_guess, offer_removal, offer_value
 from tiling_tui.inputs.values import ValueFault, shown
 from tiling_tui.operators.fields import Field
 
@@ -26,12 +26,12 @@ _MAX_OFFERS = 4
 
 
 class Refused(Exception):
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: InputFault) -> None:
         super().__init__(fault)
         self.fault = fault
 
 
-def read_scalar(document: Mapping[str, Any], member: Member, field: Field) -> Any:
+def read_scalar(document: Mapping[str, Any], member: WrittenField, field: Field) -> Any:
     """The canonical value. Raises Refused."""
     try:
         if field.kind in _UNITS:
@@ -53,7 +53,7 @@ def read_scalar(document: Mapping[str, Any], member: Member, field: Field) -> An
     )
 
 
-def read_choice(document: Mapping[str, Any], member: Member, choices: Sequence[str]) -> str:
+def read_choice(document: Mapping[str, Any], member: WrittenField, choices: Sequence[str]) -> str:
     written = _last_name(member.raw)
     plain = _CHOICE_ALIASES.get(plain_name(written), plain_name(written))
     if choice := next((choice for choice in choices if plain_name(choice) == plain), None):
@@ -79,7 +79,7 @@ def _last_name(raw: Any) -> str:
     return tidy(raw).rstrip(".。").replace("::", ".").rpartition(".")[2] if isinstance(raw, str) else ""
 
 
-def _within_limits(document: Mapping[str, Any], member: Member, field: Field, number: int) -> int:
+def _within_limits(document: Mapping[str, Any], member: WrittenField, field: Field, number: int) -> int:
     if field.minimum <= number <= field.maximum:
         return number
     if field.group == "shape":
@@ -90,10 +90,10 @@ def _within_limits(document: Mapping[str, Any], member: Member, field: Field, nu
     fixes = _back_to_default(document, member, field)
     if field.kind == "milliseconds":
         fixes.insert(0, offer_value(document, member, 0))
-    raise Refused(Fault("value-out-of-range", facts, variant, [member.place], fixes))
+    raise Refused(InputFault("value-out-of-range", facts, variant, [member.place], fixes))
 
 
-def _invalid(document: Mapping[str, Any], member: Member, field: Field, fault: ValueFault) -> Fault:
+def _invalid(document: Mapping[str, Any], member: WrittenField, field: Field, fault: ValueFault) -> InputFault:
     readings, is_typo = fault.readings, False
     if fault.reason == "flag":
         word = closest(member.raw, ("true", "false")) if isinstance(member.raw, str) else None
@@ -106,14 +106,14 @@ def _invalid(document: Mapping[str, Any], member: Member, field: Field, fault: V
         fixes = [as_guess(fix) for fix in fixes] + defaults
     facts = {"field": member.label, "value": shown(member.raw)}
     is_clear = is_typo or field.group in ("hardware", "search")
-    return Fault("value-invalid", facts, fault.reason, [member.place], fixes, is_clear)
+    return InputFault("value-invalid", facts, fault.reason, [member.place], fixes, is_clear)
 
 
-def _back_to_default(document: Mapping[str, Any], member: Member, field: Field) -> list[Fix]:
+def _back_to_default(document: Mapping[str, Any], member: WrittenField, field: Field) -> list[Fix]:
     return [] if field.required else [offer_removal(document, member)]
 
 
-def _dtype(document: Mapping[str, Any], member: Member, choices: Sequence[str]) -> str:
+def _dtype(document: Mapping[str, Any], member: WrittenField, choices: Sequence[str]) -> str:
     written = _last_name(member.raw)
     if dtype := any_dtype(member.raw, choices):
         return dtype
@@ -121,7 +121,7 @@ def _dtype(document: Mapping[str, Any], member: Member, choices: Sequence[str]) 
     if _NARROW_DTYPE.fullmatch(name):
         facts = {"field": member.label, "value": shown(member.raw), "choices": list(choices)}
         wider = as_guess(offer_value(document, member, "float16" if "f" in name else "int8"))
-        raise Refused(Fault("value-invalid", facts, "narrow-dtype", [member.place], [wider], is_clear=True))
+        raise Refused(InputFault("value-invalid", facts, "narrow-dtype", [member.place], [wider], is_clear=True))
     near = close_names(name, (*choices, *(alias for alias, dtype in ALIASES.items() if dtype in choices)))
     slips = [spelling for spelling in near if _digits(spelling) == _digits(name)]
     meant = list(dict.fromkeys(ALIASES.get(spelling, spelling) for spelling in slips[:1] or near))
@@ -142,18 +142,18 @@ def _digits(name: str) -> list[str]:
 
 
 def _not_a_choice(
-    document: Mapping[str, Any], member: Member, choices: Sequence[str], near: Sequence[str], *, is_typo: bool
-) -> Fault:
+    document: Mapping[str, Any], member: WrittenField, choices: Sequence[str], near: Sequence[str], *, is_typo: bool
+) -> InputFault:
     offered = near or (choices if len(choices) <= _MAX_OFFERS else ())
     fixes = [offer_value(document, member, choice, is_typo=is_typo) for choice in offered[:_MAX_OFFERS]]
     facts = {"field": member.label, "value": shown(member.raw), "choices": list(choices)}
     if near:
         facts["suggestion"] = near[0]
     fixes = fixes if is_typo else [as_guess(fix) for fix in fixes]
-    return Fault("value-invalid", facts, "suggestion" if near else "choice", [member.place], fixes, bool(near))
+    return InputFault("value-invalid", facts, "suggestion" if near else "choice", [member.place], fixes, bool(near))
 
 
-def _chip(document: Mapping[str, Any], member: Member) -> Chip:
+def _chip(document: Mapping[str, Any], member: WrittenField) -> Chip:
     name = member.raw if isinstance(member.raw, str) else shown(member.raw)
     if chip := named_chip(name):
         return chip
@@ -163,5 +163,7 @@ def _chip(document: Mapping[str, Any], member: Member) -> Chip:
     facts = {"field": "soc", "value": name[:60], "suggestions": similar}
     variant = "similar" if similar else "auto" if plain_name(name) == "auto" else None
     raise Refused(
-        Fault("soc-unknown", facts, variant, [member.place], fixes if is_clear else [*map(as_guess, fixes)], is_clear)
+        InputFault(
+            "soc-unknown", facts, variant, [member.place], fixes if is_clear else [*map(as_guess, fixes)], is_clear
+        )
     )

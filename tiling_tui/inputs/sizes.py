@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tiling_tui.core.spelling import tidy
-from tiling_tui.inputs.faults import Fault, Member, as_guess, offer_value
+from tiling_tui.inputs.faults import InputFault, WrittenField, as_guess, offer_value
 from tiling_tui.inputs.scalars import Refused, read_scalar
 from tiling_tui.inputs.values import ValueFault, is_absent, shown, whole_number
 from tiling_tui.operators.fields import Field
@@ -17,7 +17,7 @@ _BETWEEN_ENDS = r"\s*(?:\.{2,3}|。{2,3}|~|〜|\bto\b|到|至)\s*"
 _BETWEEN_ITEMS = (r"[;|、]", r",\s+", ",")
 
 
-def read_sizes(document: Mapping[str, Any], member: Member, field: Field) -> int | str | list[int]:
+def read_sizes(document: Mapping[str, Any], member: WrittenField, field: Field) -> int | str | list[int]:
     """A number, `LOW..HIGH`, or an ascending list. Raises Refused."""
 
     def size(raw: Any) -> int:
@@ -30,7 +30,7 @@ def read_sizes(document: Mapping[str, Any], member: Member, field: Field) -> int
     def refusal(variant: str, *meant: Any, **facts: Any) -> Refused:
         fixes = [as_guess(offer_value(document, member, value)) for value in meant]
         facts |= {"field": member.label, "value": shown(member.raw)}
-        return Refused(Fault("value-invalid", facts, variant, [member.place], fixes, is_clear=False))
+        return Refused(InputFault("value-invalid", facts, variant, [member.place], fixes, is_clear=False))
 
     items = member.raw
     if isinstance(member.raw, str) and not _is_number(member.raw):

@@ -13,36 +13,38 @@ from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.pruning import spread
 from tiling_tui.interpreter.values import Cell, Record, Unknown
 
-Definition = TypeVar("Definition")
+AnyDefinition = TypeVar("AnyDefinition")
 
 _MOST_SUBCLASSES = 4
 
 
-class CallGraph(Generic[Definition]):
+class CallGraph(Generic[AnyDefinition]):
     """By names alone. `describe` gives a function's name and those that it calls."""
 
-    def __init__(self, functions: Sequence[Definition], describe: Callable[[Definition], tuple[str, frozenset[str]]]):
+    def __init__(
+        self, functions: Sequence[AnyDefinition], describe: Callable[[AnyDefinition], tuple[str, frozenset[str]]]
+    ):
         self._described = {function: describe(function) for function in functions}
 
     def calls_any(self, wanted: frozenset[str]) -> bool:
         return any(called & wanted for _, called in self._described.values())
 
-    def leading_to(self, wanted: frozenset[str]) -> list[Definition]:
-        callers: dict[str, list[Definition]] = {}
+    def leading_to(self, wanted: frozenset[str]) -> list[AnyDefinition]:
+        callers: dict[str, list[AnyDefinition]] = {}
         for function, (_, called) in self._described.items():
             for name in called:
                 callers.setdefault(name, []).append(function)
         found = spread(wanted, callers, lambda function: self._described[function][:1])
         return [function for function in self._described if function in found]
 
-    def reached_from(self, starts: Sequence[Definition]) -> set[Definition]:
-        named: dict[str, list[Definition]] = {}
+    def reached_from(self, starts: Sequence[AnyDefinition]) -> set[AnyDefinition]:
+        named: dict[str, list[AnyDefinition]] = {}
         for function, (name, _) in self._described.items():
             named.setdefault(name, []).append(function)
         first = (name for start in starts for name in self._described[start][1])
         return {*starts} | spread(first, named, lambda function: self._described[function][1])
 
-    def starts(self, wanted: frozenset[str], is_missed: Callable[[Definition], bool]) -> Iterator[Definition]:
+    def starts(self, wanted: frozenset[str], is_missed: Callable[[AnyDefinition], bool]) -> Iterator[AnyDefinition]:
         """Each function that leads to a wanted call and that no other such function calls.
 
         After those come the others that `is_missed` accepts by then: something that was not followed calls them.

@@ -14,13 +14,13 @@ from typing import Any, Literal, NamedTuple
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.ctype import IntType, UnknownType
 from tiling_tui.interpreter.engine import names, objects
-from tiling_tui.interpreter.engine.library import Stream
+from tiling_tui.interpreter.engine.library import OutputStream
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.values import Aborted, Cell, Unknown
 
 Closure = Callable[[Any], Any]
-Use = Literal["value", "tested", "checked", "ignored", "returned"]
+Usage = Literal["value", "tested", "checked", "ignored", "returned"]
 """What is done with a call's result. `checked` is a test after which the caller gives up."""
 
 MAX_NAME_LENGTH = 80
@@ -40,7 +40,7 @@ class Site(NamedTuple):
     place: Place
     arguments: tuple[tuple[Place | None, str | None], ...]
     """The place of each, if it has text of its own, and its keyword."""
-    use: Use = "value"
+    use: Usage = "value"
 
 
 class OpenEnds:
@@ -59,7 +59,7 @@ class OpenEnds:
         """For each unknown that has a variable's name, how many calls deep that variable lives."""
         self._members: dict[tuple[Unknown, ...], dict[Any, Cell]] = {}
         self._untouched: dict[Cell, Any] = {}
-        self._uses: dict[syntax.Node, Use] = {}
+        self._uses: dict[syntax.Node, Usage] = {}
         self._null_exits: set[syntax.Node] = set()
         self._nest_ends_at: int | None = None
         self._loop_tests: set[syntax.Node] = set()
@@ -233,7 +233,7 @@ class OpenEnds:
             is_unknown_stream = type(source) is Unknown and (
                 isinstance(source.type, UnknownType) or _INPUT_STREAM.search(source.causes[0].name)
             )
-            if not (isinstance(source, Stream) or is_unknown_stream):
+            if not (isinstance(source, OutputStream) or is_unknown_stream):
                 return m.operate(">>", source, objects.value_of(target))
             is_element = isinstance(target, Cell) and type(target) is not Cell  # At an index that is not known.
             (m.assign if is_element else m.spoil)(target, m.unknown("call"))
@@ -284,7 +284,7 @@ class OpenEnds:
         if _NULL_TEST.search(node.condition.place.excerpt) and not node.condition.place.from_macro:
             self._null_exits.update(exits)
 
-    def _note_use(self, nodes: Iterable[syntax.Node], use: Use) -> None:
+    def _note_use(self, nodes: Iterable[syntax.Node], use: Usage) -> None:
         self._uses |= {node: use for node in nodes if isinstance(node, syntax.Invoke)}
 
 

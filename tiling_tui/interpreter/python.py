@@ -14,15 +14,15 @@ from typing import Any, NamedTuple
 from tiling_tui.interpreter.ctype import ModelType
 from tiling_tui.interpreter.engine import branches, calls, objects
 from tiling_tui.interpreter.engine.branches import BREAK, CONTINUE, RETURN, Signal
-from tiling_tui.interpreter.open_ends import ALWAYS, OpenEnds, Site, Use, name_for
+from tiling_tui.interpreter.open_ends import ALWAYS, OpenEnds, Site, Usage, name_for
 from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.python_source import Module
 from tiling_tui.interpreter.python_values import (
     BUILT_INS,
     MAX_ITEMS,
     Changeable,
-    Instance,
     NoValue,
+    PythonObject,
     computed,
     container_method,
     first_unknown,
@@ -31,7 +31,7 @@ from tiling_tui.interpreter.python_values import (
 )
 from tiling_tui.interpreter.values import Aborted, Cell, Unknown
 
-Side = Callable[[Any], Signal | None]
+PythonBranch = Callable[[Any], Signal | None]
 
 MAX_CALL_DEPTH = 24
 _MAX_WIDENINGS = 8
@@ -40,29 +40,29 @@ _READS_ONLY = ("print", "str", "repr", "format", "type", "id", "isinstance", "in
 
 
 @dataclass(eq=False)
-class Scope:
-    parent: Scope | None
+class PythonScope:
+    parent: PythonScope | None
     cells: dict[str, Cell] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
-class Function:
+class PythonFunction:
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-    scope: Scope
+    scope: PythonScope
     defaults: dict[str, Any]
     decorators: frozenset[str] = frozenset()
-    owner: Class | None = None
+    owner: PythonClass | None = None
 
 
 @dataclass(eq=False)
-class Class:
+class PythonClass:
     cells: dict[str, Cell]
     fields: list[str]
     """Its annotated names, as a dataclass or a NamedTuple takes them."""
 
 
 class Bound(NamedTuple):
-    function: Function
+    function: PythonFunction
     receiver: Any
 
 
@@ -77,20 +77,20 @@ class PythonFollower:
 
     def __init__(self, ends: OpenEnds, meaning: Callable[[str, bool], Any]) -> None:
         self.m, self._ends, self._meaning = ends.m, ends, meaning
-        self.globals = self._scope = Scope(None)
-        self.functions: list[Function] = []
+        self.globals = self._scope = PythonScope(None)
+        self.functions: list[PythonFunction] = []
         """Those of the module and of its classes."""
-        self.entered: set[Function] = set()
+        self.entered: set[PythonFunction] = set()
         self.assumed_defaults: list[tuple[str, Place]] = []
         self._module: Module
-        self._use: Use = "value"
+        self._use: Usage = "value"
 
     def run(self, module: Module) -> None:
         self._module, frame = module, dict[str, Any]()
         for statement in module.body:  # A pasted fragment may return, and definitions may still follow.
             self._attempt(lambda f, statement=statement: self._statement(statement, f), frame)  # type: ignore[misc]
 
-    def enter(self, function: Function) -> None:
+    def enter(self, function: PythonFunction) -> None:
         """For a function that nothing in the code calls. What it changes is undone."""
 
         def call(frame: Any) -> None:
@@ -178,12 +178,12 @@ class PythonFollower:
             case _:
                 self._not_understood(node)
 
-    def _branch(self, holds: Any, if_true: Side, if_false: Side, f: Any) -> Signal | None:
+    def _branch(self, holds: Any, if_true: PythonBranch, if_false: PythonBranch, f: Any) -> Signal | None:
         if type(holds) is not Unknown:
             return (if_true if holds else if_false)(f)
         scope = self._scope
 
-        def here(side: Side) -> Side:
+        def here(side: PythonBranch) -> PythonBranch:
             def follow(f: Any) -> Any:
                 self._scope = scope
                 return side(f)
@@ -272,7 +272,7 @@ class PythonFollower:
         return self._scope.cells[name]
 
     def _variable(self, name: str, node: ast.AST) -> Cell:
-        scope: Scope | None = self._scope
+        scope: PythonScope | None = self._scope
         while scope and name not in scope.cells:
             scope = scope.parent
         if scope:
@@ -303,15 +303,15 @@ class PythonFollower:
         elif isinstance(target, ast.Attribute) and type(owner) is Unknown:
             m.store(cell := self._ends.member(owner, target.attr, place), value)
             self._ends.wrote(cell, value_place, self._place(statement))
-        elif isinstance(target, ast.Attribute) and isinstance(owner, Instance | Class):
-            cells = owner.fields if isinstance(owner, Instance) else owner.cells
+        elif isinstance(target, ast.Attribute) and isinstance(owner, PythonObject | PythonClass):
+            cells = owner.fields if isinstance(owner, PythonObject) else owner.cells
             m.store(cells.setdefault(target.attr, Cell(None, self._unknown(target, supplies=False), ALWAYS)), value)
         elif isinstance(target, ast.Subscript) and isinstance(owner, Changeable):
             self._on_container(owner, "__setitem__", [self._value(target.slice), value], target)
 
     # Expressions
 
-    def _value(self, node: ast.expr, use: Use | None = None) -> Any:
+    def _value(self, node: ast.expr, use: Usage | None = None) -> Any:
         self.m.steps_left -= 1
         if use:
             outer, self._use = self._use, use
@@ -376,7 +376,7 @@ class PythonFollower:
             case (
                 ast.ListComp(elt=element, generators=generators) | ast.GeneratorExp(elt=element, generators=generators)
             ):
-                outer, self._scope = self._scope, Scope(self._scope)
+                outer, self._scope = self._scope, PythonScope(self._scope)
                 made = self._comprehension(element, generators)
                 self._scope = outer
                 return made if type(made) is Unknown else Changeable.of(self.m, tuple(made))
@@ -441,15 +441,19 @@ class PythonFollower:
 
     def _attribute(self, owner: Any, node: ast.Attribute) -> Any:
         name = node.attr
-        if isinstance(owner, Instance | Class):
-            kind = owner.kind if isinstance(owner, Instance) else owner
-            cell = (owner.fields.get(name) if isinstance(owner, Instance) else None) or (
+        if isinstance(owner, PythonObject | PythonClass):
+            kind = owner.kind if isinstance(owner, PythonObject) else owner
+            cell = (owner.fields.get(name) if isinstance(owner, PythonObject) else None) or (
                 kind.cells.get(name) if kind else None
             )
             value = cell.value if cell else self._unknown(node)
-            if isinstance(value, Function) and value.decorators & {"property", "cached_property"} and owner is not kind:
+            if (
+                isinstance(value, PythonFunction)
+                and value.decorators & {"property", "cached_property"}
+                and owner is not kind
+            ):
                 return self._call(value, [Argument(owner)])
-            return Bound(value, owner) if isinstance(value, Function) and value.owner else value
+            return Bound(value, owner) if isinstance(value, PythonFunction) and value.owner else value
         if type(owner) is Unknown:
             known = None if name in self._ends.members_of(owner) else self._meaning(name, True)
             return self._ends.member(owner, name, self._place(node)).value if known is None else known
@@ -463,24 +467,26 @@ class PythonFollower:
 
     # Calls
 
-    def _function(self, node: Any, decorators: frozenset[str] = frozenset()) -> Function:
+    def _function(self, node: Any, decorators: frozenset[str] = frozenset()) -> PythonFunction:
         listed: ast.arguments = node.args
         positional = [*listed.posonlyargs, *listed.args]
         pairs = (
             *zip(positional[::-1], listed.defaults[::-1], strict=False),
             *zip(listed.kwonlyargs, listed.kw_defaults, strict=True),
         )
-        return Function(node, self._scope, {p.arg: self._value(default) for p, default in pairs if default}, decorators)
+        return PythonFunction(
+            node, self._scope, {p.arg: self._value(default) for p, default in pairs if default}, decorators
+        )
 
-    def _class(self, node: ast.ClassDef) -> Class:
-        bases = [base for base in map(self._value, node.bases) if isinstance(base, Class)]
-        outer, self._scope = self._scope, Scope(self._scope)
+    def _class(self, node: ast.ClassDef) -> PythonClass:
+        bases = [base for base in map(self._value, node.bases) if isinstance(base, PythonClass)]
+        outer, self._scope = self._scope, PythonScope(self._scope)
         self._block(node.body, {})
         own, self._scope = self._scope.cells, outer
         annotated = [s.target.id for s in node.body if isinstance(s, ast.AnnAssign) and isinstance(s.target, ast.Name)]
         inherited = {name: cell for base in reversed(bases) for name, cell in base.cells.items()}
-        kind = Class(inherited | own, [*(name for base in bases for name in base.fields), *annotated])
-        for method in (cell.value for cell in own.values() if isinstance(cell.value, Function)):
+        kind = PythonClass(inherited | own, [*(name for base in bases for name in base.fields), *annotated])
+        for method in (cell.value for cell in own.values() if isinstance(cell.value, PythonFunction)):
             method.owner, method.scope = kind, outer
         return kind
 
@@ -506,7 +512,7 @@ class PythonFollower:
         name = node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
         if isinstance(node.func, ast.Attribute):
             receiver = self._value(node.func.value, "value")
-            if isinstance(receiver, Instance | Class):
+            if isinstance(receiver, PythonObject | PythonClass):
                 callee = self._attribute(receiver, node.func)
             elif type(receiver) is Unknown:
                 callee = (
@@ -533,7 +539,7 @@ class PythonFollower:
         return self._ends.seen_by_caller(result, place)
 
     def _with_unknown_arguments(self, callee: Any, receiver: Any, node: ast.Call) -> Any:
-        if isinstance(callee, Function | Bound):
+        if isinstance(callee, PythonFunction | Bound):
             function, owner = callee if isinstance(callee, Bound) else (callee, None)
             return self._call(function, self._own_argument(function, owner), is_vague=True)
         calls.unfollowed(self.m, "*", [receiver], ())
@@ -541,24 +547,24 @@ class PythonFollower:
 
     def _apply(self, callee: Any, name: str, arguments: list[Argument], node: ast.Call) -> Any:
         m, values = self.m, [argument.value for argument in arguments]
-        if isinstance(callee, Function | Bound) and len(m.stack) < MAX_CALL_DEPTH:
+        if isinstance(callee, PythonFunction | Bound) and len(m.stack) < MAX_CALL_DEPTH:
             function, owner = callee if isinstance(callee, Bound) else (callee, None)
             return self._call(function, [*self._own_argument(function, owner), *arguments])
-        if isinstance(callee, Class):
+        if isinstance(callee, PythonClass):
             return self._construct(callee, arguments)
         if isinstance(callee, ModelType):
             return objects.constructed(m, callee, values)
         keywords = {argument.keyword: argument.value for argument in arguments}
         if name in ("dict", "SimpleNamespace") and None not in keywords:
             cells = {str(key): m.cell(value) for key, value in keywords.items()}
-            return Changeable.of(m, keywords) if name == "dict" else Instance(None, cells)
+            return Changeable.of(m, keywords) if name == "dict" else PythonObject(None, cells)
         if callable(callee) and set(keywords) <= {None}:
             m.spend(sum(len(items_of(value) or ()) for value in values) >> 3)
             return self._guarded(lambda: callee(m, *values), values, node)
         if name not in _READS_ONLY:
             calls.unfollowed(m, name or "call", values, ())
             for value in values:
-                if isinstance(value, Instance | Changeable):
+                if isinstance(value, PythonObject | Changeable):
                     value.spoil(m, self._unknown(node, supplies=False))
         return self._unknown(node)
 
@@ -570,18 +576,18 @@ class PythonFollower:
                 container.spoil(self.m, self._unknown(node, supplies=False))
             return self._unknown(node) if missing.unknown is None else missing.unknown
 
-    def _own_argument(self, function: Function, receiver: Any) -> list[Argument]:
+    def _own_argument(self, function: PythonFunction, receiver: Any) -> list[Argument]:
         """`self` or `cls`."""
         if function.owner is None or "staticmethod" in function.decorators:
             return []
         if "classmethod" in function.decorators:
             return [Argument(function.owner)]
-        return [Argument(receiver)] if isinstance(receiver, Instance) else []
+        return [Argument(receiver)] if isinstance(receiver, PythonObject) else []
 
-    def _construct(self, kind: Class, arguments: list[Argument] | None) -> Instance:
+    def _construct(self, kind: PythonClass, arguments: list[Argument] | None) -> PythonObject:
         """With no `arguments`, nothing in the code makes the object."""
-        m, made = self.m, Instance(kind, {})
-        if (cell := kind.cells.get("__init__")) and isinstance(cell.value, Function):
+        m, made = self.m, PythonObject(kind, {})
+        if (cell := kind.cells.get("__init__")) and isinstance(cell.value, PythonFunction):
             self._call(cell.value, [Argument(made), *(arguments or ())], is_uncalled=arguments is None)
             return made
         given = {a.keyword or name: a.value for name, a in zip(kind.fields, arguments or (), strict=False)}
@@ -591,14 +597,14 @@ class PythonFollower:
         return made
 
     def _call(
-        self, function: Function, arguments: list[Argument], is_uncalled: bool = False, is_vague: bool = False
+        self, function: PythonFunction, arguments: list[Argument], is_uncalled: bool = False, is_vague: bool = False
     ) -> Any:
         m, node, outer, frame = self.m, function.node, self._scope, dict[str, Any]()
         self.entered.add(function)
         m.spend(2)
         m.stack.append(m.place)
         waiting, use, self._use = len(m.pending), self._use, "value"
-        self._scope = Scope(function.scope, self._parameters(function, arguments, is_uncalled, is_vague))
+        self._scope = PythonScope(function.scope, self._parameters(function, arguments, is_uncalled, is_vague))
         try:
             if isinstance(node, ast.Lambda):
                 frame["result"] = self._value(node.body)
@@ -612,7 +618,7 @@ class PythonFollower:
         return frame["result"]
 
     def _parameters(
-        self, function: Function, arguments: list[Argument], is_uncalled: bool, is_vague: bool
+        self, function: PythonFunction, arguments: list[Argument], is_uncalled: bool, is_vague: bool
     ) -> dict[str, Cell]:
         m, listed = self.m, function.node.args
         positional = [argument.value for argument in arguments if argument.keyword is None]
@@ -640,7 +646,7 @@ def mentioned(node: ast.AST) -> frozenset[str]:
     return frozenset(getattr(part, "id", None) or getattr(part, "attr", "") for part in ast.walk(node))
 
 
-def described(function: Function) -> tuple[str, frozenset[str]]:
+def described(function: PythonFunction) -> tuple[str, frozenset[str]]:
     """Its name and those that it calls, for a CallGraph."""
     callees = (part.func for part in ast.walk(function.node) if isinstance(part, ast.Call))
     called = frozenset(getattr(callee, "id", None) or getattr(callee, "attr", "") for callee in callees)

@@ -50,7 +50,7 @@ class Changeable:
 
 
 @dataclass(eq=False)
-class Instance:
+class PythonObject:
     kind: Any
     fields: dict[str, Cell]
 
@@ -61,7 +61,7 @@ class Instance:
 
 def items_of(value: Any) -> tuple[Any, ...] | None:
     """What a loop over it gives; None when that is not known."""
-    if isinstance(value, Instance):  # A NamedTuple.
+    if isinstance(value, PythonObject):  # A NamedTuple.
         return tuple(cell.value for cell in value.fields.values())
     content = value.content if isinstance(value, Changeable) else value
     return tuple(content) if type(content) in (tuple, dict) else None

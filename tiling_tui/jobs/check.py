@@ -12,7 +12,7 @@ from tiling_tui.core.control import Cancelled, Control
 from tiling_tui.core.findings import Finding, Report, by_severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
-from tiling_tui.inputs.kinds import Input, Kind, identify, identify_document, wrong_command
+from tiling_tui.inputs.kinds import Input, InputKind, identify, identify_document, wrong_command
 from tiling_tui.inputs.lenient_json import Parsed, parse_document
 from tiling_tui.jobs.check_tiling import check_tiling
 from tiling_tui.jobs.crashes import internal_fault
@@ -65,7 +65,7 @@ def _is_one_object(content: str) -> bool:
     return content.lstrip().startswith("{") and "\n{" not in content.strip()
 
 
-def _check_document(given: Given, kind: Kind, chip: Chip | None, control: Control | None, compare: bool) -> Report:
+def _check_document(given: Given, kind: InputKind, chip: Chip | None, control: Control | None, compare: bool) -> Report:
     if kind == "calls":
         from tiling_tui.jobs.check_calls import check_calls
 

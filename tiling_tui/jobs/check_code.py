@@ -19,7 +19,7 @@ from tiling_tui.cann.hostcode.overwrites import (
 )
 from tiling_tui.cann.hostcode.ranges import Axes, axes_in, count_of, described, points_of
 from tiling_tui.cann.hostcode.rewriting import changed_writes
-from tiling_tui.cann.hostcode.trace import Attempt, Write, distinct
+from tiling_tui.cann.hostcode.trace import Attempt, FieldWrite, distinct
 from tiling_tui.cann.hostcode.writes import depends_on, last_writes
 from tiling_tui.chips.table import Chip, default_chip
 from tiling_tui.core.control import Control, Progress
@@ -244,7 +244,7 @@ def _unjudged(tiling: Overwritten, attempt: Attempt) -> Iterator[Finding]:
         yield _partly_judged(sure, None, others=others)
 
 
-def _partly_judged(writes: Mapping[str, Write], variant: str | None, **facts: list[str]) -> Finding:
+def _partly_judged(writes: Mapping[str, FieldWrite], variant: str | None, **facts: list[str]) -> Finding:
     evidence = dict.fromkeys(write.place.evidence() for write in writes.values())
     return finding("overwrites-partly-judged", {"written": list(writes), **facts}, variant=variant, evidence=evidence)
 

@@ -14,12 +14,12 @@ from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
 from tiling_tui.operators.interface import Candidate, Estimate, operator_for
 from tiling_tui.operators.problems import Problem, Tiling
-from tiling_tui.solver.demands import Demand, Path
+from tiling_tui.solver.demands import Demand, FieldPath
 from tiling_tui.solver.judging import Judgement, constraint_finding, evidence_for, judge, judged_outcome, offering
 from tiling_tui.solver.repair.edits import assignment
 from tiling_tui.solver.repair.repairs import Remedy, fixes_about, repair_from
 from tiling_tui.solver.repair.retiling import solvers_remedy, tiling_remedies
-from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
+from tiling_tui.solver.repair.trials import Outcome, ProblemCase, outcome_of
 from tiling_tui.solver.searching import Budget, run_search
 
 MOST_SIZES_JUDGED = 8192
@@ -51,13 +51,13 @@ def check_tiling(
             unreadable(reading, partial(check_tiling, chip=chip, control=control)), detail=Checked(reading)
         )
     elif reading.problem.sizes:
-        report = _check_range(Case(reading, reading.problem, chip), control)
+        report = _check_range(ProblemCase(reading, reading.problem, chip), control)
     else:
-        report = _check_case(Case(reading, reading.problem, chip), control)
+        report = _check_case(ProblemCase(reading, reading.problem, chip), control)
     return replace(report, findings=by_severity(report.findings), fields={**echoed_id(reading), **report.fields})
 
 
-def _check_range(case: Case, control: Control) -> Report[Checked]:
+def _check_range(case: ProblemCase, control: Control) -> Report[Checked]:
     """One tiling for many sizes is judged in full at the first that it fails, or else at the largest."""
     from tiling_tui.solver.ranges.buckets import sample_of
 
@@ -78,7 +78,7 @@ def _check_range(case: Case, control: Control) -> Report[Checked]:
     return replace(report, findings=(*findings, finding("tiling-over-range", facts, variant=variant)), repair=None)
 
 
-def _check_case(case: Case, control: Control) -> Report[Checked]:
+def _check_case(case: ProblemCase, control: Control) -> Report[Checked]:
     reading, problem = case.reading, case.problem
     judgement = judge(problem)
     if judgement.missing:
@@ -117,7 +117,7 @@ def _best(problem: Problem, to_beat: Estimate | None, control: Control) -> Candi
     return best
 
 
-def _slower(case: Case, judgement: Judgement, estimate: Estimate, best: Candidate) -> Finding:
+def _slower(case: ProblemCase, judgement: Judgement, estimate: Estimate, best: Candidate) -> Finding:
     written = judgement.operator.result_fields(best.tiling)
     changes = [assignment(f, written[f]) for f in case.problem.result_fields if best.tiling[f] != judgement.tiling[f]]
     facts = {"time_us": round(estimate.time_us, 1), "best_us": round(best.estimate.time_us, 1), "changes": changes}
@@ -127,7 +127,7 @@ def _slower(case: Case, judgement: Judgement, estimate: Estimate, best: Candidat
     return finding("faster-tiling-exists", facts, evidence=case.reading.evidence("tiling"), functions=functions)
 
 
-def _broken_rules(case: Case, judgement: Judgement, remedies: Sequence[Remedy]) -> Iterator[Finding]:
+def _broken_rules(case: ProblemCase, judgement: Judgement, remedies: Sequence[Remedy]) -> Iterator[Finding]:
     values = {**case.problem.shape, **judgement.tiling}
     for place, demand in enumerate(judgement.broken):
         paths = _tiling_paths(demand)
@@ -135,7 +135,7 @@ def _broken_rules(case: Case, judgement: Judgement, remedies: Sequence[Remedy]) 
         yield constraint_finding(demand.constraint, values, evidence_for(case, [demand], paths), fixes)
 
 
-def _reserved_warnings(case: Case, judgement: Judgement) -> Iterator[Finding]:
+def _reserved_warnings(case: ProblemCase, judgement: Judgement) -> Iterator[Finding]:
     for demand, memory, needed, available in judgement.reserved:
         facts = {"memory": memory, "bytes_needed": needed, "bytes_available": available}
         facts |= {"bytes_over": needed - available, "reserved_bytes": case.problem.chip.reserved_bytes}
@@ -144,5 +144,5 @@ def _reserved_warnings(case: Case, judgement: Judgement) -> Iterator[Finding]:
         yield finding("reserved-bytes-used", facts, variant=variant, evidence=evidence)
 
 
-def _tiling_paths(demand: Demand) -> list[Path]:
+def _tiling_paths(demand: Demand) -> list[FieldPath]:
     return [("tiling", field) for field in demand.constraint.fields]

@@ -29,13 +29,13 @@ _SAME_RUN_S = 36 * 3600
 """A plog's last write against the time in the log. It allows for a log that was written in another time zone."""
 
 
-Given = Source | Mapping[str, Any] | GivenProject
+GivenInput = Source | Mapping[str, Any] | GivenProject
 
 
 def diagnose(
     logs: Sequence[Log],
     *,
-    given: Given | None = None,
+    given: GivenInput | None = None,
     chip: Chip | None = None,
     control: Control | None = None,
     baseline: Sequence[Log] = (),
@@ -78,7 +78,7 @@ def _starts_a_table(head: bytes) -> bool:
 
 
 def _read_profile(
-    logs: Sequence[Log], given: Given | None, baseline: Sequence[Log], chip: Chip | None, control: Control
+    logs: Sequence[Log], given: GivenInput | None, baseline: Sequence[Log], chip: Chip | None, control: Control
 ) -> Report[Any]:
     """A crash in a log beside the tables comes first."""
     from tiling_tui.jobs.profile import diagnose_profile
@@ -97,7 +97,7 @@ def _read_profile(
 
 
 def _read_logs(
-    logs: Sequence[Log], chip: Chip | None, control: Control, given: Given | None = None
+    logs: Sequence[Log], chip: Chip | None, control: Control, given: GivenInput | None = None
 ) -> Report[Diagnosis]:
     scanner, files = Scanner(chip), log_files(logs)
     seen = _scan(scanner, files, control)

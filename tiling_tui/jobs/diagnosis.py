@@ -10,7 +10,7 @@ if TYPE_CHECKING:  # A log alone needs none of them.
     from tiling_tui.inputs.problem import Reading
     from tiling_tui.operators.interface import MemoryUse
 
-Verdict = Literal["tiling", "likely_tiling", "two_faults", "legal", "code", "likely_code", "other_code", "code_only"]
+Blame = Literal["tiling", "likely_tiling", "two_faults", "legal", "code", "likely_code", "other_code", "code_only"]
 
 
 class GivenProject(NamedTuple):
@@ -25,7 +25,7 @@ class Diagnosis(NamedTuple):
     """Of the problem that was given with the log or the symptom."""
     memories: "tuple[MemoryUse, ...]" = ()
     """Those worth a map: the ones that overflow, or else UB."""
-    verdict: Verdict | None = None
+    verdict: Blame | None = None
     """How far the tiling, or the code, explains the failure."""
     explains_log: bool = False
     """The first finding is the log's, and the tiling's mistakes that follow it account for it."""

@@ -18,12 +18,12 @@ from tiling_tui.operators.registry import TYPES, all_fields, all_result_fields, 
 KINDS = ("cause", "code", "field", "chip")
 
 
-class Step(NamedTuple):
+class TopicStep(NamedTuple):
     title: Wordable
     commands: tuple[str, ...] = ()
 
 
-_DIAGNOSE = (Step(text("explain.diagnose_the_log"), ("tiling-tui diagnose LOG",)),)
+_DIAGNOSE = (TopicStep(text("explain.diagnose_the_log"), ("tiling-tui diagnose LOG",)),)
 
 
 class Topic(NamedTuple):
@@ -33,7 +33,7 @@ class Topic(NamedTuple):
     paragraphs: Sequence[Wordable] = ()
     facts: Sequence[tuple[Text | str, object]] = ()
     """Labels and their values."""
-    steps: Sequence[Step] = ()
+    steps: Sequence[TopicStep] = ()
     related: Sequence[str] = ()
     """The names of other topics."""
 
@@ -104,11 +104,11 @@ def _same_name(written: str, names: Sequence[str]) -> str | None:
     return next((name for name in names if plain_name(name) == plain), None)
 
 
-def _step(fix: FixRule) -> Step:
+def _step(fix: FixRule) -> TopicStep:
     if fix.title is None:
-        return Step(text("explain.computed_fix"))
+        return TopicStep(text("explain.computed_fix"))
     commands = (re.sub(r"(?<!\$)\{(\w+)\}", lambda name: name[1].upper(), command) for command in fix.commands)
-    return Step(_with_blanks(fix.title), tuple(commands))
+    return TopicStep(_with_blanks(fix.title), tuple(commands))
 
 
 def _with_blanks(languages: Languages) -> Template:

@@ -8,7 +8,7 @@ from tiling_tui.core.findings import Finding, Report, by_severity, errors
 from tiling_tui.core.rulebook import finding, rule_book
 from tiling_tui.core.spelling import plain_name
 from tiling_tui.core.text import text
-from tiling_tui.jobs.diagnosis import Diagnosis, GivenProject, Verdict
+from tiling_tui.jobs.diagnosis import Blame, Diagnosis, GivenProject
 from tiling_tui.jobs.project import check_crashed_project
 
 
@@ -36,7 +36,7 @@ def join_project(
     culprits = [found for found in errors(in_code) if main and not is_another and _can_give(found, main)]
     culprits.sort(key=lambda found: found.facts.get("matches_log") is False)
     others = [found for found in in_code if found not in culprits]
-    verdict: Verdict | None
+    verdict: Blame | None
     if main is None:
         findings, verdict = [*in_code, *logged.findings], "code_only"
     elif culprits:

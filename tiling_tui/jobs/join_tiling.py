@@ -14,7 +14,7 @@ from tiling_tui.core.text import text
 from tiling_tui.inputs.kinds import identify
 from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.check_tiling import check_tiling
-from tiling_tui.jobs.diagnosis import Diagnosis, Verdict
+from tiling_tui.jobs.diagnosis import Blame, Diagnosis
 from tiling_tui.jobs.solve import solve
 from tiling_tui.operators.interface import MemoryUse, operator_for
 from tiling_tui.operators.problems import Problem, Tiling
@@ -108,7 +108,7 @@ def join_tiling(
 
 def _verdict(
     main: Finding | None, link: TilingLink | None, about_tiling: Sequence[Finding], reading: Reading
-) -> Verdict | None:
+) -> Blame | None:
     mistakes = {found.cause for found in errors(about_tiling)}
     if not mistakes:
         stood_in = any(found.cause == "no-tiling-to-walk" for found in about_tiling)

@@ -12,7 +12,7 @@ from tiling_tui.inputs.problem import read_problem
 from tiling_tui.solver.repair.edits import as_written
 from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.value_sets import ValueSet, legal_set
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 
 LIMIT_MS = 5000
 MOST_SPELT_OUT = 12
@@ -36,7 +36,7 @@ def legal_values(given: Source | Mapping[str, Any], field: str, *, control: Cont
         found = legal_set(
             replace(reading.problem, fixed=others, tiling=None), field, Budget(control or Control(), LIMIT_MS)
         )
-    except Undecided:
+    except Z3GaveUp:
         return Report("timeout", detail=LegalValues(text("logic.legal.unknown")))
     if found is None:
         return Report("unsat", detail=LegalValues(text("logic.legal.none")))

@@ -16,7 +16,7 @@ from tiling_tui.operators.problems import Problem
 from tiling_tui.operators.registry import fields_of
 from tiling_tui.probe.binaries import inspect_binary, locate
 from tiling_tui.probe.machine import this_machine
-from tiling_tui.probe.original import RESULT_FIELDS, Answer, run_original
+from tiling_tui.probe.original import RESULT_FIELDS, OriginalAnswer, run_original
 from tiling_tui.probe.processes import how_it_ended, last_lines, recognised_failures
 from tiling_tui.probe.system import read_system
 from tiling_tui.solver.judging import constraint_finding, judge
@@ -64,7 +64,7 @@ def solve_with_original(
     return Report(verdict.status, by_severity(findings), fields, ours.repair, solved)
 
 
-def _verdict(answer: Answer, program: str, problem: Problem, ours: Report, control: Control) -> _Verdict:
+def _verdict(answer: OriginalAnswer, program: str, problem: Problem, ours: Report, control: Control) -> _Verdict:
     outcome = answer.outcome
     facts: dict[str, Any] = {"program": program, "limit_ms": control.limit_ms}
     evidence = last_lines(program, outcome.output)
@@ -93,7 +93,7 @@ def _verdict(answer: Answer, program: str, problem: Problem, ours: Report, contr
     return _Verdict("error", [*(_reasons_in_the_file(program, answer) or known), failed])
 
 
-def _reasons_in_the_file(program: str, answer: Answer) -> list[Finding]:
+def _reasons_in_the_file(program: str, answer: OriginalAnswer) -> list[Finding]:
     """The file says more than the loader does. It is read only after a failure, so a misreading never blocks a run."""
     if answer.outcome.ending == "flooded" or answer.outcome.exit_status == 0:
         return []
@@ -101,7 +101,7 @@ def _reasons_in_the_file(program: str, answer: Answer) -> list[Finding]:
     return errors(inspect_binary(program, read_system(machine), machine).findings)
 
 
-def _checked(answer: Answer, problem: Problem, ours: Solved) -> _Verdict:
+def _checked(answer: OriginalAnswer, problem: Problem, ours: Solved) -> _Verdict:
     judgement = judge(replace(problem, tiling=answer.tiling))
     operator, tiling = judgement.operator, judgement.tiling
     estimate = None if judgement.missing else operator.estimate(tiling)

@@ -11,11 +11,11 @@ from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
 from tiling_tui.probe.binaries import inspect_binary, locate
 from tiling_tui.probe.checklist import Check, checks_of, chip_check, in_order
-from tiling_tui.probe.chip_file import Figures, table_figures
+from tiling_tui.probe.chip_file import ChipFigures, table_figures
 from tiling_tui.probe.gathering import CHIP_PARTS, HOST_PARTS, Limits, Unanswered, answers, gather
 from tiling_tui.probe.identification import Identification, identify_chip
-from tiling_tui.probe.loading import Unusable, aimed_at, load_survey
-from tiling_tui.probe.machine import Machine, this_machine
+from tiling_tui.probe.loading import NotAProbe, aimed_at, load_survey
+from tiling_tui.probe.machine import HostMachine, this_machine
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.probe.saved import probe_document
 from tiling_tui.probe.survey import StatedChip, Survey
@@ -31,7 +31,7 @@ class Probed(NamedTuple):
     checks: tuple[Check, ...] = ()
     devices: tuple[Device, ...] = ()
     device: Device | None = None
-    figures: Figures | None = None
+    figures: ChipFigures | None = None
 
     @property
     def chip(self) -> Chip | None:
@@ -46,7 +46,7 @@ def probe(
     binary: str | None = None,
     chip: Chip | None = None,
     control: Control | None = None,
-    machine: Machine | None = None,
+    machine: HostMachine | None = None,
     limits: Limits = LIMITS,
 ) -> Report[Probed]:
     """Each check is reported as a Progress item when it comes in. `chip` stands in for the one that would be found."""
@@ -58,7 +58,7 @@ def probe(
         else:
             survey = _loaded_survey(source, binary, machine)
             parts = [part for part in (*HOST_PARTS, "binary") if getattr(survey, part)]
-    except Unusable as unusable:
+    except NotAProbe as unusable:
         return _refusal(unusable.reason)
     if chip:
         survey = replace(survey, stated=StatedChip(table_figures(chip), "option"))
@@ -72,7 +72,7 @@ def probe(
     return Report("fault" if errors(findings) else "ok", findings, probe_document(survey, found), detail=detail)
 
 
-def probed_chip(machine: Machine | None = None) -> Chip | None:
+def probed_chip(machine: HostMachine | None = None) -> Chip | None:
     """For `--soc auto`. It asks only what decides the chip."""
     control = Control()
     survey = _live_survey(machine or this_machine(), CHIP_PARTS, None, None, LIMITS, control)
@@ -81,7 +81,12 @@ def probed_chip(machine: Machine | None = None) -> Chip | None:
 
 
 def _live_survey(
-    machine: Machine, parts: Collection[str], device: int | None, binary: str | None, limits: Limits, control: Control
+    machine: HostMachine,
+    parts: Collection[str],
+    device: int | None,
+    binary: str | None,
+    limits: Limits,
+    control: Control,
 ) -> Survey:
     survey = Survey()
     control.report(Progress("probing", 0.0))
@@ -91,7 +96,7 @@ def _live_survey(
     return survey
 
 
-def _loaded_survey(source: Source, binary: str | None, machine: Machine) -> Survey:
+def _loaded_survey(source: Source, binary: str | None, machine: HostMachine) -> Survey:
     """A program is judged for the saved host when its versions are known, and for this one otherwise."""
     survey = load_survey(source)
     if not binary:

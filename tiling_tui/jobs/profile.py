@@ -19,10 +19,10 @@ from tiling_tui.inputs.problem import Given, read_problem
 from tiling_tui.jobs.profile_input import Modelled, modelled_beside
 from tiling_tui.logs.files import Log, log_files, unread_findings
 from tiling_tui.operators.interface import operator_for
-from tiling_tui.profiles.baseline import Change, change_findings, changes
+from tiling_tui.profiles.baseline import KernelChange, change_findings, changes
 from tiling_tui.profiles.chip_guess import ChipGuess, guess_chip
 from tiling_tui.profiles.kernels import Kernel
-from tiling_tui.profiles.posing import Document, problem_of
+from tiling_tui.profiles.posing import PosedProblem, problem_of
 from tiling_tui.profiles.runs import Run, RunReader
 from tiling_tui.profiles.signs import Achievable, Signs, counter_fault
 from tiling_tui.profiles.tables import starts_a_table
@@ -59,7 +59,7 @@ class Profiled(NamedTuple):
     total_us: float = 0.0
     guess: ChipGuess | None = None
     modelled: Modelled | None = None
-    changes: tuple[Change, ...] = ()
+    changes: tuple[KernelChange, ...] = ()
     other_logs: tuple[Log, ...] = ()
     """Files that came with the tables and are not the profiler's own."""
 
@@ -173,7 +173,7 @@ def _rate(
     rated: list[Rated] = []
     solved: dict[str, Achievable | None] = {}
 
-    def best(document: Document, cache: str) -> Achievable | None:
+    def best(document: PosedProblem, cache: str) -> Achievable | None:
         key = json.dumps([document, cache])
         if key not in solved:
             control.report(Progress("estimating", None))
@@ -198,7 +198,7 @@ def _rate(
     return rated, [finding("profile-incomplete", facts, variant="not_estimated")] if left_out else []
 
 
-def _achievable(document: Document, chip: Chip, control: Control) -> Achievable | None:
+def _achievable(document: PosedProblem, chip: Chip, control: Control) -> Achievable | None:
     problem = read_problem(document, chip=chip, with_fixes=False).problem
     best = operator_for(problem).search(control.side_job(ESTIMATE_LIMIT_MS)).best if problem else None
     return Achievable(best.estimate.time_us, best.estimate.cache, best.estimate.typical_error) if best else None

@@ -21,9 +21,9 @@ from tiling_tui.jobs.project import check_project
 from tiling_tui.operators.calls import REPEAT_BYTES
 from tiling_tui.operators.interface import Estimate
 from tiling_tui.operators.op_rates import op_rate
-from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
+from tiling_tui.operators.stream_cost import StreamCost, Traffic, VectorWork
 from tiling_tui.profiles.chip_guess import ChipGuess
-from tiling_tui.profiles.kernels import Kernel, Tensor
+from tiling_tui.profiles.kernels import Kernel, ProfiledTensor
 from tiling_tui.profiles.posing import posed
 from tiling_tui.terms.arithmetic import ceil_div
 
@@ -112,7 +112,7 @@ def _modelled(
 
 def _on_the_cube(kernel: Kernel, operator: OperatorDetail, chip: Chip, control: Control) -> Modelled:
     """A MatMul, where the first two tensors and the last fit one. Its tiling is the TCubeTiling in the tiling data."""
-    tensors = [Tensor(*tensor, "ND") for tensor in operator.case.tensors.values()] if operator.case else []
+    tensors = [ProfiledTensor(*tensor, "ND") for tensor in operator.case.tensors.values()] if operator.case else []
     data = operator.launch.tiling_data if operator.launch else {}
     tiling = next((part for part in (data, *data.values()) if isinstance(part, Mapping) and "baseM" in part), {})
     known = {name: value for name, value in tiling.items() if isinstance(value, int)}
@@ -191,7 +191,7 @@ class _Streamed:
 
         whole = traffic(1)
         read_bytes = min(self._input_bytes, whole.read_bytes * cores)
-        work = Work(
+        work = VectorWork(
             cores, 2 if buffers > 1 and tiles > 1 else 1, whole, traffic(1 / tiles), read_bytes=read_bytes,
             written_bytes=whole.write_bytes * cores, reread_bytes=whole.read_bytes * cores - read_bytes,
         )  # fmt: skip

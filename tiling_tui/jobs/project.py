@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tiling_tui.cann.project.cases import FIELDS, Request, invalid, request_from
-from tiling_tui.cann.project.checking import Checked, check_operator
+from tiling_tui.cann.project.checking import CheckedOperator, check_operator
 from tiling_tui.cann.project.detail import ProjectDetail
-from tiling_tui.cann.project.discovery import Operator, find_operators, reached_files
+from tiling_tui.cann.project.discovery import FoundOperator, find_operators, reached_files
 from tiling_tui.cann.project.files import ProjectFiles, diff_header
 from tiling_tui.chips.table import Chip, named_chip
 from tiling_tui.core.control import Control
@@ -157,7 +157,7 @@ def _from_here(report: Report[ProjectDetail]) -> Report[ProjectDetail]:
 
 def _opened(
     given: Path | Source | Mapping[str, str] | list[Path], op: str | None
-) -> tuple[ProjectFiles, list[Operator]]:
+) -> tuple[ProjectFiles, list[FoundOperator]]:
     if isinstance(given, Source):
         given = {
             posixpath.basename(given.name) if given.name.endswith((".asc", ".cpp")) else f"{given.name}.asc": given.text
@@ -198,7 +198,7 @@ def _named(soc: str) -> Chip:
     raise UnusableProject(unknown_chip(soc))
 
 
-def _report(files: ProjectFiles, checked: list[Checked]) -> Report[ProjectDetail]:
+def _report(files: ProjectFiles, checked: list[CheckedOperator]) -> Report[ProjectDetail]:
     checked = sorted(checked, key=lambda one: STATUSES.index(one.detail.status))
     found: tuple[Finding, ...] = by_severity((*(f for one in checked for f in one.findings), *files.skipped))
     first = next((one for one in checked if found and any(f is found[0] for f in one.findings)), checked[0]).detail
@@ -224,7 +224,7 @@ def _report(files: ProjectFiles, checked: list[Checked]) -> Report[ProjectDetail
     return Report(checked[0].detail.status, found, fields, detail=detail)
 
 
-def _counts(checked: list[Checked]) -> dict[str, int]:
+def _counts(checked: list[CheckedOperator]) -> dict[str, int]:
     verdicts = [tried.verdict for one in checked for tried in one.detail.tried]
     return {
         "cases_tried": len(verdicts),

@@ -16,7 +16,7 @@ from tiling_tui.inputs.problem import Reading, read_problem
 from tiling_tui.jobs.crashes import internal_fault
 from tiling_tui.jobs.results import chip_notes, echoed_id, estimate_fields, unreadable
 from tiling_tui.operators.interface import Candidate, Operator, operator_for
-from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
+from tiling_tui.solver.repair.trials import Outcome, ProblemCase, outcome_of
 from tiling_tui.solver.searching import Budget, Searched, run_search
 
 if TYPE_CHECKING:
@@ -57,13 +57,13 @@ def solve(
             unreadable(reading, partial(solve, chip=chip, control=Budget(control))), detail=Solved(reading)
         )
     else:
-        report = _solve_case(Case(reading, replace(reading.problem, tiling=None), chip), control, runners_up)
+        report = _solve_case(ProblemCase(reading, replace(reading.problem, tiling=None), chip), control, runners_up)
     elapsed_ms = round((time.perf_counter() - started) * 1000, 1)
     fields = {**echoed_id(reading), **report.fields, "solve_time_ms": elapsed_ms}
     return replace(report, findings=by_severity(report.findings), fields=fields)
 
 
-def _solve_case(case: Case, control: Control, runners_up: bool) -> Report[Solved]:
+def _solve_case(case: ProblemCase, control: Control, runners_up: bool) -> Report[Solved]:
     report = _solve_range(case, control) if case.problem.sizes else _solve_one_size(case, control, runners_up)
     return replace(
         report,
@@ -72,7 +72,7 @@ def _solve_case(case: Case, control: Control, runners_up: bool) -> Report[Solved
     )
 
 
-def _solve_one_size(case: Case, control: Control, runners_up: bool) -> Report[Solved]:
+def _solve_one_size(case: ProblemCase, control: Control, runners_up: bool) -> Report[Solved]:
     operator = operator_for(case.problem)
     searched = run_search(case.problem, operator, control, runners_up)
     if searched.outcome.best:
@@ -80,7 +80,7 @@ def _solve_one_size(case: Case, control: Control, runners_up: bool) -> Report[So
     return _unsat(case, control) if searched.is_unsat else _out_of_time(case, searched, control)
 
 
-def _solve_range(case: Case, control: Control) -> Report[Solved]:
+def _solve_range(case: ProblemCase, control: Control) -> Report[Solved]:
     from tiling_tui.solver.ranges.buckets import BucketSearch, NoTiling
     from tiling_tui.solver.ranges.schemes import OutOfTime
     from tiling_tui.solver.timeouts import range_timeout_finding
@@ -124,7 +124,9 @@ def _solve_range(case: Case, control: Control) -> Report[Solved]:
     return Report("ok", tuple(notes), fields, detail=Solved(case.reading, largest, is_optimal, ranged=ranged))
 
 
-def _answer(case: Case, operator: Operator, searched: Searched, best: Candidate, control: Control) -> Report[Solved]:
+def _answer(
+    case: ProblemCase, operator: Operator, searched: Searched, best: Candidate, control: Control
+) -> Report[Solved]:
     outcome = searched.outcome
     fields = operator.result_fields(best.tiling)
     fields |= {"optimal": outcome.complete, "estimate": estimate_fields(best.estimate)}
@@ -153,14 +155,14 @@ def _tail_free_fix(reading: Reading, outcome: Outcome, _: Finding) -> Iterator[F
     )
 
 
-def _unsat(case: Case, control: Control) -> Report[Solved]:
+def _unsat(case: ProblemCase, control: Control) -> Report[Solved]:
     from tiling_tui.solver.unsat import explain_unsat
 
     explanation = explain_unsat(case, Budget(control))
     return Report("unsat", explanation.findings, repair=explanation.repair, detail=Solved(case.reading))
 
 
-def _out_of_time(case: Case, searched: Searched, control: Control) -> Report[Solved]:
+def _out_of_time(case: ProblemCase, searched: Searched, control: Control) -> Report[Solved]:
     """With no tiling in hand there may be none at all, and then a longer limit would be bad advice."""
     from tiling_tui.solver.smt.model import Feasibility, feasibility
     from tiling_tui.solver.timeouts import timeout_finding

@@ -11,7 +11,7 @@ from tiling_tui.core.rulebook import finding, matches
 from tiling_tui.core.rulebook_files import Observation, Rule
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
-from tiling_tui.jobs.diagnosis import Diagnosis, GivenProject, Verdict
+from tiling_tui.jobs.diagnosis import Blame, Diagnosis, GivenProject
 from tiling_tui.jobs.join_tiling import Examined, bad_accesses, examine, memories_to_draw
 from tiling_tui.operators.walks import symptom_findings
 
@@ -58,7 +58,7 @@ def follow_symptom(
     if not any(found.severity != "note" for found in shown) and not errors(findings):
         passed = text("logs.remark.checks_passed", checks=[text(f"logs.check.{check}") for check in checks])
         guide = replace(guide, message=text("logs.join.sentences", first=guide.message, second=passed))
-    verdict: Verdict = "likely_tiling" if errors(shown) else "two_faults"
+    verdict: Blame = "likely_tiling" if errors(shown) else "two_faults"
     detail = Diagnosis(examined.reading, memories_to_draw(examined), verdict if errors(findings) else None)
     status = "fault" if errors(findings) else "ok"
     return Report(status, by_severity([*findings, guide]), repair=checked.repair, detail=detail)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 Packing = Literal["gzip", "bz2", "lzma", "tar", "zip", "other"]
-Member = tuple[str, IO[bytes] | Exception | None]
+ArchiveMember = tuple[str, IO[bytes] | Exception | None]
 """Its name, which is empty for a compressed file's only content. Then its bytes, why not, or None for a link."""
 
 _MARKS: dict[Packing, bytes] = {
@@ -24,7 +24,7 @@ def packing_of(head: bytes) -> Packing | None:
     return next((packing for packing, mark in _MARKS.items() if re.match(mark, head, re.DOTALL)), None)
 
 
-def members(packing: Packing, stream: Any, on_disk: Path | None) -> Iterator[Member]:
+def members(packing: Packing, stream: Any, on_disk: Path | None) -> Iterator[ArchiveMember]:
     """`stream` need only be read forwards. `on_disk` is the same bytes as a file, where there is one."""
     if packing == "tar":
         import tarfile
@@ -47,7 +47,7 @@ def members(packing: Packing, stream: Any, on_disk: Path | None) -> Iterator[Mem
             yield "", content
 
 
-def _zipped(file: Path | IO[bytes]) -> Iterator[Member]:
+def _zipped(file: Path | IO[bytes]) -> Iterator[ArchiveMember]:
     import zipfile
 
     with zipfile.ZipFile(file) as archive:

@@ -91,7 +91,7 @@ _ESCAPE = re.compile(
 )
 
 
-class Block(NamedTuple):
+class LogBlock(NamedTuple):
     data: bytes
     """Begins and ends with a line break. A carriage return parts lines that share one line number."""
     first_line: int
@@ -100,22 +100,22 @@ class Block(NamedTuple):
     after: bytes = b""
 
 
-def blocks_of(chunks: Iterable[bytes]) -> Iterator[Block]:
+def blocks_of(chunks: Iterable[bytes]) -> Iterator[LogBlock]:
     before = b""
-    for block, following in pairwise(chain(_bare_blocks(chunks), [Block(b"", 0)])):
+    for block, following in pairwise(chain(_bare_blocks(chunks), [LogBlock(b"", 0)])):
         yield block._replace(before=before, after=following.data[:RECORD_BYTES])
         before = block.data[-RECORD_BYTES:]
 
 
-def _bare_blocks(chunks: Iterable[bytes]) -> Iterator[Block]:
+def _bare_blocks(chunks: Iterable[bytes]) -> Iterator[LogBlock]:
     line, rest = 1, b""
     for chunk in _as_narrow_text(iter(chunks)):
         data, rest = _cut(rest + chunk)
         if data:
-            yield Block(b"\r" + _cleaned(data), line)
+            yield LogBlock(b"\r" + _cleaned(data), line)
             line += data.count(b"\n")
     if rest:
-        yield Block(b"\r" + _cleaned(rest) + b"\r", line)
+        yield LogBlock(b"\r" + _cleaned(rest) + b"\r", line)
 
 
 def _as_narrow_text(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tiling_tui.core.rulebook_files import Rule
-from tiling_tui.logs.line_finder import Interest, Line
-from tiling_tui.logs.sightings import Fault
+from tiling_tui.logs.line_finder import Interest, LogLine
+from tiling_tui.logs.sightings import LoggedFault
 from tiling_tui.logs.signatures import Candidates, Signatures, matching
 
 UNDECODED = ""
@@ -53,8 +53,8 @@ Process = tuple[str, int] | None
 
 
 @dataclass(slots=True, eq=False)
-class Record:
-    line: Line
+class CoreRecord:
+    line: LogLine
     position: int
     process: Process
     core: int | None = None
@@ -62,7 +62,7 @@ class Record:
     complete: bool = False
     """All of the error words were read, not word A alone."""
     cut_off: bool = False
-    detail: tuple[Line, int] | None = None
+    detail: tuple[LogLine, int] | None = None
     """Where its second half stands."""
     named: list[Rule] = field(default_factory=list)
     """The rules that its errorStr matched."""
@@ -71,16 +71,16 @@ class Record:
 class CoreDumps:
     def __init__(self, signatures: Signatures) -> None:
         self._signatures = signatures
-        self.faults: dict[str, Fault] = {}
-        self.launch: Fault | None = None
+        self.faults: dict[str, LoggedFault] = {}
+        self.launch: LoggedFault | None = None
         """The first failed launch, for faults that come with no record."""
-        self._waiting: list[Record] = []
+        self._waiting: list[CoreRecord] = []
         self._unnamed: dict[str, Process] = {}
         """The causes whose kernel has not been named yet."""
-        self._just_named: tuple[Process, list[Fault]] = (None, [])
-        self._last: tuple[Record, tuple[str, ...]] | None = None
+        self._just_named: tuple[Process, list[LoggedFault]] = (None, [])
+        self._last: tuple[CoreRecord, tuple[str, ...]] | None = None
 
-    def read_record(self, line: Line, candidates: Candidates) -> None:
+    def read_record(self, line: LogLine, candidates: Candidates) -> None:
         """`candidates` are the core faults whose sentence the line may hold."""
         process, record = process_of(line), None
         for found in _FIELD.finditer(line.text):
@@ -100,7 +100,7 @@ class CoreDumps:
         while len(self._waiting) > _MOST_WAITING:
             self._settle(self._waiting[0])
 
-    def read_launch(self, line: Line) -> None:
+    def read_launch(self, line: LogLine) -> None:
         if "fault" in line.text and (kernel := _KERNEL.search(line.text)):
             self._name_kernel(line, kernel)
         process, faults = self._just_named
@@ -115,16 +115,18 @@ class CoreDumps:
         while self._waiting:
             self._settle(self._waiting[0])
 
-    def _read_field(self, found: re.Match[str], line: Line, process: Process, record: Record | None) -> Record | None:
+    def _read_field(
+        self, found: re.Match[str], line: LogLine, process: Process, record: CoreRecord | None
+    ) -> CoreRecord | None:
         """The record that is open after this field."""
         if found["words"]:
-            return self._read_words(found["words"], Record(line, found.start(), process)) or record
+            return self._read_words(found["words"], CoreRecord(line, found.start(), process)) or record
         if found["column"] and (self.faults or self._waiting):
             return record  # 310P's closing table repeats the records, and matters only without them.
         if found["word"] and (header := self._header_without_words(line)):
             record = header
         elif found["column"] or self._is_in_a_header(found):
-            record = Record(line, found.start(), process, int(found["core"]) if found["core"] else None)
+            record = CoreRecord(line, found.start(), process, int(found["core"]) if found["core"] else None)
             self._waiting.append(record)
         else:
             return record
@@ -142,7 +144,7 @@ class CoreDumps:
             _LOOKS_LIKE_A_HEADER.search(line) or (word and _is_telling(word) and self._signatures.decode((word,)))
         )
 
-    def _read_words(self, listed: str, headless: Record) -> Record | None:
+    def _read_words(self, listed: str, headless: CoreRecord) -> CoreRecord | None:
         words = tuple(_WHOLE_WORD.findall(listed))
         cut_word = _LAST_WORD.search(listed) if _all_zero(words) else None
         if cut_word and (words or not self._waiting):
@@ -160,12 +162,12 @@ class CoreDumps:
         record.complete = listed.endswith(")") or not (cut_word or _all_zero(words))
         return record
 
-    def _header_without_words(self, line: Line) -> Record | None:
+    def _header_without_words(self, line: LogLine) -> CoreRecord | None:
         """On this line, or on the one before it when the header was wrapped."""
         last = self._waiting[-1] if self._waiting else None
         return last if last and not last.words and line.number - last.line.number <= 1 else None
 
-    def _header_for(self, word_a: str, second_half: Record) -> Record | None:
+    def _header_for(self, word_a: str, second_half: CoreRecord) -> CoreRecord | None:
         """The oldest header that fits, from the same process if there is one; else the one on the line before."""
         process, number = second_half.process, second_half.line.number
         possible = [r for r in self._waiting if r.process == process or None in (r.process, process)]
@@ -173,7 +175,7 @@ class CoreDumps:
         own = [r for r in fitting if r.process == process]
         return next(iter(own or fitting or [r for r in possible if number - r.line.number <= 1]), None)
 
-    def _record_of_sentence(self, line: Line, process: Process, is_known: bool) -> Record | None:
+    def _record_of_sentence(self, line: LogLine, process: Process, is_known: bool) -> CoreRecord | None:
         """The record that an errorStr on a line of its own belongs to."""
         position = max(0, line.text.find("errorStr"))
         if self._waiting and line.number - self._waiting[-1].line.number <= _LONGEST_RECORD:
@@ -183,24 +185,24 @@ class CoreDumps:
             if causes != (UNDECODED,) or not is_known:
                 return None
         elif is_known or _NO_BITS in line.text:
-            record = Record(line, position, process)
+            record = CoreRecord(line, position, process)
         else:
             return None
         record.detail = (line, position)
         return record
 
-    def _settle(self, record: Record) -> None:
+    def _settle(self, record: CoreRecord) -> None:
         if record in self._waiting:
             self._waiting.remove(record)
         causes = self._causes_of(record)
         for cause in causes:
             if cause not in self.faults:
-                self.faults[cause] = Fault(record.line)
+                self.faults[cause] = LoggedFault(record.line)
             _fold_in(record, self.faults[cause])
             self._unnamed.setdefault(cause, record.process)
         self._last = (record, causes)
 
-    def _causes_of(self, record: Record) -> tuple[str, ...]:
+    def _causes_of(self, record: CoreRecord) -> tuple[str, ...]:
         """The bits decide. The sentence, whose wording changes between releases, counts only without them."""
         decoded = self._signatures.decode(record.words)
         if rules := (record.named or decoded) if record.cut_off else (decoded or record.named):
@@ -211,7 +213,7 @@ class CoreDumps:
                 return causes  # A header whose second line was lost is one more core of the same dump.
         return (UNDECODED,)
 
-    def _name_kernel(self, line: Line, kernel: re.Match[str]) -> None:
+    def _name_kernel(self, line: LogLine, kernel: re.Match[str]) -> None:
         process, name = process_of(line), kernel[1].rstrip(".")
         for record in [record for record in self._waiting if record.process == process]:
             self._settle(record)
@@ -220,7 +222,7 @@ class CoreDumps:
         for cause in causes:
             del self._unnamed[cause]
         if self.launch is None:
-            self.launch = Fault(line)
+            self.launch = LoggedFault(line)
             faults.append(self.launch)
         first_named = [fault for fault in faults if "kernel_name" not in fault.facts]
         key = _KEY_IN_NAME.search(name)
@@ -232,7 +234,7 @@ class CoreDumps:
         self._just_named = (process, first_named)
 
 
-def _fold_in(record: Record, fault: Fault) -> None:
+def _fold_in(record: CoreRecord, fault: LoggedFault) -> None:
     fault.count += 1
     fault.line = min(fault.line, record.line.number)
     fault.add("core_ids", record.core)
@@ -250,7 +252,7 @@ def _fold_in(record: Record, fault: Fault) -> None:
         fault.quote(line.evidence(position) for line, position in dict(places).items())
 
 
-def _first_facts(record: Record, *, is_first: bool) -> dict[str, Any]:
+def _first_facts(record: CoreRecord, *, is_first: bool) -> dict[str, Any]:
     header, facts = record.line.text, dict[str, Any]()
     if record.core is not None:
         facts["core_kind"] = "vector" if re.search(r"aivec\b", header) else "aicore"
@@ -269,7 +271,7 @@ def _first_facts(record: Record, *, is_first: bool) -> dict[str, Any]:
     return facts
 
 
-def process_of(line: Line) -> Process:
+def process_of(line: LogLine) -> Process:
     found = _PROCESS.search(line.text, 0, 60)
     if found is None:
         return None
@@ -285,7 +287,7 @@ def _all_zero(words: tuple[str, ...]) -> bool:
     return not any(int(word, 16) for word in words)
 
 
-def has_no_bits(undecoded: Fault) -> bool:
+def has_no_bits(undecoded: LoggedFault) -> bool:
     """All words are zero, which the runtime prints for a timeout and for a trap alike."""
     words = undecoded.facts.get("errcode")
     return _all_zero(words) if words else _NO_BITS in undecoded.facts.get("error_text", "")

@@ -23,15 +23,15 @@ _NOT_THE_USERS = (
 )
 
 
-class Frame(NamedTuple):
+class StackFrame(NamedTuple):
     file: str
     line: int
     position: int
 
 
-def own_frame(text: str) -> Frame | None:
+def own_frame(text: str) -> StackFrame | None:
     """The first `file:line` in a line of a log that is outside CANN's headers and the system's."""
-    frames = (Frame(found[1], int(found[2]), found.start()) for found in compiled(_FRAME).finditer(text))
+    frames = (StackFrame(found[1], int(found[2]), found.start()) for found in compiled(_FRAME).finditer(text))
     return next((frame for frame in frames if not compiled(_NOT_THE_USERS).search(frame.file)), None)
 
 

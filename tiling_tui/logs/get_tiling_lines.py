@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import Finding
-from tiling_tui.logs.blocks import Block
+from tiling_tui.logs.blocks import LogBlock
 from tiling_tui.logs.line_finder import Interest, LineFinder
 
 if TYPE_CHECKING:
@@ -21,10 +21,10 @@ _LOOK_BACK_BLOCKS = 4
 class GetTilingLines:
     def __init__(self, file: str, chip: Chip | None) -> None:
         self._file, self._chip = file, chip
-        self._unread: deque[Block] = deque(maxlen=_LOOK_BACK_BLOCKS)
+        self._unread: deque[LogBlock] = deque(maxlen=_LOOK_BACK_BLOCKS)
         self._reading: tuple[LineFinder[None], LogReader] | None = None
 
-    def pass_by(self, block: Block, *, shows_failure: bool) -> None:
+    def pass_by(self, block: LogBlock, *, shows_failure: bool) -> None:
         self._unread.append(block)
         if not shows_failure:
             return

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from tiling_tui.core.findings import Evidence
 from tiling_tui.core.source import EVIDENCE_WIDTH, decode
-from tiling_tui.logs.blocks import RECORD_BYTES, Block
+from tiling_tui.logs.blocks import RECORD_BYTES, LogBlock
 
 Hit = tuple[int, int, int]
 """An index, a start and an end. Hits come in the order of their ends."""
@@ -68,7 +68,7 @@ _MOST_DULL = 256
 T = TypeVar("T")
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     file: str
     number: int
     text: str
@@ -84,26 +84,26 @@ class Line(NamedTuple):
         return Evidence(self.file, self.number, self.text[start : min(end, start + EVIDENCE_WIDTH)].strip())
 
 
-class Span(NamedTuple):
+class LineSpan(NamedTuple):
     """Where a line stands in its block, which leads to its neighbours. Blank ones are passed over."""
 
-    block: Block
+    block: LogBlock
     start: int
     end: int
 
-    def below(self, line: Line) -> Iterator[Line]:
+    def below(self, line: LogLine) -> Iterator[LogLine]:
         data = (self.block.data[self.end : self.end + RECORD_BYTES] + self.block.after)[:RECORD_BYTES]
         for distance, row in enumerate(data.split(b"\n")):
             yield from _parts_of(row, line.file, line.number + distance)
 
-    def above(self, line: Line) -> Iterator[Line]:
+    def above(self, line: LogLine) -> Iterator[LogLine]:
         data = (self.block.before + self.block.data[max(0, self.start - RECORD_BYTES) : self.start])[-RECORD_BYTES:]
         for distance, row in enumerate(reversed(data.split(b"\n"))):
             yield from reversed(_parts_of(row, line.file, line.number - distance))
 
 
-def _parts_of(row: bytes, file: str, number: int) -> list[Line]:
-    return [Line(file, number, _text(part[:REACH])) for part in row.split(b"\r") if part.strip()]
+def _parts_of(row: bytes, file: str, number: int) -> list[LogLine]:
+    return [LogLine(file, number, _text(part[:REACH])) for part in row.split(b"\r") if part.strip()]
 
 
 def _text(raw: bytes) -> str:
@@ -121,7 +121,7 @@ class Interest(NamedTuple):
 class DullLines(set[bytes]):
     """Lines that were read and showed nothing. A job in a loop prints them again and again."""
 
-    def remember(self, line: Line) -> None:
+    def remember(self, line: LogLine) -> None:
         if len(self) >= _MOST_DULL:
             self.clear()
         self.add(line.text.encode())
@@ -137,7 +137,9 @@ class LineFinder(Generic[T]):
         self._search, places = searcher(literals, for_much=for_much)
         self._askers = [askers[place] for place in places]
 
-    def lines(self, block: Block, file: str, dull: Container[bytes] = ()) -> Iterator[tuple[Line, set[T], Span]]:
+    def lines(
+        self, block: LogBlock, file: str, dull: Container[bytes] = ()
+    ) -> Iterator[tuple[LogLine, set[T], LineSpan]]:
         """Each line that holds a literal, in any letter case, with those who asked for it."""
         data, number, counted_to = block.data, block.first_line, 0
         for start, end, owners in self._spans(data):
@@ -145,7 +147,7 @@ class LineFinder(Generic[T]):
                 continue
             number += data.count(b"\n", counted_to, start)
             counted_to = start
-            yield Line(file, number, _text(raw)), owners, Span(block, start, end)
+            yield LogLine(file, number, _text(raw)), owners, LineSpan(block, start, end)
 
     def _spans(self, data: bytes) -> Iterator[tuple[int, int, set[T]]]:
         start = end = covered = 0

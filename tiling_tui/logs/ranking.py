@@ -18,7 +18,7 @@ from tiling_tui.core.rulebook_files import Observation, Rule
 from tiling_tui.logs.codes import describe
 from tiling_tui.logs.core_dump import UNDECODED, has_no_bits
 from tiling_tui.logs.scan import UNKNOWN_ERRORS, Sightings
-from tiling_tui.logs.sightings import Fault
+from tiling_tui.logs.sightings import LoggedFault
 from tiling_tui.logs.signatures import Signatures, is_core_fault
 
 CORE_DUMP = 70
@@ -33,7 +33,7 @@ CORE_CODES = (_VECTOR_EXCEPTION, _AICORE_EXCEPTION, _AICORE_TIMEOUT, 507034, 507
 class Suspect(NamedTuple):
     rule: Rule
     rank: int
-    fault: Fault
+    fault: LoggedFault
     hints: tuple[str, ...] = ()
     """Variants of the rule's message that suit what was seen."""
 
@@ -80,7 +80,7 @@ def _by_cause(seen: Sightings, signatures: Signatures) -> dict[str, Suspect]:
     return found
 
 
-def _add_code(found: dict[str, Suspect], rule: Rule, code: int, fault: Fault) -> None:
+def _add_code(found: dict[str, Suspect], rule: Rule, code: int, fault: LoggedFault) -> None:
     facts = {"code": code, "meaning": describe(code).meaning}
     if rule.cause not in found:
         fault.note(facts)
@@ -94,7 +94,7 @@ def _add_code(found: dict[str, Suspect], rule: Rule, code: int, fault: Fault) ->
         known.fault.take_details(fault)
 
 
-def _add_undecoded(found: dict[str, Suspect], record: Fault, signatures: Signatures) -> None:
+def _add_undecoded(found: dict[str, Suspect], record: LoggedFault, signatures: Signatures) -> None:
     """A dump that names no cause still says where: it lends its cores and kernel to whatever explains it."""
     if decoded := [suspect for suspect in found.values() if is_core_fault(suspect.rule)]:
         if "errcode" not in record.facts and "core_ids" not in decoded[0].fault.lists:
@@ -114,7 +114,7 @@ def _add_undecoded(found: dict[str, Suspect], record: Fault, signatures: Signatu
             found[cause] = suspect._replace(hints=hints)
 
 
-def _add_whereabouts(suspect: Suspect, ranked: list[Suspect], launch: Fault | None) -> None:
+def _add_whereabouts(suspect: Suspect, ranked: list[Suspect], launch: LoggedFault | None) -> None:
     """An assert, a hardware fault or a bare code names no core or kernel, but the lines beside it may."""
     fault = suspect.fault
     if suspect.rank > CORE_DUMP and (overridden := next((s for s in ranked if is_core_fault(s.rule)), None)):

@@ -6,9 +6,9 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from tiling_tui.core.findings import Evidence
-from tiling_tui.core.rulebook_files import Record, Trigger, compiled, facts_of, first_match
+from tiling_tui.core.rulebook_files import RecordLines, Trigger, compiled, facts_of, first_match
 from tiling_tui.logs.frames import own_frame
-from tiling_tui.logs.line_finder import Line, Span
+from tiling_tui.logs.line_finder import LineSpan, LogLine
 from tiling_tui.logs.sightings import MOST_LISTED
 
 _MOST_FACT_LINES = 2
@@ -19,18 +19,18 @@ class Gathered(NamedTuple):
     evidence: list[Evidence]
 
 
-def meets_requirements(trigger: Trigger, line: Line, span: Span) -> bool:
+def meets_requirements(trigger: Trigger, line: LogLine, span: LineSpan) -> bool:
     if not trigger.requires:
         return True
-    return any(first_match(trigger.requires, one.text) for one in _lines(trigger.record or Record(), line, span))
+    return any(first_match(trigger.requires, one.text) for one in _lines(trigger.record or RecordLines(), line, span))
 
 
-def gathered(trigger: Trigger, line: Line, span: Span) -> Gathered:
+def gathered(trigger: Trigger, line: LogLine, span: LineSpan) -> Gathered:
     """The first line to give a fact decides it: the matched line, then those below it, then those above."""
-    record = trigger.record or Record()
+    record = trigger.record or RecordLines()
     lines = list(_lines(record, line, span))
     facts: dict[str, Any] = {}
-    quoted: dict[Line, int] = {}
+    quoted: dict[LogLine, int] = {}
     for one in lines:
         for pattern in (*trigger.requires, *record.facts):
             if (found := compiled(pattern).search(one.text)) and facts_of(found).keys() - facts.keys():
@@ -51,7 +51,7 @@ def listed_numbers(written: int | str) -> Iterable[int]:
     return islice((number for run in runs for number in run), MOST_LISTED)
 
 
-def _lines(record: Record, line: Line, span: Span) -> Iterator[Line]:
+def _lines(record: RecordLines, line: LogLine, span: LineSpan) -> Iterator[LogLine]:
     yield line
     for neighbours, most in ((span.below, record.below), (span.above, record.above)):
         if most:

@@ -11,13 +11,13 @@ from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import rule_book
 from tiling_tui.logs import core_dump
-from tiling_tui.logs.blocks import BLOCK_BYTES, Block, blocks_of
+from tiling_tui.logs.blocks import BLOCK_BYTES, LogBlock, blocks_of
 from tiling_tui.logs.codes import Raised, code_interests, raised_codes
 from tiling_tui.logs.files import LogFile
 from tiling_tui.logs.get_tiling_lines import GET_TILING_FAILED, GetTilingLines
-from tiling_tui.logs.line_finder import DullLines, Interest, Line, LineFinder, Span
+from tiling_tui.logs.line_finder import DullLines, Interest, LineFinder, LineSpan, LogLine
 from tiling_tui.logs.records import Gathered, gathered, listed_numbers, meets_requirements
-from tiling_tui.logs.sightings import MOST_LISTED, Fault, folded, time_of
+from tiling_tui.logs.sightings import MOST_LISTED, LoggedFault, folded, time_of
 from tiling_tui.logs.signatures import Candidates, Match, Signatures, matching
 
 Key = TypeVar("Key")
@@ -40,12 +40,12 @@ _API = re.compile(r"(aclnn[A-Z]\w{0,100})(?:\(\))? (?:call )?failed")
 class Sightings:
     """All that the scan saw, not yet weighed."""
 
-    messages: dict[str, Fault] = field(default_factory=dict)
+    messages: dict[str, LoggedFault] = field(default_factory=dict)
     """By the name of the rule."""
-    core_faults: dict[str, Fault] = field(default_factory=dict)
-    codes: dict[int, Fault] = field(default_factory=dict)
-    implied_codes: dict[int, Fault] = field(default_factory=dict)
-    launch: Fault | None = None
+    core_faults: dict[str, LoggedFault] = field(default_factory=dict)
+    codes: dict[int, LoggedFault] = field(default_factory=dict)
+    implied_codes: dict[int, LoggedFault] = field(default_factory=dict)
+    launch: LoggedFault | None = None
     pids: dict[int, None] = field(default_factory=dict)
     time: str | None = None
     """Of the first line that names a PID."""
@@ -120,7 +120,7 @@ class _FileReader:
         self._spent = Counter[int]()
         self._dull = DullLines()
 
-    def read_block(self, block: Block, *, for_much: bool) -> None:
+    def read_block(self, block: LogBlock, *, for_much: bool) -> None:
         if self._lines_since_review >= _LINES_PER_REVIEW:
             self._drop_floods()
         failures_before = self._failed_get_tilings()
@@ -148,7 +148,7 @@ class _FileReader:
         failed = self._seen.messages.get(GET_TILING_FAILED)
         return failed.count if failed else 0
 
-    def _read_line(self, line: Line, askers: set[int], span: Span) -> bool:
+    def _read_line(self, line: LogLine, askers: set[int], span: LineSpan) -> bool:
         """Whether another line just like it could add anything."""
         core_rules, other_rules = self._scanner.signatures.candidates(frozenset(askers))
         is_record = bool(core_rules) or _RECORDS in askers
@@ -162,7 +162,7 @@ class _FileReader:
             self._read_caller(line)
         return bool(is_record or matches or codes or _LAUNCHES in askers)
 
-    def _read_matches(self, candidates: Candidates, line: Line, span: Span, askers: set[int]) -> bool:
+    def _read_matches(self, candidates: Candidates, line: LogLine, span: LineSpan, askers: set[int]) -> bool:
         """A line opens one record, so of the rules that read one only the highest that fits has it."""
         matches = matching(candidates, line.text)
         openers = sorted((match for match in matches if match.rule.trigger.record), key=lambda match: match.order)
@@ -177,7 +177,7 @@ class _FileReader:
         self._spent.update([place for place in askers if place >= 0 and patterns[place][0] in costly])
         return bool(matches)
 
-    def _note(self, match: Match, line: Line, span: Span) -> None:
+    def _note(self, match: Match, line: LogLine, span: LineSpan) -> None:
         rule, messages = match.rule, self._seen.messages
         is_early = rule.name not in messages or messages[rule.name].count < _FLOOD_REPEATS
         more = gathered(rule.trigger, line, span) if is_early and rule.trigger.record else Gathered({}, [])
@@ -195,7 +195,7 @@ class _FileReader:
                 for number in listed_numbers(written):
                     fault.add(name, number)
 
-    def _read_codes(self, line: Line) -> list[Raised]:
+    def _read_codes(self, line: LogLine) -> list[Raised]:
         known = self._scanner.signatures.codes
         raised = list(raised_codes(line.text, known))
         for code, position, implied in raised:
@@ -204,16 +204,16 @@ class _FileReader:
                 self._count(faults, code, line, position)
         return raised
 
-    def _read_caller(self, line: Line) -> None:
+    def _read_caller(self, line: LogLine) -> None:
         if len(self._seen.pids) < MOST_LISTED and (pid := _PID.search(line.text)):
             self._seen.pids[int(pid[1])] = None
             self._seen.time = self._seen.time or time_of(line)
         if self._seen.api is None and (api := _API.search(line.text)):
             self._seen.api = api[1]
 
-    def _count(self, faults: dict[Key, Fault], key: Key, line: Line, position: int) -> Fault:
+    def _count(self, faults: dict[Key, LoggedFault], key: Key, line: LogLine, position: int) -> LoggedFault:
         if key not in faults:
-            faults[key] = Fault(line)
+            faults[key] = LoggedFault(line)
             faults[key].quote([line.evidence(position)])
         fault = faults[key]
         fault.count += 1
@@ -222,7 +222,7 @@ class _FileReader:
         return fault
 
 
-def _floods(faults: dict[Key, Fault]) -> frozenset[Key]:
+def _floods(faults: dict[Key, LoggedFault]) -> frozenset[Key]:
     """Marks the faults that repeat often, and gives their keys."""
     for fault in faults.values():
         fault.is_flood = fault.count >= _FLOOD_REPEATS

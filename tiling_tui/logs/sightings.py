@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tiling_tui.core.findings import Evidence
-from tiling_tui.logs.line_finder import Line
+from tiling_tui.logs.line_finder import LogLine
 
 MOST_LISTED = 256
 MOST_QUOTED = 4
@@ -14,8 +14,8 @@ MOST_QUOTED = 4
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[- T](\d\d:\d\d:\d\d)((?:\.\d{3}){0,2})")
 
 
-class Fault:
-    def __init__(self, line: Line) -> None:
+class LoggedFault:
+    def __init__(self, line: LogLine) -> None:
         self.file, self.line = line.file, line.number
         self.time = time_of(line)
         self.count = 0
@@ -37,30 +37,30 @@ class Fault:
     def quote(self, evidence: Iterable[Evidence]) -> None:
         self.evidence += [one for one in evidence if one not in self.evidence][: MOST_QUOTED - len(self.evidence)]
 
-    def comes_before(self, other: "Fault") -> bool:
+    def comes_before(self, other: "LoggedFault") -> bool:
         """Within a file by line. Across files, such as the plogs of several ranks, by time where both have one."""
         if self.file == other.file:
             return self.line < other.line
         return self.time is not None and other.time is not None and self.time < other.time
 
-    def take_details(self, other: "Fault") -> None:
+    def take_details(self, other: "LoggedFault") -> None:
         self.note(other.facts)
         self.quote(other.evidence)
         self.take_lists(other)
 
-    def take_lists(self, other: "Fault") -> None:
+    def take_lists(self, other: "LoggedFault") -> None:
         for name, values in other.lists.items():
             for value in values:
                 self.add(name, value)
 
 
-def time_of(line: Line) -> str | None:
+def time_of(line: LogLine) -> str | None:
     """In CANN's own form, which sorts as text."""
     found = _TIME.search(line.text)
     return f"{found[1]}-{found[2]}{found[3]}" if found else None
 
 
-def folded(earlier_read: Fault | None, fault: Fault) -> Fault:
+def folded(earlier_read: LoggedFault | None, fault: LoggedFault) -> LoggedFault:
     if earlier_read is None:
         return fault
     first, repeat = (fault, earlier_read) if fault.comes_before(earlier_read) else (earlier_read, fault)

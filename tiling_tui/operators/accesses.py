@@ -10,7 +10,7 @@ from tiling_tui.operators.problems import Problem
 PAST_BUFFER, PAST_TENSOR, MISALIGNED = "access-past-buffer", "access-past-tensor", "access-misaligned"
 
 
-class BadAccess(NamedTuple):
+class WalkFault(NamedTuple):
     cause: str
     core: int
     tile: int
@@ -49,7 +49,7 @@ class Sweep(NamedTuple):
         return share * self.stride + piece * self.piece
 
 
-class Matrix(NamedTuple):
+class StoredTensor(NamedTuple):
     """A row-major tensor in global memory."""
 
     name: str
@@ -57,17 +57,17 @@ class Matrix(NamedTuple):
     cols: int
     element_bytes: int
 
-    def past_last_row(self, core: int, tile: int, first: int, count: int, width: int) -> BadAccess:
+    def past_last_row(self, core: int, tile: int, first: int, count: int, width: int) -> WalkFault:
         start = first * self.cols * self.element_bytes
         end = start + ((count - 1) * self.cols + min(width, self.cols)) * self.element_bytes
-        return BadAccess(PAST_TENSOR, core, tile, "GM", self.name, start, end, self.size)
+        return WalkFault(PAST_TENSOR, core, tile, "GM", self.name, start, end, self.size)
 
-    def past_last_column(self, core: int, tile: int, first: int, count: int) -> BadAccess:
+    def past_last_column(self, core: int, tile: int, first: int, count: int) -> WalkFault:
         start, end, limit = (column * self.element_bytes for column in (first, first + count, self.cols))
-        return BadAccess(PAST_TENSOR, core, tile, "GM", self.name, start, end, limit, "row")
+        return WalkFault(PAST_TENSOR, core, tile, "GM", self.name, start, end, limit, "row")
 
-    def idle_core(self, core: int) -> BadAccess:
-        return BadAccess(PAST_TENSOR, core, 0, "GM", self.name, self.size, self.size, self.size, "idle")
+    def idle_core(self, core: int) -> WalkFault:
+        return WalkFault(PAST_TENSOR, core, 0, "GM", self.name, self.size, self.size, self.size, "idle")
 
     @property
     def size(self) -> int:
@@ -95,10 +95,10 @@ def slots_past(use: MemoryUse, limit: int) -> Iterator[Slot]:
         base += allocation.bytes * allocation.copies
 
 
-def slot_access(use: MemoryUse, slot: Slot, limit: int, core: int, tile: int, touched: int) -> BadAccess:
-    return BadAccess(PAST_BUFFER, core, tile, use.memory, slot.allocation.name, slot.start, slot.start + touched, limit)
+def slot_access(use: MemoryUse, slot: Slot, limit: int, core: int, tile: int, touched: int) -> WalkFault:
+    return WalkFault(PAST_BUFFER, core, tile, use.memory, slot.allocation.name, slot.start, slot.start + touched, limit)
 
 
-def misaligned_tile(problem: Problem, core: int, buffer: str, size: int) -> list[BadAccess]:
+def misaligned_tile(problem: Problem, core: int, buffer: str, size: int) -> list[WalkFault]:
     step = tile_step_bytes(problem.hardware)
-    return [BadAccess(MISALIGNED, core, 0, "UB", buffer, 0, size, step)] if size % step else []
+    return [WalkFault(MISALIGNED, core, 0, "UB", buffer, 0, size, step)] if size % step else []

@@ -25,21 +25,21 @@ TRIM_STEPS = 150
 MOST_QUEUED = 30000
 """Beyond this many boxes the search goes depth first, which needs no more memory."""
 
-Axis = Sequence[int]
+BoxAxis = Sequence[int]
 """The values that one size may take, ascending."""
 
 
 class Box(NamedTuple):
     buf_num: int
     block_dim: int
-    axes: tuple[Axis, Axis]
+    axes: tuple[BoxAxis, BoxAxis]
     exact: bool = False
 
     @property
     def volume(self) -> int:
         return prod(map(len, self.axes))
 
-    def with_axis(self, index: int, axis: Axis) -> "Box":
+    def with_axis(self, index: int, axis: BoxAxis) -> "Box":
         axes = (self.axes[0], axis) if index else (axis, self.axes[1])
         return Box(self.buf_num, self.block_dim, axes, self.exact)
 
@@ -75,7 +75,7 @@ class _Node(NamedTuple):
     box: Box
 
 
-def axis_term(axis: Axis) -> Number:
+def axis_term(axis: BoxAxis) -> Number:
     return span(axis[0], axis[-1], axis.step if isinstance(axis, range) else 1)
 
 

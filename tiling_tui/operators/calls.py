@@ -8,7 +8,7 @@ REPEAT_BYTES = 256
 FLOATS = ("float16", "float32")
 
 
-class Call(NamedTuple):
+class VectorCall(NamedTuple):
     prices: str
     """The PTO instructions that it costs. For a high-level call, a rough count from CANN's implementation."""
     tensors: int = 1
@@ -29,8 +29,10 @@ class Call(NamedTuple):
         return factor * size, self.least_scratch or factor * REPEAT_BYTES
 
 
-def _high_level(prices: str, half: int = 0, single: int = 0, *, tensors: int = 1, least: int | None = None) -> Call:
-    return Call(prices, tensors, is_high_level=True, scratch=(half, single), least_scratch=least)
+def _high_level(
+    prices: str, half: int = 0, single: int = 0, *, tensors: int = 1, least: int | None = None
+) -> VectorCall:
+    return VectorCall(prices, tensors, is_high_level=True, scratch=(half, single), least_scratch=least)
 
 
 _LOGISTIC = "TMULS TEXP TADDS TDIV"
@@ -38,28 +40,28 @@ _POLYNOMIAL = "TMUL TADDS " * 6
 
 # The cycle model has no Ln. msKPP's tables rate it like Exp, which stands in for it.
 CALLS = {
-    **{name: Call(f"T{name.upper()}", 2) for name in ("Add", "Sub", "Mul", "Div", "Max", "Min")},
-    **{name: Call(f"T{name.upper()}") for name in ("Abs", "Exp", "Sqrt", "Rsqrt")},
-    "Adds": Call("TADDS", scalar=1.0),
-    "Muls": Call("TMULS", scalar=1.0),
-    "Maxs": Call("TMAXS", scalar=0.0),
-    "Mins": Call("TMINS", scalar=0.0),
-    "Subs": Call("TSUBS", scalar=1.0, written_as=("Adds", "-{}")),
-    "Divs": Call("TDIVS", scalar=1.0, written_as=("Muls", "1.0f / {}")),
-    "Neg": Call("TNEG", written_as=("Muls", "-1")),
-    "Ln": Call("TEXP"),
-    "Reciprocal": Call("TRECIP"),
-    "Relu": Call("TMAXS"),
-    "LeakyRelu": Call("TMULS", scalar=0.01),
-    "And": Call("TADD", 2, is_bitwise=True),
-    "Or": Call("TADD", 2, is_bitwise=True),
-    "Not": Call("TADDS", is_bitwise=True),
-    "ShiftLeft": Call("TMULS", scalar=1.0, is_bitwise=True),
-    "ShiftRight": Call("TMULS", scalar=1.0, is_bitwise=True),
-    "Cast": Call("TCVT"),
-    "Compare": Call("TCMP", 2),
-    "CompareScalar": Call("TCMP", scalar=0.0),
-    "Select": Call("TSEL", 3),
+    **{name: VectorCall(f"T{name.upper()}", 2) for name in ("Add", "Sub", "Mul", "Div", "Max", "Min")},
+    **{name: VectorCall(f"T{name.upper()}") for name in ("Abs", "Exp", "Sqrt", "Rsqrt")},
+    "Adds": VectorCall("TADDS", scalar=1.0),
+    "Muls": VectorCall("TMULS", scalar=1.0),
+    "Maxs": VectorCall("TMAXS", scalar=0.0),
+    "Mins": VectorCall("TMINS", scalar=0.0),
+    "Subs": VectorCall("TSUBS", scalar=1.0, written_as=("Adds", "-{}")),
+    "Divs": VectorCall("TDIVS", scalar=1.0, written_as=("Muls", "1.0f / {}")),
+    "Neg": VectorCall("TNEG", written_as=("Muls", "-1")),
+    "Ln": VectorCall("TEXP"),
+    "Reciprocal": VectorCall("TRECIP"),
+    "Relu": VectorCall("TMAXS"),
+    "LeakyRelu": VectorCall("TMULS", scalar=0.01),
+    "And": VectorCall("TADD", 2, is_bitwise=True),
+    "Or": VectorCall("TADD", 2, is_bitwise=True),
+    "Not": VectorCall("TADDS", is_bitwise=True),
+    "ShiftLeft": VectorCall("TMULS", scalar=1.0, is_bitwise=True),
+    "ShiftRight": VectorCall("TMULS", scalar=1.0, is_bitwise=True),
+    "Cast": VectorCall("TCVT"),
+    "Compare": VectorCall("TCMP", 2),
+    "CompareScalar": VectorCall("TCMP", scalar=0.0),
+    "Select": VectorCall("TSEL", 3),
     "Sigmoid": _high_level(f"{_LOGISTIC} TADDS", 1, 1),
     "Silu": _high_level(_LOGISTIC),
     "Gelu": _high_level(f"TMUL TMUL TMULS TADD TMULS TMINS TEXP TABS {_LOGISTIC} TMUL", 6, 3, least=768),

@@ -17,7 +17,7 @@ MAX_MEMORY_BYTES = 2**48
 MAX_BUFFER_COUNT = 1024
 MAX_TIMEOUT_MS = 2**31 - 1
 
-Kind = Literal[
+FieldKind = Literal[
     "id", "soc", "choice", "flag", "count", "bytes", "milliseconds", "norm", "ratio", "dtype", "dtypes", "ops",
     "pins", "conditions", "buffers", "tiling",
 ]  # fmt: skip
@@ -30,7 +30,7 @@ BUFFER_FIELDS = ("L0A_SIZE", "L0B_SIZE", "L0C_SIZE", "L1_SIZE", "UB_SIZE", "BT_S
 
 class Field(NamedTuple):
     name: str
-    kind: Kind
+    kind: FieldKind
     group: Group
     default: Any = None
     """The registry takes it from the problem's class. None when there is none, or when the chip supplies it."""

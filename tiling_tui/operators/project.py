@@ -27,7 +27,7 @@ _FUNCTIONS = {"min": "std::min<int64_t>", "max": "std::max<int64_t>", "ceil_div"
 _LINE_WIDTH = 120
 
 
-class Tensor(NamedTuple):
+class DeclaredTensor(NamedTuple):
     name: str
     dtype: str
     format: str = "ND"
@@ -38,11 +38,11 @@ class Attribute(NamedTuple):
     default: int | float
 
 
-class Draft(NamedTuple):
+class ProjectDraft(NamedTuple):
     """C++ comes as text or as lines, with no indent."""
 
-    inputs: Sequence[Tensor]
-    outputs: Sequence[Tensor]
+    inputs: Sequence[DeclaredTensor]
+    outputs: Sequence[DeclaredTensor]
     tiling_fields: Sequence[tuple[str, str]]
     """Each a C++ type and a name. A type that starts with a capital is a struct, such as TCubeTiling."""
     host: str | Sequence[str]
@@ -78,7 +78,7 @@ def project_of(problem: Problem, tiling: Tiling, buckets: Sequence[Bucket] = (),
         raise NotWritable("name", name=name[:60])
     if not (config := problem.chip.traits.config_name):
         raise NotWritable("chip", soc=problem.chip.soc)
-    draft: Draft = part(problem, "project").draft(problem, tiling, buckets, name)
+    draft: ProjectDraft = part(problem, "project").draft(problem, tiling, buckets, name)
     stem = snake_case(name)
     calls = "".join(map("".join, (draft.host, draft.tiling, draft.infer_shape)))
     figures = draft._asdict() | {
@@ -225,7 +225,7 @@ def size_checks(inputs: int, size: str) -> list[str]:
     return [line for condition in differs for line in (f"if ({condition}) {{", "    return ge::GRAPH_FAILED;", "}")]
 
 
-def kernel_file(name: str, tensors: Sequence[Tensor], body: str) -> str:
+def kernel_file(name: str, tensors: Sequence[DeclaredTensor], body: str) -> str:
     """`body` defines the class Kernel, with Init(tensors..., tiling, pipe) and Process()."""
     names = [tensor.name for tensor in tensors]
     figures = {"parameters": ", ".join(f"GM_ADDR {name}" for name in names), "arguments": ", ".join(names)}
@@ -251,7 +251,7 @@ def _provenance(buckets: Sequence[Bucket], size: str) -> str:
     return t("vector.code.buckets", field=size, first=first, last=last, over=max(b.worst_ratio for b in buckets) - 1)
 
 
-def _definition(draft: Draft) -> Iterable[str]:
+def _definition(draft: ProjectDraft) -> Iterable[str]:
     for role, tensors in (("Input", draft.inputs), ("Output", draft.outputs)):
         for name, dtype, layout in tensors:
             kinds = f"DataType({{{ge_type(dtype)}}}).Format({{ge::FORMAT_{layout}}})"
@@ -261,10 +261,10 @@ def _definition(draft: Draft) -> Iterable[str]:
         yield f'this->Attr("{name}").AttrType(OPTIONAL).{value};'
 
 
-def _prototype(name: str, draft: Draft) -> str:
+def _prototype(name: str, draft: ProjectDraft) -> str:
     """What `msopgen gen -i` takes to make the build files."""
 
-    def described(tensors: Sequence[Tensor]) -> list[dict[str, Any]]:
+    def described(tensors: Sequence[DeclaredTensor]) -> list[dict[str, Any]]:
         types = [["float" if tensor.dtype == "float32" else tensor.dtype] for tensor in tensors]
         pairs = zip(tensors, types, strict=True)
         return [{"name": x.name, "param_type": "required", "format": [x.format], "type": dtype} for x, dtype in pairs]

@@ -22,7 +22,7 @@ CORE_SHARE_OF_L2 = 1.27
 NORMS = ("softmax", "rms_norm", "layer_norm")
 
 
-class Constants(NamedTuple):
+class VectorConstants(NamedTuple):
     """Effective values for one vector core. A fit starts from the defaults: published figures and round guesses."""
 
     launch_cycles: float = 2000.0
@@ -49,7 +49,7 @@ class Traffic(NamedTuple):
     write_bytes: int
 
 
-class Work(NamedTuple):
+class VectorWork(NamedTuple):
     """The members that end in `_bytes` are over all cores, whatever L2 holds."""
 
     cores: int
@@ -67,8 +67,8 @@ class Work(NamedTuple):
     charge: float = 1.0
 
 
-def constants_for(chip: Chip) -> Constants:
-    return Constants(**calibration_in(DATA_FOLDER, chip.traits.calibration).constants)
+def constants_for(chip: Chip) -> VectorConstants:
+    return VectorConstants(**calibration_in(DATA_FOLDER, chip.traits.calibration).constants)
 
 
 def hbm_bytes_per_us(chip: Chip) -> float:
@@ -84,7 +84,7 @@ def _fourth_norm(one: float, other: float) -> float:
 
 
 class StreamCost:
-    def __init__(self, problem: Problem, constants: Constants | None = None) -> None:
+    def __init__(self, problem: Problem, constants: VectorConstants | None = None) -> None:
         chip, hardware = problem.chip, problem.hardware
         fitted, self._problem, self._clock = constants or constants_for(chip), problem, chip.running_clock_mhz
         slow_start = hardware.MIN_TRANSFER_FOR_PEAK_BW / default_chip().hardware.MIN_TRANSFER_FOR_PEAK_BW
@@ -101,7 +101,7 @@ class StreamCost:
             self._vector_scale = fitted.norm_scale
         self._l2_rate = hardware.L2_BW * chip.hardware.aic_core_num
 
-    def time_us(self, work: Work) -> float:
+    def time_us(self, work: VectorWork) -> float:
         load, compute, store = self._stages(work)
         first_load, first_compute, first_store = self._unhidden(work.first_tile)
         if work.in_flight > 1:
@@ -115,13 +115,13 @@ class StreamCost:
         busy = _fourth_norm(core + hbm, l2) if self._kind == "norm" else _fourth_norm(core, max(hbm, l2))
         return (self._start(work) + busy) * work.charge / self._clock
 
-    def class_of(self, work: Work) -> str:
+    def class_of(self, work: VectorWork) -> str:
         """Tensors that overflow L2 are cold whatever `cache` says."""
         problem = self._problem
         cold = cold_share(problem.cache, work.read_bytes + work.written_bytes, problem.hardware.L2_SIZE)
         return f"{self._kind}_{'cold' if cold >= 0.5 else 'warm'}"
 
-    def estimate(self, work: Work, caveats: Sequence[Text] = (), *, measured: bool = True) -> Estimate:
+    def estimate(self, work: VectorWork, caveats: Sequence[Text] = (), *, measured: bool = True) -> Estimate:
         (load, compute, store), (hbm, l2), chip = self._stages(work), self._memory(work), self._problem.chip
         cycles = {"mte2": load, "vector": compute, "mte3": store, "l2": l2, "hbm": hbm, "launch": self._start(work)}
         errors, kind = calibration_in(DATA_FOLDER, chip.traits.calibration).typical_errors, self.class_of(work)
@@ -141,7 +141,7 @@ class StreamCost:
             cache=self._problem.cache,
         )
 
-    def _memory(self, work: Work) -> tuple[float, float]:
+    def _memory(self, work: VectorWork) -> tuple[float, float]:
         """The cycles of HBM and of L2, through which everything passes."""
         read, written, l2_bytes = work.read_bytes, work.written_bytes, self._problem.hardware.L2_SIZE
         from_hbm = hbm_bytes(self._problem.cache, read, written, l2_bytes)
@@ -150,10 +150,10 @@ class StreamCost:
         hbm = _fourth_norm(from_hbm / self._hbm_rate, from_hbm / (self._core_hbm_rate * work.cores))
         return hbm, (read + written + work.reread_bytes + work.swept_bytes) / self._l2_rate
 
-    def _start(self, work: Work) -> float:
+    def _start(self, work: VectorWork) -> float:
         return self._launch + self._core_start * work.cores
 
-    def _stages(self, work: Work) -> tuple[float, float, float]:
+    def _stages(self, work: VectorWork) -> tuple[float, float, float]:
         """The busiest core's time in copying in, computing and copying out."""
         load, compute, store = self._unhidden(work.busiest_core)
         if work.in_flight == 1:

@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast
 from tiling_tui.core.control import Control
 from tiling_tui.core.findings import Finding, Severity
 from tiling_tui.core.rulebook import finding
-from tiling_tui.operators.accesses import PAST_BUFFER, BadAccess
+from tiling_tui.operators.accesses import PAST_BUFFER, WalkFault
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.operators.registry import part
@@ -16,7 +16,7 @@ _MAY_BE_ZERO = ("last_block_length", "exact", "iterate_order", "schedule")
 
 
 class Walk(Protocol):
-    def bad_accesses(self) -> Iterator[BadAccess]:
+    def bad_accesses(self) -> Iterator[WalkFault]:
         """The first of each kind is among them. Those of one tile come in the order in which they happen."""
 
     def facts(self) -> dict[str, int]:
@@ -93,14 +93,14 @@ def walk_findings(problem: Problem, tiling: Tiling) -> list[Finding]:
     return [_finding(problem, tiling, access, walk.facts()) for access in first_of_each_kind(walk)]
 
 
-def first_of_each_kind(walk: Walk) -> list[BadAccess]:
-    firsts: dict[str, BadAccess] = {}
+def first_of_each_kind(walk: Walk) -> list[WalkFault]:
+    firsts: dict[str, WalkFault] = {}
     for access in sorted(walk.bad_accesses(), key=lambda access: (access.core, access.tile)):
         firsts.setdefault(access.cause, access)
     return list(firsts.values())
 
 
-def _finding(problem: Problem, tiling: Tiling, access: BadAccess, remedy: dict[str, int]) -> Finding:
+def _finding(problem: Problem, tiling: Tiling, access: WalkFault, remedy: dict[str, int]) -> Finding:
     facts: dict[str, Any] = {
         "core": access.core,
         "tile": access.tile,

@@ -11,7 +11,7 @@ from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
 from tiling_tui.probe.elf import MAGIC, BadElf, Elf, read_elf
 from tiling_tui.probe.install import find_library, library_folders, libstdcxx_version
-from tiling_tui.probe.machine import Machine
+from tiling_tui.probe.machine import HostMachine
 from tiling_tui.probe.system import System
 from tiling_tui.probe.versions import is_older, newest
 
@@ -19,7 +19,7 @@ _RELEASES = "https://gitcode.com/HIT1920/TilingSolver/releases/download/latest"
 _WEB_PAGE = re.compile(rb"(?i)<!doctype|<html|<head|<body|<\?xml|^\s*\{\s*\"")
 
 
-class Binary(NamedTuple):
+class Executable(NamedTuple):
     path: str
     arch: str | None = None
     """None for a script, and for a file that is no program."""
@@ -40,21 +40,21 @@ def download_facts(path: str, arch: str) -> dict[str, Any]:
     return {"path": path, "host_arch": arch, "program": program, "url": f"{_RELEASES}/{program}_{arch}"}
 
 
-def inspect_binary(path: str, system: System, machine: Machine | None) -> Binary:
+def inspect_binary(path: str, system: System, machine: HostMachine | None) -> Executable:
     """With no `machine` the system is another host's, of which only the versions are known."""
     facts = download_facts(path, system.arch)
     try:
         elf = _read_program(path)
     except _NotAProgram as refusal:
         made = finding("not-a-program", facts | {"reason": refusal.reason}, variant=refusal.variant)
-        return Binary(path, findings=(made,))
+        return Executable(path, findings=(made,))
     findings = list(_unmet_needs(elf, system, machine, facts)) if elf else []
     if not os.access(path, os.X_OK):
         has_execute_bit = os.stat(path).st_mode & 0o111
         findings.append(finding("not-executable", facts, variant="denied" if has_execute_bit else "bit"))
     if elf is None:
-        return Binary(path, findings=tuple(findings))
-    return Binary(path, elf.arch, _needed(elf, "GLIBC"), _needed(elf, "GLIBCXX"), tuple(findings))
+        return Executable(path, findings=tuple(findings))
+    return Executable(path, elf.arch, _needed(elf, "GLIBC"), _needed(elf, "GLIBCXX"), tuple(findings))
 
 
 class _NotAProgram(Exception):
@@ -81,7 +81,7 @@ def _read_program(path: str) -> Elf | None:
     raise _NotAProgram("web_page" if _WEB_PAGE.search(head) else "other" if head else "empty")
 
 
-def _unmet_needs(elf: Elf, system: System, machine: Machine | None, facts: dict[str, Any]) -> Iterator[Finding]:
+def _unmet_needs(elf: Elf, system: System, machine: HostMachine | None, facts: dict[str, Any]) -> Iterator[Finding]:
     if elf.arch != system.arch:
         # Its other needs would be judged against the wrong libraries.
         yield finding("wrong-architecture", facts | {"binary_arch": elf.arch}, variant="binary")

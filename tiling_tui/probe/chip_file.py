@@ -17,20 +17,22 @@ _TELLING_FIELDS = ("L0A_SIZE", "L0C_SIZE", "L1_SIZE", "UB_SIZE", "aic_core_num",
 """From those that tell families apart to those that tell models apart."""
 
 
-class Figures(NamedTuple):
+class ChipFigures(NamedTuple):
     chip: Chip
     sources: Mapping[str, FigureSource]
     chip_file: str | None = None
 
-    def overlaid(self, values: Mapping[str, int | None], source: FigureSource) -> "Figures":
+    def overlaid(self, values: Mapping[str, int | None], source: FigureSource) -> "ChipFigures":
         given = {field: value for field, value in values.items() if value is not None}
         published = self.chip.published_fields.union(given if source != "default" else ())
         chip = self.chip._replace(hardware=self.chip.hardware._replace(**given), published_fields=published)
         return self._replace(chip=chip, sources={**self.sources, **dict.fromkeys(given, source)})
 
 
-def table_figures(chip: Chip) -> Figures:
-    return Figures(chip, {field: "table" if field in chip.published_fields else "default" for field in HARDWARE_FIELDS})
+def table_figures(chip: Chip) -> ChipFigures:
+    return ChipFigures(
+        chip, {field: "table" if field in chip.published_fields else "default" for field in HARDWARE_FIELDS}
+    )
 
 
 def nearest_chips(values: Mapping[str, int]) -> list[Chip]:
@@ -74,7 +76,7 @@ def is_chip_file(content: str) -> bool:
     return not {"socinfo", "aicorespec"}.isdisjoint(name.lower() for name in _SECTION.findall(content))
 
 
-def read_chip_file(source: Source, soc: str | None = None) -> Figures:
+def read_chip_file(source: Source, soc: str | None = None) -> ChipFigures:
     """`soc` names the chip when the file does not. What the file leaves out comes from the table."""
     entries = _entries(source.text)
     soc = entries.get("version.soc_version") or soc or source.name.rpartition("/")[2].removesuffix(".ini")

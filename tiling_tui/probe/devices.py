@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tiling_tui.probe.machine import Machine, matching, read_text
+from tiling_tui.probe.machine import HostMachine, matching, read_text
 from tiling_tui.probe.npu_smi_output import PCI_FAMILIES, Device
 
 VISIBLE_DEVICES = "ASCEND_RT_VISIBLE_DEVICES"
@@ -58,7 +58,7 @@ class Nodes(NamedTuple):
     """One for each NPU on the PCI bus."""
 
 
-def read_nodes(machine: Machine) -> Nodes:
+def read_nodes(machine: HostMachine) -> Nodes:
     nodes = [node for pattern in _NODES for node in matching(machine.path("/dev"), pattern)]
     # The nodes are never opened: that could take a device from another container.
     denied = [node for node in nodes if not os.access(node, os.R_OK | os.W_OK)]
@@ -74,7 +74,7 @@ def read_nodes(machine: Machine) -> Nodes:
     )
 
 
-def _pci_families(machine: Machine) -> tuple[str, ...]:
+def _pci_families(machine: HostMachine) -> tuple[str, ...]:
     device_ids = (
         read_text(device / "device").strip().lower()
         for device in matching(machine.path("/sys/bus/pci/devices"), "*")

@@ -13,7 +13,7 @@ from tiling_tui.core.rulebook import finding
 from tiling_tui.probe.binaries import inspect_binary
 from tiling_tui.probe.devices import read_nodes
 from tiling_tui.probe.install import find_cann, find_driver
-from tiling_tui.probe.machine import Machine
+from tiling_tui.probe.machine import HostMachine
 from tiling_tui.probe.npu_smi import ask_npu_smi
 from tiling_tui.probe.runtime import ask_runtime
 from tiling_tui.probe.survey import Survey
@@ -39,7 +39,12 @@ class Unanswered(NamedTuple):
 
 
 def gather(
-    machine: Machine, parts: Collection[str], device: int | None, binary: str | None, limits: Limits, control: Control
+    machine: HostMachine,
+    parts: Collection[str],
+    device: int | None,
+    binary: str | None,
+    limits: Limits,
+    control: Control,
 ) -> Iterator[tuple[str, Survey]]:
     """The survey as it grows, each time with the name of the part that has just come in."""
     started, abandoned = time.monotonic(), threading.Event()

@@ -6,7 +6,7 @@ from tiling_tui.chips.table import find_chip
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import source_from
-from tiling_tui.probe.chip_file import BadChipFile, Figures, is_plausible, read_chip_file, table_figures
+from tiling_tui.probe.chip_file import BadChipFile, ChipFigures, is_plausible, read_chip_file, table_figures
 from tiling_tui.probe.devices import chosen_device
 from tiling_tui.probe.install import Cann, find_chip_file
 from tiling_tui.probe.machine import read_text
@@ -21,7 +21,7 @@ class Identification(NamedTuple):
     soc: str | None = None
     soc_source: str | None = None
     family: str | None = None
-    figures: Figures | None = None
+    figures: ChipFigures | None = None
     findings: tuple[Finding, ...] = ()
 
 
@@ -43,7 +43,7 @@ def identify_chip(survey: Survey, wanted: int | None) -> Identification:
     return Identification(device, chip.soc, soc_source, chip.family, figures, findings)
 
 
-def on_device(figures: Figures, device: Device | None) -> Figures:
+def on_device(figures: ChipFigures, device: Device | None) -> ChipFigures:
     """A chip file overstates a vNPU, and its memory size is often wrong. Another chip's device changes nothing."""
     if not device or (device.family or figures.chip.family) != figures.chip.family:
         return figures
@@ -75,7 +75,7 @@ def _family(device: Device | None, survey: Survey) -> str | None:
     return (device.family if device else None) or (on_the_bus.pop() if len(on_the_bus) == 1 else None)
 
 
-def _static_figures(soc: str, cann: Cann | None) -> tuple[Figures | None, tuple[Finding, ...]]:
+def _static_figures(soc: str, cann: Cann | None) -> tuple[ChipFigures | None, tuple[Finding, ...]]:
     findings: tuple[Finding, ...] = ()
     if cann and (path := find_chip_file(cann, soc)):
         try:
@@ -86,7 +86,7 @@ def _static_figures(soc: str, cann: Cann | None) -> tuple[Figures | None, tuple[
     return table_figures(chip) if chip else None, findings
 
 
-def _with_runtime_counts(figures: Figures, runtime: RuntimeAnswer | None) -> Figures:
+def _with_runtime_counts(figures: ChipFigures, runtime: RuntimeAnswer | None) -> ChipFigures:
     """They are of no use if the runtime answered for another chip."""
     if not runtime or (runtime.soc or "").lower() != figures.chip.soc.lower():
         return figures

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tiling_tui.probe.machine import Machine, host_arch, matching, read_text, settings
+from tiling_tui.probe.machine import HostMachine, host_arch, matching, read_text, settings
 from tiling_tui.probe.versions import newest, version_key
 
 _PREFIXES = ("/usr/local/Ascend", "/opt/Ascend", "/opt/conda/Ascend", "/home/Ascend")
@@ -24,7 +24,7 @@ class Driver(NamedTuple):
     version: str | None = None
 
 
-def find_cann(machine: Machine) -> Cann | None:
+def find_cann(machine: HostMachine) -> Cann | None:
     home = next((folder for folder in _cann_homes(machine) if holds_cann(folder)), None)
     return Cann(str(home), _cann_version(home)) if home else None
 
@@ -33,7 +33,7 @@ def holds_cann(folder: Path) -> bool:
     return any(matching(folder, sign) for sign in _SIGNS_OF_CANN)
 
 
-def find_driver(machine: Machine) -> Driver | None:
+def find_driver(machine: HostMachine) -> Driver | None:
     for prefix in (*_recorded_prefix(machine), *map(machine.path, _PREFIXES)):
         if os.path.isdir(home := prefix / "driver"):
             versions = settings(read_text(home / "version.info"))
@@ -41,14 +41,14 @@ def find_driver(machine: Machine) -> Driver | None:
     return None
 
 
-def driver_library_folders(machine: Machine) -> list[Path]:
+def driver_library_folders(machine: HostMachine) -> list[Path]:
     driver = find_driver(machine)
     if not (driver and driver.home):
         return []
     return [Path(driver.home, folder) for folder in ("lib64", "lib64/common", "lib64/driver")]
 
 
-def find_npu_smi(machine: Machine) -> str | None:
+def find_npu_smi(machine: HostMachine) -> str | None:
     """One that cannot be executed is found too, so that the reason can be told."""
     folders = [machine.environ.get("PATH", ""), machine.path("/usr/local/bin"), machine.path("/usr/local/sbin")]
     # An empty entry would mean the current folder, and nothing there is run unasked.
@@ -70,7 +70,7 @@ def find_chip_file(cann: Cann, soc: str) -> Path | None:
     return next((file for file in files if file.stem.lower() == soc.lower()), None)
 
 
-def _cann_homes(machine: Machine) -> Iterator[Path]:
+def _cann_homes(machine: HostMachine) -> Iterator[Path]:
     for variable in ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"):
         if named := machine.environ.get(variable):
             yield Path(named)
@@ -81,7 +81,7 @@ def _cann_homes(machine: Machine) -> Iterator[Path]:
         yield from _homes_under(prefix)
 
 
-def _recorded_prefix(machine: Machine) -> list[Path]:
+def _recorded_prefix(machine: HostMachine) -> list[Path]:
     """Where the driver's installer says that it went, if it says so."""
     recorded = settings(machine.read("/etc/ascend_install.info")).get("driver_install_path_param")
     return [machine.path(recorded)] if recorded else []
@@ -108,7 +108,7 @@ def _cann_version(home: Path) -> str | None:
 _LIBRARY_LIMIT = 64 * 2**20
 
 
-def library_folders(machine: Machine, arch: str) -> list[Path]:
+def library_folders(machine: HostMachine, arch: str) -> list[Path]:
     configured = [
         line.partition("#")[0].strip()
         for file in (machine.path("/etc/ld.so.conf"), *matching(machine.path("/etc/ld.so.conf.d"), "*.conf"))

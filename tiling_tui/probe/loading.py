@@ -18,7 +18,7 @@ from tiling_tui.probe.chip_file import (
     table_figures,
 )
 from tiling_tui.probe.loose_output import json_objects, named_values, whole_number
-from tiling_tui.probe.npu_smi import Listing
+from tiling_tui.probe.npu_smi import SmiListing
 from tiling_tui.probe.npu_smi_output import board_device, read_board, read_devices, read_driver_version, with_board
 from tiling_tui.probe.processes import recognised_failures
 from tiling_tui.probe.saved import BadSavedProbe, is_saved_probe, saved_survey
@@ -31,7 +31,7 @@ _MOST_CHIPS_NAMED = 4
 _PROBE_WITH_AN_OPTION = re.compile(r"^tiling-tui probe (?=--device|--binary|--soc)")
 
 
-class Unusable(Exception):
+class NotAProbe(Exception):
     def __init__(self, reason: Finding) -> None:
         super().__init__(reason.cause)
         self.reason = reason
@@ -41,21 +41,21 @@ def load_survey(source: Source) -> Survey:
     """From `probe --json`, a chip file, or the output of npu-smi or platform_info. Raises Unusable."""
     facts = {"file": source.name}
     if len(source.text) > SIZE_LIMIT:
-        raise Unusable(finding("not-platform-output", facts | {"limit": SIZE_LIMIT}, variant="too_large"))
+        raise NotAProbe(finding("not-platform-output", facts | {"limit": SIZE_LIMIT}, variant="too_large"))
     try:
         if document := next(filter(is_saved_probe, json_objects(source.text)), None):
             return saved_survey(source.name, document)
         survey = Survey(loaded_from=source.name, npu_smi=_listing(source))
         survey = _with_chip_file(survey, source) if is_chip_file(source.text) else _with_figures(survey, source)
     except BadSavedProbe as bad:
-        raise Unusable(finding("not-platform-output", facts | {"key": bad.field}, variant="field")) from None
+        raise NotAProbe(finding("not-platform-output", facts | {"key": bad.field}, variant="field")) from None
     except BadChipFile as bad:
-        raise Unusable(finding("chip-file-unusable", facts | {"key": bad.key}, severity="error")) from None
+        raise NotAProbe(finding("chip-file-unusable", facts | {"key": bad.key}, severity="error")) from None
     if survey.npu_smi or survey.stated:
         return survey
     if failures := recognised_failures(source.name, source.text, {"command": "npu-smi"}):
-        return replace(survey, npu_smi=Listing(findings=tuple(failures)))
-    raise Unusable(finding("not-platform-output", facts))
+        return replace(survey, npu_smi=SmiListing(findings=tuple(failures)))
+    raise NotAProbe(finding("not-platform-output", facts))
 
 
 def aimed_at(source: Source, made: Finding) -> Finding:
@@ -69,7 +69,7 @@ def aimed_at(source: Source, made: Finding) -> Finding:
     return replace(made, fixes=tuple(fix._replace(commands=tuple(map(aimed, fix.commands))) for fix in made.fixes))
 
 
-def _listing(source: Source) -> Listing | None:
+def _listing(source: Source) -> SmiListing | None:
     """A paste may hold a device table, a board query, or both."""
     devices, board = read_devices(source.text), read_board(source.text)
     if board and devices:
@@ -79,7 +79,7 @@ def _listing(source: Source) -> Listing | None:
         devices = [with_board(each, board) if each.name == name and not each.soc else each for each in devices]
     elif board:
         devices = [board_device(board)]
-    return Listing(tuple(devices), read_driver_version(source.text)) if devices else None
+    return SmiListing(tuple(devices), read_driver_version(source.text)) if devices else None
 
 
 def _with_chip_file(survey: Survey, source: Source) -> Survey:

@@ -12,7 +12,7 @@ FILE_LIMIT = 2**20
 _ARCH_NAMES = {"arm64": "aarch64", "amd64": "x86_64"}
 
 
-class Machine(NamedTuple):
+class HostMachine(NamedTuple):
     root: Path
     environ: Mapping[str, str]
 
@@ -33,8 +33,8 @@ def host_arch() -> str:
     return _ARCH_NAMES.get(name, name)
 
 
-def this_machine() -> Machine:
-    return Machine(Path("/"), dict(os.environ))
+def this_machine() -> HostMachine:
+    return HostMachine(Path("/"), dict(os.environ))
 
 
 def read_text(path: Path) -> str:

@@ -12,7 +12,7 @@ from tiling_tui.operators.fields import MAX_TIMEOUT_MS
 from tiling_tui.operators.problems import Problem
 from tiling_tui.operators.registry import TYPES, fields_of, problem_class
 from tiling_tui.probe.loose_output import named_values, whole_number
-from tiling_tui.probe.processes import Outcome, run_program
+from tiling_tui.probe.processes import ProgramRun, run_program
 
 RESULT_FIELDS = {name: fields for name in TYPES if (fields := problem_class(name).original_results)}
 """The types that the original solves, with the fields that it prints."""
@@ -24,8 +24,8 @@ _STATUSES = {"ok": "ok", "sat": "ok", "success": "ok", "unsat": "unsat", "timeou
 _BARE_STATUS = re.compile(r"(?im)^(unsat|timeout|error)\b")
 
 
-class Answer(NamedTuple):
-    outcome: Outcome
+class OriginalAnswer(NamedTuple):
+    outcome: ProgramRun
     status: str | None
     """What the program said, or None when it said nothing that can be read."""
     tiling: dict[str, int]
@@ -39,7 +39,7 @@ def original_input(problem: Problem) -> dict[str, Any]:
     return document | {"timeout_ms": problem.timeout_ms or MAX_TIMEOUT_MS}  # Its guide gives no way to say "no limit".
 
 
-def run_original(program: str, problem: Problem, control: Control) -> Answer:
+def run_original(program: str, problem: Problem, control: Control) -> OriginalAnswer:
     def out_of_time() -> bool:
         control.raise_if_cancelled()
         control.report(Progress("original"))
@@ -54,10 +54,10 @@ def run_original(program: str, problem: Problem, control: Control) -> Answer:
     return read_answer(outcome, problem.type)
 
 
-def read_answer(outcome: Outcome, problem_type: str) -> Answer:
+def read_answer(outcome: ProgramRun, problem_type: str) -> OriginalAnswer:
     """What a program printed before it crashed or was stopped is not taken as its answer."""
     if outcome.ending != "exited" or outcome.signal_name:
-        return Answer(outcome, None, {})
+        return OriginalAnswer(outcome, None, {})
     fields = RESULT_FIELDS[problem_type]
     written = named_values(outcome.stderr, ("status", *fields)) | named_values(outcome.stdout, ("status", *fields))
     tiling = {field: number for field in fields if (number := whole_number(written.get(field, ""))) is not None}
@@ -67,4 +67,4 @@ def read_answer(outcome: Outcome, problem_type: str) -> Answer:
         status = "ok"
     else:
         status = bare[1].lower() if (bare := _BARE_STATUS.search(outcome.output)) else None
-    return Answer(outcome, status, tiling)
+    return OriginalAnswer(outcome, status, tiling)

@@ -27,7 +27,7 @@ if read group; then read never; kill -s KILL -- "-$group"; fi
 Ending = Literal["exited", "overran", "flooded", "not-started"]
 
 
-class Outcome(NamedTuple):
+class ProgramRun(NamedTuple):
     ending: Ending
     exit_status: int | None = None
     """Negative for a signal, and None unless the program ended by itself."""
@@ -54,7 +54,7 @@ def run_program(
     environ: Mapping[str, str] | None = None,
     folder: str | None = None,
     scratch: str = "",
-) -> Outcome:
+) -> ProgramRun:
     """However this returns or raises, the program's whole process group has been killed.
 
     `scratch` is a temporary folder of the caller's, which is removed if our process is killed meanwhile.
@@ -65,8 +65,8 @@ def run_program(
             ending, stdout, stderr = _collect(process, out_of_time)
             exit_status = process.returncode if ending == "exited" else None
     except OSError as error:
-        return Outcome("not-started", stderr=f"{command[0]}: {error.strerror}")
-    return Outcome(ending, exit_status, decode(stdout), decode(stderr), time.monotonic() - started)
+        return ProgramRun("not-started", stderr=f"{command[0]}: {error.strerror}")
+    return ProgramRun(ending, exit_status, decode(stdout), decode(stderr), time.monotonic() - started)
 
 
 @contextmanager
@@ -145,7 +145,7 @@ def recognised_failures(
     return list(found.values())
 
 
-def command_failures(command: str, outcome: Outcome, severity: Severity | None = None) -> list[Finding]:
+def command_failures(command: str, outcome: ProgramRun, severity: Severity | None = None) -> list[Finding]:
     """For a command that did not give what was asked of it. The list is never empty."""
     facts: dict[str, Any] = {"command": command}
     if outcome.ending == "overran":
@@ -161,7 +161,7 @@ def timeout_finding(command: str, seconds: float, severity: Severity | None = No
     return finding("command-timeout", {"command": command, "seconds": round(seconds, 1)}, severity=severity)
 
 
-def how_it_ended(outcome: Outcome) -> tuple[str | None, dict[str, Any]]:
+def how_it_ended(outcome: ProgramRun) -> tuple[str | None, dict[str, Any]]:
     """The variant and figures for a rule about a program that gave no answer."""
     if outcome.ending == "not-started":
         return "not_started", {}

@@ -10,7 +10,7 @@ from tiling_tui.core.findings import Finding
 from tiling_tui.probe import runtime_child
 from tiling_tui.probe.devices import VISIBLE_DEVICES
 from tiling_tui.probe.install import driver_library_folders, find_cann, find_runtime_library
-from tiling_tui.probe.machine import Machine
+from tiling_tui.probe.machine import HostMachine
 from tiling_tui.probe.processes import command_failures, run_program
 
 
@@ -24,7 +24,7 @@ class RuntimeAnswer(NamedTuple):
     findings: tuple[Finding, ...] = ()
 
 
-def ask_runtime(machine: Machine, wanted: int | None, out_of_time: Callable[[], bool]) -> RuntimeAnswer | None:
+def ask_runtime(machine: HostMachine, wanted: int | None, out_of_time: Callable[[], bool]) -> RuntimeAnswer | None:
     """None when the library is not installed."""
     cann = find_cann(machine)
     if not (cann and (library := find_runtime_library(cann))):

@@ -10,7 +10,7 @@ from tiling_tui.probe.chip_file import FigureSource, is_plausible, nearest_chips
 from tiling_tui.probe.devices import Nodes
 from tiling_tui.probe.identification import Identification
 from tiling_tui.probe.install import Cann, Driver
-from tiling_tui.probe.npu_smi import Listing
+from tiling_tui.probe.npu_smi import SmiListing
 from tiling_tui.probe.npu_smi_output import MOST_DEVICES, Device
 from tiling_tui.probe.survey import StatedChip, Survey
 from tiling_tui.probe.system import Resources, System
@@ -20,7 +20,7 @@ SOC_SOURCES = ("npu-smi", "runtime", "chip-file", "pasted", "option")
 _FOUND_AGAIN = ("npu-unhealthy", "chip-not-identified")
 """Causes that follow from the saved figures, so that loading would repeat them."""
 
-Record = TypeVar("Record", System, Resources, Cann, Driver, Device)
+AnyRecord = TypeVar("AnyRecord", System, Resources, Cann, Driver, Device)
 
 
 class BadSavedProbe(Exception):
@@ -72,7 +72,7 @@ def saved_survey(name: str, document: Mapping[str, Any]) -> Survey:
         cpu=_member(host, "cpu", str),
         cann=_record(Cann, document["cann"], "cann") if document.get("cann") else None,
         driver=_record(Driver, document["driver"], "driver") if document.get("driver") else None,
-        npu_smi=Listing(devices) if devices else None,
+        npu_smi=SmiListing(devices) if devices else None,
         stated=_stated_chip(document, devices),
         findings=tuple(_saved_findings(document)),
     )
@@ -113,7 +113,7 @@ def _saved_findings(document: Mapping[str, Any]) -> Iterator[Finding]:
             yield finding("found-on-saved-host", {"saved_cause": cause, "saved_message": message})
 
 
-def _record(kind: type[Record], table: Any, field: str) -> Record:
+def _record(kind: type[AnyRecord], table: Any, field: str) -> AnyRecord:
     values = {name: _table(table)[name] for name in kind._fields if _table(table).get(name) is not None}
     for name, hint in get_type_hints(kind).items():
         value = values.get(name, kind._field_defaults.get(name))

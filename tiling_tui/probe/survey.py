@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tiling_tui.core.findings import Finding
-from tiling_tui.probe.binaries import Binary
-from tiling_tui.probe.chip_file import Figures
+from tiling_tui.probe.binaries import Executable
+from tiling_tui.probe.chip_file import ChipFigures
 from tiling_tui.probe.devices import Nodes
 from tiling_tui.probe.install import Cann, Driver
-from tiling_tui.probe.npu_smi import Listing
+from tiling_tui.probe.npu_smi import SmiListing
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.probe.runtime import RuntimeAnswer
 from tiling_tui.probe.system import Resources, System
@@ -18,7 +18,7 @@ from tiling_tui.probe.system import Resources, System
 class StatedChip:
     """A chip that a loaded file or the user states outright."""
 
-    figures: Figures
+    figures: ChipFigures
     soc_source: str | None
     """None when the figures came with no name, so that `figures.chip` is only the nearest one."""
     device: Device | None = None
@@ -37,9 +37,9 @@ class Survey:
     cann: Cann | None = None
     driver: Driver | None = None
     nodes: Nodes | None = None
-    npu_smi: Listing | None = None
+    npu_smi: SmiListing | None = None
     runtime: RuntimeAnswer | None = None
-    binary: Binary | None = None
+    binary: Executable | None = None
     stated: StatedChip | None = None
     unanswered: tuple[str, ...] = ()
     """The parts that hung or failed."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiling_tui.probe.install import library_folders, libstdcxx_version
-from tiling_tui.probe.machine import Machine, host_arch, read_text, settings
+from tiling_tui.probe.machine import HostMachine, host_arch, read_text, settings
 from tiling_tui.probe.processes import run_program
 
 MEBIBYTE = 2**20
@@ -42,7 +42,7 @@ def host_glibc() -> str | None:
         return None
 
 
-def read_system(machine: Machine) -> System:
+def read_system(machine: HostMachine) -> System:
     release = settings(machine.read("/etc/os-release") or machine.read("/usr/lib/os-release"))
     return System(
         arch=host_arch(),
@@ -54,7 +54,7 @@ def read_system(machine: Machine) -> System:
     )
 
 
-def read_resources(machine: Machine) -> Resources:
+def read_resources(machine: HostMachine) -> Resources:
     import psutil  # Slow to import, and only this check needs it.
 
     cores, memory = psutil.cpu_count(), psutil.virtual_memory().total
@@ -69,7 +69,7 @@ def read_resources(machine: Machine) -> Resources:
     )
 
 
-def read_cpu(machine: Machine, out_of_time: Callable[[], bool]) -> str | None:
+def read_cpu(machine: HostMachine, out_of_time: Callable[[], bool]) -> str | None:
     """py-cpuinfo runs several programs with no time limit, so it gets a process group of its own."""
     # Run from the root, because `-m` would import a cpuinfo.py of the current folder.
     outcome = run_program([sys.executable, "-m", "cpuinfo", "--json"], out_of_time, environ=machine.environ, folder="/")
@@ -80,7 +80,7 @@ def read_cpu(machine: Machine, out_of_time: Callable[[], bool]) -> str | None:
     return brand or settings(machine.read("/proc/cpuinfo"), ":").get("model name")
 
 
-def _is_container(machine: Machine) -> bool:
+def _is_container(machine: HostMachine) -> bool:
     return (
         any(os.path.exists(machine.path(marker)) for marker in ("/.dockerenv", "/run/.containerenv"))
         or "KUBERNETES_SERVICE_HOST" in machine.environ
@@ -88,7 +88,7 @@ def _is_container(machine: Machine) -> bool:
     )
 
 
-def _core_quotas(machine: Machine) -> Iterator[float]:
+def _core_quotas(machine: HostMachine) -> Iterator[float]:
     for folder in _cgroup_folders(machine, "cpu"):
         version_1 = f"{read_text(folder / 'cpu.cfs_quota_us')} {read_text(folder / 'cpu.cfs_period_us')}"
         match (read_text(folder / "cpu.max") or version_1).split():
@@ -96,14 +96,14 @@ def _core_quotas(machine: Machine) -> Iterator[float]:
                 yield round(int(quota) / int(period), 2)
 
 
-def _memory_limits(machine: Machine) -> Iterator[int]:
+def _memory_limits(machine: HostMachine) -> Iterator[int]:
     for folder in _cgroup_folders(machine, "memory"):
         limit = (read_text(folder / "memory.max") or read_text(folder / "memory.limit_in_bytes")).strip()
         if limit.isdecimal():
             yield int(limit)
 
 
-def _cgroup_folders(machine: Machine, controller: str) -> Iterator[Path]:
+def _cgroup_folders(machine: HostMachine, controller: str) -> Iterator[Path]:
     """This process's control group and those above it, in both cgroup versions. Each may set a limit."""
     top = machine.path("/sys/fs/cgroup")
     yield from (top, top / controller)

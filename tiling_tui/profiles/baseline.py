@@ -15,7 +15,7 @@ NOISE, NOISE_US = 0.05, 1.0
 NAMED_CHANGES = 3
 
 
-class Change(NamedTuple):
+class KernelChange(NamedTuple):
     before: Kernel
     after: Kernel
 
@@ -30,18 +30,20 @@ class Change(NamedTuple):
         return gap_us <= max(NOISE * self.before.duration_us, min(NOISE_US, 3 * NOISE * self.before.duration_us))
 
 
-def changes(before: Sequence[Kernel], after: Sequence[Kernel]) -> list[Change]:
+def changes(before: Sequence[Kernel], after: Sequence[Kernel]) -> list[KernelChange]:
     """The largest first. Kernels pair by name and shapes, then without the hash that a rebuild changes."""
     if len(before) == len(after) == 1 and before[0].input_shapes == after[0].input_shapes:
-        return [Change(before[0], after[0])]
+        return [KernelChange(before[0], after[0])]
     exact = {(kernel.name, kernel.input_shapes): kernel for kernel in before}
     alike = Counter(map(_unhashed, before))
     loose = {_unhashed(kernel): kernel for kernel in before if alike[_unhashed(kernel)] == 1}
     pairs = ((exact.get((k.name, k.input_shapes)) or loose.get(_unhashed(k)), k) for k in after)
-    return sorted((Change(old, new) for old, new in pairs if old), key=lambda change: -abs(change.gained_us))
+    return sorted((KernelChange(old, new) for old, new in pairs if old), key=lambda change: -abs(change.gained_us))
 
 
-def change_findings(found: Sequence[Change], before: Sequence[Kernel], after: Sequence[Kernel]) -> Iterator[Finding]:
+def change_findings(
+    found: Sequence[KernelChange], before: Sequence[Kernel], after: Sequence[Kernel]
+) -> Iterator[Finding]:
     if not found:
         yield finding("baseline-compared", variant="nothing_shared", severity="warning")
         return
@@ -68,7 +70,7 @@ def _unhashed(kernel: Kernel) -> tuple[str, str]:
     return re.sub(r"_[0-9a-f]{32}\w*|(?<=[A-Za-z])\d+$", "", kernel.name), kernel.input_shapes
 
 
-def _change_finding(cause: str, change: Change) -> Finding:
+def _change_finding(cause: str, change: KernelChange) -> Finding:
     before, after = change
     facts = {
         "kernel": short_name(after.name), "before_us": round(before.duration_us, 3),

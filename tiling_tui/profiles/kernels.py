@@ -18,14 +18,14 @@ class Copies(NamedTuple):
     calls: float | None = None
 
 
-class Core(NamedTuple):
+class CoreTime(NamedTuple):
     block: str
     time_us: float
     compute_us: float
     """In the cube or the vector unit. Unlike the other pipes, these do not count waiting."""
 
 
-class Side(NamedTuple):
+class CoreGroup(NamedTuple):
     """The cube cores or the vector cores of one call, as means over its blocks. The two are never pooled."""
 
     name: str
@@ -34,7 +34,7 @@ class Side(NamedTuple):
     ratios: Mapping[str, float]
     """As written. For a mix kernel `msprof op` divides by the task's time, so compare `shares` instead."""
     pipes_us: Mapping[str, float]
-    cores: tuple[Core, ...] = ()
+    cores: tuple[CoreTime, ...] = ()
     """Only `msprof op` has a row for each."""
     conflict_ratio: float | None = None
     copies: Mapping[str, Copies] = {}
@@ -66,7 +66,7 @@ class Side(NamedTuple):
         return max((core.time_us for core in self.cores), default=self.time_us)
 
 
-class Tensor(NamedTuple):
+class ProfiledTensor(NamedTuple):
     shape: tuple[int, ...]
     dtype: str | None
     """Canonical; None for one that we do not know."""
@@ -88,9 +88,9 @@ class Kernel(NamedTuple):
     block_dim: int | None = None
     mix_block_dim: int | None = None
     input_shapes: str = ""
-    inputs: tuple[Tensor, ...] = ()
-    outputs: tuple[Tensor, ...] = ()
-    sides: tuple[Side, ...] = ()
+    inputs: tuple[ProfiledTensor, ...] = ()
+    outputs: tuple[ProfiledTensor, ...] = ()
+    sides: tuple[CoreGroup, ...] = ()
     sampled_us: float = 0.0
     """The time of the call that `sides` describes."""
     clock_mhz: float | None = None
@@ -103,12 +103,12 @@ class Kernel(NamedTuple):
     """`msprof op` runs the kernel again for each table, and clears L2 first."""
 
     @property
-    def working_sides(self) -> list[Side]:
+    def working_sides(self) -> list[CoreGroup]:
         """Of a mix kernel, those that do more than wait."""
         timed = [side for side in self.sides if side.ratios]
         return [side for side in timed if not side.is_idle] or timed[-1:]
 
-    def blocks(self, side: Side) -> int | None:
+    def blocks(self, side: CoreGroup) -> int | None:
         """The blocks that run on one side."""
         is_second = side.name == VECTOR_SIDE and self.core_type == "mix"
         return self.mix_block_dim if is_second and self.mix_block_dim else self.block_dim

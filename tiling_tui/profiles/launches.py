@@ -9,8 +9,8 @@ from pathlib import PurePath
 from statistics import median
 
 from tiling_tui.core.findings import Evidence
-from tiling_tui.profiles.kernels import CUBE_SIDE, ONLY_SIDE, VECTOR_SIDE, Copies, Core, Kernel, Side
-from tiling_tui.profiles.tables import Table
+from tiling_tui.profiles.kernels import CUBE_SIDE, ONLY_SIDE, VECTOR_SIDE, Copies, CoreGroup, CoreTime, Kernel
+from tiling_tui.profiles.tables import ProfileTable
 
 MOST_CORE_ROWS = 4096
 """Kept for each side of a launch. The means cover every row."""
@@ -26,11 +26,11 @@ _COLUMNS_OF_950 = r"_(?:stu|ldu|sfu)_cflt|_close_|_far_|_vf_ratio"
 _TABLE_NAME = re.compile(r"(?:op)?_?basic_?(?:info)?|pipe_?(?:utilization)?|memory|resource_?conflict_?(?:ratio)?")
 
 
-def is_launch_table(table: Table) -> bool:
+def is_launch_table(table: ProfileTable) -> bool:
     return table.has("^(?:current|rated) freq") and table.has(r"^task duration\(us\)")
 
 
-def is_core_table(table: Table) -> bool:
+def is_core_table(table: ProfileTable) -> bool:
     return table.has(r"^ai[cv]_time\(us\)") and not table.has(r"duration\(us\)")
 
 
@@ -39,7 +39,7 @@ class _Measured:
     """One side in one table: each column's mean, and what is kept of the rows."""
 
     means: dict[str, float] = field(default_factory=dict)
-    pipes: Side | None = None
+    pipes: CoreGroup | None = None
     conflict_ratio: float | None = None
     conflict_evidence: tuple[Evidence, ...] = ()
 
@@ -60,7 +60,7 @@ class Launches:
         self.unnamed: list[str] = []
         """Tables of pipes that came without their launch's table."""
 
-    def read_launches(self, table: Table) -> None:
+    def read_launches(self, table: ProfileTable) -> None:
         duration_at = table.index("task duration(us)")
         for row in table.rows():
             duration_us = table.number(row, duration_at)
@@ -87,7 +87,7 @@ class Launches:
             )
             self._launches[PurePath(table.name).parent].append(launch)
 
-    def read_cores(self, table: Table) -> None:
+    def read_cores(self, table: ProfileTable) -> None:
         has_one_side = not table.has("^aiv_")
         layout = "310P" if has_one_side else "950" if table.has(_COLUMNS_OF_950) else "A2"
         names = (ONLY_SIDE,) if has_one_side else (CUBE_SIDE, VECTOR_SIDE)
@@ -141,7 +141,7 @@ class Launches:
 class _SideReader:
     """A row holds one side's figures, and the other side's cells are empty."""
 
-    def __init__(self, table: Table, name: str) -> None:
+    def __init__(self, table: ProfileTable, name: str) -> None:
         self._table, self.name, self.rows = table, name, 0
         self._prefix = "aiv_" if name == VECTOR_SIDE else "aic_"
         self._time_at = table.index(f"{self._prefix}time(us)")
@@ -156,7 +156,7 @@ class _SideReader:
         }
         wanted = (self._time_at, *self._ratios.values(), *self._times.values(), *self._conflicts)
         self._sums = {index: [0.0, 0] for index in (*wanted, *self._others.values()) if index is not None}
-        self._cores: list[Core] = []
+        self._cores: list[CoreTime] = []
         self._slowest: tuple[float, int, list[str]] = (-1.0, 0, [])
         self._fastest: tuple[float, int, list[str]] = (float("inf"), 0, [])
 
@@ -173,7 +173,7 @@ class _SideReader:
         if self._ratios and len(self._cores) < MOST_CORE_ROWS:
             compute_us = max(table.number(row, self._times.get(pipe)) or 0.0 for pipe in ("cube", "vector"))
             block = f"{table.word(row, 'block_id') or self.rows - 1} {table.word(row, 'sub_block_id')}".strip()
-            self._cores.append(Core(block, time_us, compute_us))
+            self._cores.append(CoreTime(block, time_us, compute_us))
         seen = time_us, table.line, row
         self._slowest, self._fastest = max(self._slowest, seen), min(self._fastest, seen)
         return True
@@ -184,7 +184,7 @@ class _SideReader:
         if self._cores:
             quoted = (self._table.index("block_id"), self._time_at, *self._ratios.values())
             rows = dict.fromkeys(self._table.quote(n, row, quoted) for _, n, row in (self._slowest, self._fastest))
-            measured.pipes = Side(
+            measured.pipes = CoreGroup(
                 self.name, self._mean(self._time_at) or 0.0, ratios if any(ratios.values()) else {},
                 self._means(self._times), tuple(self._cores), evidence=tuple(rows),
             )  # fmt: skip
@@ -201,13 +201,13 @@ class _SideReader:
         return {name: mean for name, index in columns.items() if (mean := self._mean(index)) is not None}
 
 
-def _sides(tables: Sequence[_Counters]) -> Iterator[Side]:
+def _sides(tables: Sequence[_Counters]) -> Iterator[CoreGroup]:
     for name in (CUBE_SIDE, VECTOR_SIDE, ONLY_SIDE):
         parts = [table.sides[name] for table in tables if name in table.sides]
         side = next((part.pipes for part in parts if part.pipes), None)
         conflicts = next((part for part in parts if part.conflict_ratio is not None), None)
         if conflicts:
-            side = side or Side(name, 0.0, {}, {})
+            side = side or CoreGroup(name, 0.0, {}, {})
             side = side._replace(
                 conflict_ratio=conflicts.conflict_ratio, evidence=side.evidence + conflicts.conflict_evidence
             )
@@ -217,7 +217,7 @@ def _sides(tables: Sequence[_Counters]) -> Iterator[Side]:
             yield side._replace(copies={pipe: found for pipe, found in copies.items() if found.bytes})
 
 
-def _copies(side: Side, pipe: str, means: dict[str, float]) -> Copies:
+def _copies(side: CoreGroup, pipe: str, means: dict[str, float]) -> Copies:
     """The instruction count is one more than the copies."""
     moved = means.get(_DATA_COLUMNS.get((side.name, pipe), ""), 0) * 1024
     by_rate = means.get(f"{pipe}_active_bw(gb/s)", 0) * _BYTES_PER_US * side.pipes_us.get(pipe, 0)

@@ -6,9 +6,9 @@ from math import prod
 from typing import Any
 
 from tiling_tui.chips.dtypes import BYTES
-from tiling_tui.profiles.kernels import Kernel, Tensor
+from tiling_tui.profiles.kernels import Kernel, ProfiledTensor
 
-Document = dict[str, Any]
+PosedProblem = dict[str, Any]
 
 ELEMENTWISE_OPS = {
     "abs": "Abs", "add": "Add", "adds": "Adds", "cast": "Cast", "div": "Div", "exp": "Exp", "gelu": "Gelu",
@@ -24,11 +24,11 @@ FRACTAL_SIDE = 32
 """A side in NZ format is padded to at most this."""
 
 
-def problem_of(kernel: Kernel) -> Document | None:
+def problem_of(kernel: Kernel) -> PosedProblem | None:
     return posed(kernel.op_type, kernel.inputs, kernel.outputs)
 
 
-def posed(op_type: str, inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> Document | None:
+def posed(op_type: str, inputs: tuple[ProfiledTensor, ...], outputs: tuple[ProfiledTensor, ...]) -> PosedProblem | None:
     kind = re.sub(r"(?:v\d+|custom|(?<=sum|max|min)d)+$", "", op_type.lower().replace("_", ""))
     if not (inputs and outputs and inputs[0].dtype and outputs[0].dtype):
         return None
@@ -46,7 +46,7 @@ def posed(op_type: str, inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...])
     return None
 
 
-def _elementwise(inputs: tuple[Tensor, ...], output: Tensor, op: str) -> Document | None:
+def _elementwise(inputs: tuple[ProfiledTensor, ...], output: ProfiledTensor, op: str) -> PosedProblem | None:
     """An input that is broadcast costs next to nothing. With no input of the full size, the kernel is another kind."""
     length = prod(output.shape)
     streamed = [tensor.dtype for tensor in inputs if prod(tensor.shape) == length]
@@ -56,11 +56,11 @@ def _elementwise(inputs: tuple[Tensor, ...], output: Tensor, op: str) -> Documen
     return {"type": "vector", "total_length": length, **dtypes, "ops": [op], "handles_tails": True}
 
 
-def tensor_bytes(tensors: tuple[Tensor, ...]) -> float:
+def tensor_bytes(tensors: tuple[ProfiledTensor, ...]) -> float:
     return sum(prod(tensor.shape) * BYTES[tensor.dtype] for tensor in tensors if tensor.dtype)
 
 
-def _matmul(inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> Document | None:
+def _matmul(inputs: tuple[ProfiledTensor, ...], outputs: tuple[ProfiledTensor, ...]) -> PosedProblem | None:
     if len(inputs) < 2:
         return None
     a, b, c = *inputs[:2], outputs[0]
@@ -84,7 +84,7 @@ def _matmul(inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> Document
     return None
 
 
-def _matrices(tensor: Tensor) -> tuple[int, int, int] | None:
+def _matrices(tensor: ProfiledTensor) -> tuple[int, int, int] | None:
     """How many, with their rows and columns. NZ stores columns of fractals: [columns, rows, height, width]."""
     shape = tensor.shape
     if "NZ" in tensor.format:

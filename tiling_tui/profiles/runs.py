@@ -7,7 +7,7 @@ from tiling_tui.core.findings import Evidence, Finding
 from tiling_tui.core.rulebook import finding
 from tiling_tui.profiles.kernels import Kernel
 from tiling_tui.profiles.launches import Launches, is_core_table, is_launch_table
-from tiling_tui.profiles.tables import Table
+from tiling_tui.profiles.tables import ProfileTable
 from tiling_tui.profiles.tasks import MOST_KERNELS, Tasks, is_task_table
 
 NAMED_FILES = 5
@@ -32,7 +32,7 @@ class RunReader:
 
     def read(self, name: str, chunks: Iterable[bytes]) -> None:
         """A table is told by its header, since people rename the files."""
-        table = Table(name, chunks)
+        table = ProfileTable(name, chunks)
         self._tables += 1
         if is_launch_table(table):
             self._launches.read_launches(table)

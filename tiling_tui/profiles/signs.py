@@ -11,7 +11,7 @@ from tiling_tui.core.findings import Evidence, Finding, Severity
 from tiling_tui.core.rulebook import finding
 from tiling_tui.operators.stream_cost import hbm_bytes_per_us
 from tiling_tui.profiles.chip_guess import ChipGuess
-from tiling_tui.profiles.kernels import IDLE_SHARE, Kernel, Side
+from tiling_tui.profiles.kernels import IDLE_SHARE, CoreGroup, Kernel
 from tiling_tui.profiles.posing import problem_of, tensor_bytes
 
 SHORT_US = 8.0
@@ -108,11 +108,11 @@ class Signs:
     def _cores(self, on_cube: bool) -> int | None:
         return self._guess.fewest_cores(on_cube) if self._guess else None
 
-    def _blocks_at_once(self, side: Side) -> int:
+    def _blocks_at_once(self, side: CoreGroup) -> int:
         blocks = self._kernel.blocks(side) or 1
         return min(blocks, self._cores(side.compute_pipe == "cube") or blocks)
 
-    def _has_waves(self, side: Side) -> bool:
+    def _has_waves(self, side: CoreGroup) -> bool:
         """With more blocks than cores, a block's time is not its core's."""
         blocks, chips = self._kernel.blocks(side) or 0, (self._guess.chip, *self._guess.others) if self._guess else ()
         field = "aic_core_num" if side.compute_pipe == "cube" else "aiv_core_num"
@@ -133,7 +133,7 @@ class Signs:
         elif kernel.duration_us < SHORT_US:
             yield self._finding("launch-dominates", (), "short")
 
-    def _imbalance(self, side: Side) -> Iterator[Finding]:
+    def _imbalance(self, side: CoreGroup) -> Iterator[Finding]:
         if len(side.cores) < 2 or side.slowest_us < BUSY * self._kernel.sampled_us:
             return
         slowest, fastest = (pick(side.cores, key=lambda core: core.time_us) for pick in (max, min))
@@ -164,7 +164,7 @@ class Signs:
             if share <= 1 / 2 and not (kernel.core_type == "mix" and share * 2 >= 1 and blocks == kernel.block_dim):
                 yield self._finding("too-few-cores", (), variant, blocks=blocks, cores=cores)
 
-    def _small_copies(self, side: Side) -> Iterator[Finding]:
+    def _small_copies(self, side: CoreGroup) -> Iterator[Finding]:
         for pipe in sorted(("mte2", "mte3"), key=lambda pipe: -side.shares.get(pipe, 0)):
             moved, count = self._copies(side, pipe)
             share, active_us = side.shares.get(pipe, 0), side.pipes_us.get(pipe, 0)
@@ -183,7 +183,7 @@ class Signs:
                 yield self._finding("copies-too-small", side.evidence[:1], None, None, **facts)
                 return
 
-    def _copies(self, side: Side, pipe: str) -> tuple[float | None, float | None]:
+    def _copies(self, side: CoreGroup, pipe: str) -> tuple[float | None, float | None]:
         """A summary counts no bytes, but an elementwise kernel moves just its tensors."""
         kernel = self._kernel
         if pipe in side.copies:
@@ -192,7 +192,7 @@ class Signs:
             return tensor_bytes(kernel.inputs if pipe == "mte2" else kernel.outputs) / self._blocks_at_once(side), None
         return None, None
 
-    def _no_overlap(self, side: Side) -> Iterator[Finding]:
+    def _no_overlap(self, side: CoreGroup) -> Iterator[Finding]:
         work = side.work
         compute, total = work.get(side.compute_pipe, 0), sum(work.values())
         # The sides of a mix kernel wait for each other, which looks the same.
@@ -204,13 +204,13 @@ class Signs:
             facts = {"shares": shares, "total": total, "pipe": busiest, "gain": 1 - work[busiest]}
             yield self._finding("no-overlap", side.evidence[:1], None, None, **facts)
 
-    def _scalar(self, side: Side) -> Iterator[Finding]:
+    def _scalar(self, side: CoreGroup) -> Iterator[Finding]:
         """A scalar unit that issues or waits is busy too, so its share counts only when the rest stand still."""
         scalar, others = side.shares.get("scalar", 0), sum(side.work.values())
         if scalar >= SATURATED and others < BUSY and len(self._kernel.working_sides) == 1:
             yield self._finding("scalar-bound", side.evidence[:1], share=scalar, others=others)
 
-    def _conflicts(self, side: Side) -> Iterator[Finding]:
+    def _conflicts(self, side: CoreGroup) -> Iterator[Finding]:
         if side.conflict_ratio and side.conflict_ratio > CONFLICTS:
             vector, busiest = side.shares.get("vector", 0), max(side.work.values(), default=0)
             if side.ratios and vector < min(busiest, SATURATED):
@@ -221,7 +221,7 @@ class Signs:
                 gain_us = side.conflict_ratio * (side.time_us or self._kernel.duration_us)
                 yield self._finding("bank-conflicts", side.evidence[-1:], ratio=side.conflict_ratio, gain_us=gain_us)
 
-    def _starved_cube(self, side: Side) -> Iterator[Finding]:
+    def _starved_cube(self, side: CoreGroup) -> Iterator[Finding]:
         cube, loading = side.shares.get("cube", 0), side.shares.get("mte2", 0)
         if side.compute_pipe == "cube" and cube < BUSY and loading >= SATURATED and self._kernel.duration_us >= LONG_US:
             # With few rows a MatMul must look like this, and only the shapes tell.
@@ -256,7 +256,7 @@ class Signs:
             facts = {"bytes": round(moved), "rate_gb_s": share * self._peak / 1000, "peak_gb_s": self._peak / 1000}
             yield self._finding("at-bandwidth-limit", (), None, None, **facts)
 
-    def _at_compute(self, side: Side) -> Iterator[Finding]:
+    def _at_compute(self, side: CoreGroup) -> Iterator[Finding]:
         pipe = side.compute_pipe
         if (share := side.shares.get(pipe, 0)) >= (SATURATED if pipe == "cube" else 0.7):
             yield self._finding("at-compute-limit", side.evidence[:1], None if pipe == "cube" else pipe, share=share)

@@ -27,7 +27,7 @@ def starts_a_table(head: bytes) -> bool:
     return is_profile(head[:HEAD_BYTES].decode(wide_encoding(head) or "utf-8", errors="replace"))
 
 
-class Table:
+class ProfileTable:
     """Read once. `skipped` then counts the rows that could not be used, from the line `first_skipped` on."""
 
     def __init__(self, name: str, chunks: Iterable[bytes]) -> None:

@@ -8,8 +8,8 @@ from itertools import pairwise, zip_longest
 from statistics import median
 
 from tiling_tui.chips.dtypes import canonical_dtype
-from tiling_tui.profiles.kernels import CUBE_SIDE, ONLY_SIDE, VECTOR_SIDE, Kernel, Side, Tensor
-from tiling_tui.profiles.tables import LARGEST_FIGURE, Table, cleaned
+from tiling_tui.profiles.kernels import CUBE_SIDE, ONLY_SIDE, VECTOR_SIDE, CoreGroup, Kernel, ProfiledTensor
+from tiling_tui.profiles.tables import LARGEST_FIGURE, ProfileTable, cleaned
 
 MOST_KERNELS = 10_000
 """Whenever a table has given four times as many, those with the least time so far are dropped."""
@@ -25,7 +25,7 @@ _COMMUNICATION = re.compile(r"hcom_|[hl]ccl|aiv_(?:all_?|reduce_?scatter|broadca
 _SHAPE = re.compile(r"[0-9]{1,18}(?:,[0-9]{1,18}){0,15}")
 
 
-def is_task_table(table: Table) -> bool:
+def is_task_table(table: ProfileTable) -> bool:
     return table.index(*_NAME) is not None and table.index(*_DURATION) is not None
 
 
@@ -34,7 +34,7 @@ class _Calls:
 
     __slots__ = ("durations", "line", "row", "row_table", "row_us", "starts", "table", "table_starts")
 
-    def __init__(self, table: Table, row: list[str], start: float, duration_us: float) -> None:
+    def __init__(self, table: ProfileTable, row: list[str], start: float, duration_us: float) -> None:
         self.durations, self.starts = array("d", (duration_us,)), array("d", (start,))
         self.table = self.row_table = table
         self.table_starts: tuple[int, ...] = (0,)
@@ -68,7 +68,7 @@ class Tasks:
         """Communication, AI CPU and bookkeeping."""
         self.dropped_calls, self.dropped_us = 0, 0.0
 
-    def read(self, table: Table) -> None:
+    def read(self, table: ProfileTable) -> None:
         name_at, duration_at = table.index(*_NAME), table.index(*_DURATION)
         assert name_at is not None and duration_at is not None
         shapes_at, type_at = table.index("input shapes"), table.index(*_CORE_TYPE)
@@ -172,13 +172,13 @@ def _kernel(calls: _Calls) -> Kernel:
 
 
 @lru_cache(maxsize=16)
-def _layout(table: Table) -> str:
+def _layout(table: ProfileTable) -> str:
     if table.has(r"^ai[cv]_"):
         return "950" if table.has("^aic_mte3_time") else "A2"
     return "310B" if table.has("_exe_") else "310P" if table.has("^total_cycles") else ""
 
 
-def _side_names(table: Table) -> tuple[str, ...]:
+def _side_names(table: ProfileTable) -> tuple[str, ...]:
     return (CUBE_SIDE, VECTOR_SIDE) if _layout(table) in ("A2", "950") else (ONLY_SIDE,)
 
 
@@ -187,14 +187,14 @@ def _prefix(side: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _counter_columns(table: Table, side: str) -> tuple[dict[str, int], dict[str, int], list[int]]:
+def _counter_columns(table: ProfileTable, side: str) -> tuple[dict[str, int], dict[str, int], list[int]]:
     """Ratios, times and conflicts. Other metric sets have a few pipes too, but only the pipes' own has `scalar`."""
     ratios = table.pipe_columns(_prefix(side), "ratio")
     conflicts = table.conflict_columns(_prefix(side))
     return ratios if "scalar" in ratios else {}, table.pipe_columns(_prefix(side), "time(us)"), conflicts
 
 
-def _sides(table: Table, line: int, row: list[str]) -> Iterator[Side]:
+def _sides(table: ProfileTable, line: int, row: list[str]) -> Iterator[CoreGroup]:
     for name in _side_names(table):
         ratios_at, times_at, conflicts_at = _counter_columns(table, name)
         time_at = table.index("aiv_time(us)" if name == VECTOR_SIDE else "aicore_time(us)")
@@ -203,7 +203,7 @@ def _sides(table: Table, line: int, row: list[str]) -> Iterator[Side]:
             for columns in (ratios_at, times_at)
         )
         if any(ratios.values()) or table.number(row, table.index(f"{_prefix(name)}total_cycles")):
-            yield Side(
+            yield CoreGroup(
                 name,
                 table.number(row, time_at) or 0.0,
                 ratios if any(ratios.values()) else {},
@@ -214,7 +214,7 @@ def _sides(table: Table, line: int, row: list[str]) -> Iterator[Side]:
 
 
 def _clock_and_cores(
-    table: Table, row: list[str], sides: Sequence[Side], blocks: int | None, duration_us: float
+    table: ProfileTable, row: list[str], sides: Sequence[CoreGroup], blocks: int | None, duration_us: float
 ) -> tuple[float | None, float | None]:
     """Cycles are summed over the blocks. `cube_utilization` is cycles / (clock x the chip's cores x duration)."""
     if not (sides and blocks and min(sides[0].time_us, duration_us) >= SHORTEST_US):
@@ -230,11 +230,11 @@ def _clock_and_cores(
 
 
 @lru_cache(maxsize=1024)
-def _tensors(shapes: str, dtypes: str, formats: str) -> tuple[Tensor, ...]:
+def _tensors(shapes: str, dtypes: str, formats: str) -> tuple[ProfiledTensor, ...]:
     """An empty shape is a scalar or an absent input."""
     parts = zip_longest(shapes.replace(" ", "").split(";"), dtypes.split(";"), formats.split(";"), fillvalue="")
     return tuple(
-        Tensor(tuple(map(int, shape.split(","))), canonical_dtype(dtype), layout.removeprefix("FORMAT_"))
+        ProfiledTensor(tuple(map(int, shape.split(","))), canonical_dtype(dtype), layout.removeprefix("FORMAT_"))
         for shape, dtype, layout in parts
         if _SHAPE.fullmatch(shape)
     )

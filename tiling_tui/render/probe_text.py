@@ -6,13 +6,13 @@ from tiling_tui.chips.table import Chip, all_chips
 from tiling_tui.core.catalogue import size, t, word
 from tiling_tui.core.findings import Report
 from tiling_tui.jobs.probe import Probed
-from tiling_tui.probe.chip_file import Figures
+from tiling_tui.probe.chip_file import ChipFigures
 from tiling_tui.probe.npu_smi_output import Device
 from tiling_tui.probe.system import MEBIBYTE
 from tiling_tui.render.columns import display_width
 from tiling_tui.render.plain_text import findings_text, printable
 
-Row = Sequence[str]
+TextRow = Sequence[str]
 
 
 def probe_paragraphs(report: Report) -> Iterator[str]:
@@ -41,7 +41,7 @@ def device_lines(devices: Sequence[Device], chosen: Device | None) -> list[str]:
     return _aligned([heading, *(_device_row(device, chosen) for device in devices)]).split("\n")
 
 
-def _device_row(device: Device, chosen: Device | None) -> Row:
+def _device_row(device: Device, chosen: Device | None) -> TextRow:
     marks = [t("probe.column.chosen")] * (device == chosen) + [t("probe.column.hidden")] * (not device.visible)
     memory = size(device.memory_mb * MEBIBYTE) if device.memory_mb else "-"
     return [
@@ -54,7 +54,7 @@ def _device_row(device: Device, chosen: Device | None) -> Row:
     ]
 
 
-def figures_text(figures: Figures) -> str:
+def figures_text(figures: ChipFigures) -> str:
     rows = [_heading("field", "value", "source")]
     for field, value in figures.chip.hardware._asdict().items():
         source = t(f"probe.source.{figures.sources[field]}")
@@ -65,7 +65,7 @@ def figures_text(figures: Figures) -> str:
     return f"{_aligned(rows)}\n{path}".rstrip()
 
 
-def chip_row(chip: Chip) -> Row:
+def chip_row(chip: Chip) -> TextRow:
     hardware = chip.hardware
     cores = f"{hardware.aic_core_num}+{hardware.aiv_core_num}" if chip.has_split_cores else str(hardware.aic_core_num)
     return [chip.soc, cores, size(hardware.L2_SIZE), chip.product_line]
@@ -75,7 +75,7 @@ def chip_list_text() -> str:
     return _aligned([[*_heading("soc", "cores"), "L2", *_heading("product")], *map(chip_row, all_chips())])
 
 
-def _aligned(rows: Sequence[Row]) -> str:
+def _aligned(rows: Sequence[TextRow]) -> str:
     rows = [[" ".join(printable(cell).split()) for cell in row] for row in rows]  # A cell may be users' text.
     widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
@@ -84,5 +84,5 @@ def _aligned(rows: Sequence[Row]) -> str:
     )
 
 
-def _heading(*columns: str) -> Row:
+def _heading(*columns: str) -> TextRow:
     return [t(f"probe.column.{column}") for column in columns]

@@ -11,7 +11,7 @@ from tiling_tui.terms.intervals import span
 LARGEST_UNIT = 1024
 """Of any field's alignment."""
 
-Path = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 """A place in a canonical document, such as `("fixed", "base_m")` or `("require", 0)`."""
 
 DemandOrigin = Literal["pin", "condition", "rule", "space", "range"]
@@ -20,7 +20,7 @@ DemandOrigin = Literal["pin", "condition", "rule", "space", "range"]
 class Demand(NamedTuple):
     constraint: Constraint
     origin: DemandOrigin
-    path: Path = ()
+    path: FieldPath = ()
     """Where the user wrote it. Empty for what the user did not write."""
 
 

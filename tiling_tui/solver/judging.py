@@ -9,9 +9,9 @@ from tiling_tui.core.rulebook import FixFunctions, cause_of_constraint, finding
 from tiling_tui.operators.accesses import physical_end
 from tiling_tui.operators.interface import Constraint, MemoryUse, Operator, operator_for
 from tiling_tui.operators.problems import Problem, Tiling
-from tiling_tui.solver.demands import Demand, Path, holds, kernel_demands
+from tiling_tui.solver.demands import Demand, FieldPath, holds, kernel_demands
 from tiling_tui.solver.repair.edits import as_written, assignment
-from tiling_tui.solver.repair.trials import Case, Outcome, outcome_of
+from tiling_tui.solver.repair.trials import Outcome, ProblemCase, outcome_of
 
 _RESERVED_IN = {"L1_SIZE": "L1", "UB_SIZE": "UB"}
 
@@ -98,7 +98,7 @@ def offering(fixes: Sequence[Fix]) -> FixFunctions:
     return {"nearest_repairs": lambda _: fixes}
 
 
-def evidence_for(case: Case, demands: Sequence[Demand], first: Iterable[Path] = ()) -> tuple[Evidence, ...]:
+def evidence_for(case: ProblemCase, demands: Sequence[Demand], first: Iterable[FieldPath] = ()) -> tuple[Evidence, ...]:
     """The pins and conditions, and then whatever else in the document the rules read."""
     problem = case.problem
     paths = [*first, *(demand.path for demand in demands if demand.path)]

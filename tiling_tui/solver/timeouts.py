@@ -11,7 +11,7 @@ from tiling_tui.core.text import Text, text
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.problems import DEFAULT_TIMEOUT_MS, Tiling
 from tiling_tui.solver.repair.edits import as_written
-from tiling_tui.solver.repair.trials import Case, outcome_of
+from tiling_tui.solver.repair.trials import ProblemCase, outcome_of
 from tiling_tui.solver.searching import Searched
 
 LONGER_BY = 3
@@ -19,7 +19,7 @@ TRIAL_LIMIT_MS = 500
 """For trying one fix. The user has just said how long they care to wait."""
 
 
-def timeout_finding(case: Case, searched: Searched, control: Control, z3s: Tiling | None = None) -> Finding:
+def timeout_finding(case: ProblemCase, searched: Searched, control: Control, z3s: Tiling | None = None) -> Finding:
     """`z3s` is a tiling that Z3 found once the search had ended with none."""
     best, bound_us = searched.outcome.best, searched.outcome.bound_us
     facts: dict[str, Any] = {"limit_ms": control.limit_ms, "settled": searched.settled or 0.0}
@@ -43,7 +43,7 @@ def timeout_finding(case: Case, searched: Searched, control: Control, z3s: Tilin
     )
 
 
-def range_timeout_finding(case: Case, settled_up_to: int | None, control: Control) -> Finding:
+def range_timeout_finding(case: ProblemCase, settled_up_to: int | None, control: Control) -> Finding:
     """`settled_up_to` is None when some sizes were left with no tiling at all."""
     assert case.problem.sizes
     limit_ms = max(control.limit_ms * LONGER_BY, DEFAULT_TIMEOUT_MS)
@@ -61,14 +61,14 @@ def range_timeout_finding(case: Case, settled_up_to: int | None, control: Contro
     )
 
 
-def _pin(case: Case, control: Control, title: Text, tiling: Tiling | None, _: Finding) -> Iterator[Fix]:
+def _pin(case: ProblemCase, control: Control, title: Text, tiling: Tiling | None, _: Finding) -> Iterator[Fix]:
     if tiling:
         pins = {field: as_written(field, tiling[field]) for field in case.problem.result_fields}
         fix = _tried(case, control, title, {"fixed": pins}, "confirm")
         yield fix._replace(kernel_change=text("logic.timeout.keep_kernel"))
 
 
-def _longer_limit(case: Case, control: Control, _: Finding) -> Iterator[Fix]:
+def _longer_limit(case: ProblemCase, control: Control, _: Finding) -> Iterator[Fix]:
     """It is verified only if the search turns out to need little more. Otherwise nobody knows what it needs."""
     if control.stopped:
         return
@@ -80,12 +80,12 @@ def _longer_limit(case: Case, control: Control, _: Finding) -> Iterator[Fix]:
         yield Fix(title, case.reading.user_patch(change), "safe")
 
 
-def _first_fit(case: Case, control: Control, _: Finding) -> Iterator[Fix]:
+def _first_fit(case: ProblemCase, control: Control, _: Finding) -> Iterator[Fix]:
     if case.problem.optimize:
         yield _tried(case, control, text("logic.timeout.first_fit"), {"optimize": False}, "safe")
 
 
-def _tried(case: Case, control: Control, title: Text, change: Patch, applicability: Applicability) -> Fix:
+def _tried(case: ProblemCase, control: Control, title: Text, change: Patch, applicability: Applicability) -> Fix:
     """Verified when the patched document is solved to the end within its own limit."""
     patch = case.reading.user_patch(change)
     if problem := case.patched(patch):

@@ -25,11 +25,11 @@ from tiling_tui.solver.repair.repairs import (
     repair_from,
     try_edits,
 )
-from tiling_tui.solver.repair.trials import Case, solved_outcome
+from tiling_tui.solver.repair.trials import ProblemCase, solved_outcome
 from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.mus import Mus, has_tiling, independent_muses, mus_by_search, with_only
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 from tiling_tui.terms.arithmetic import round_up
 
 MOST_PADDING_FOR_SPEED = 1.05
@@ -44,7 +44,7 @@ class Explanation(NamedTuple):
     remedies: tuple[Remedy, ...]
 
 
-def explain_unsat(case: Case, budget: Budget) -> Explanation:
+def explain_unsat(case: ProblemCase, budget: Budget) -> Explanation:
     """The problem is already proved to have no tiling. Where Z3 cannot say why, the exact search is asked instead."""
     budget.begin("explaining", 0.35)
     search, conflicts, notes = _ask_z3(case, budget)
@@ -73,7 +73,7 @@ def explain_unsat(case: Case, budget: Budget) -> Explanation:
     return Explanation((*findings, *notes), repair_from(remedies), tuple(conflicts), tuple(remedies))
 
 
-def _ask_z3(case: Case, budget: Budget) -> tuple[RepairSearch | None, list[Mus], list[Finding]]:
+def _ask_z3(case: ProblemCase, budget: Budget) -> tuple[RepairSearch | None, list[Mus], list[Finding]]:
     """The conflicts that Z3 found before it gave up, if it did, and what to tell the user about that."""
     goal = Goal(_demands, problem_options(case, Resort.FIRST), partial(solved_outcome, budget=budget))
     search: RepairSearch | None = None
@@ -82,7 +82,7 @@ def _ask_z3(case: Case, budget: Budget) -> tuple[RepairSearch | None, list[Mus],
         search = RepairSearch(case, goal, budget)
         for conflict in independent_muses(search.model, search.mcs_search.clauses):
             conflicts.append(conflict)
-    except Undecided:
+    except Z3GaveUp:
         return search, conflicts, [finding("explanation-incomplete")] if conflicts else []
     except Z3Unavailable as error:
         return None, [], [finding("z3-unavailable", {"reason": str(error)})]
@@ -94,7 +94,7 @@ def _demands(problem: Problem) -> list[Demand]:
     return solver_demands(problem, operator_for(problem))
 
 
-def _with_faster_ones(case: Case, remedies: Sequence[Remedy], budget: Budget) -> list[Remedy]:
+def _with_faster_ones(case: ProblemCase, remedies: Sequence[Remedy], budget: Budget) -> list[Remedy]:
     """The nearest value can be a slow one, so a larger change follows it when that is clearly faster."""
     offered = list(remedies)
     for resort, loosen in ((Resort.FIRST, _unpinned), (Resort.LAST, _padded_further)):
@@ -126,7 +126,7 @@ def _padded_further(edit: DocumentEdit) -> DocumentEdit:
     return edit._replace(new=max(size for size in sizes if size <= edit.new * MOST_PADDING_FOR_SPEED))
 
 
-def _remedies_by_search(case: Case, conflicts: Sequence[Mus], budget: Budget) -> list[Remedy]:
+def _remedies_by_search(case: ProblemCase, conflicts: Sequence[Mus], budget: Budget) -> list[Remedy]:
     """Keeps the pins and conditions that are seen to leave a tiling, and drops the others.
 
     They are tried in halves, each for a part of the time, since one of them alone may be too hard to search.
@@ -138,7 +138,7 @@ def _remedies_by_search(case: Case, conflicts: Sequence[Mus], budget: Budget) ->
         group = pending.pop(0)
         paths = {demand.path for demand in (*kept, *group)}
         is_known_to_fail = any(all(user.path in paths for user in conflict.users) for conflict in conflicts)
-        with suppress(Undecided):
+        with suppress(Z3GaveUp):
             if (
                 group
                 and not is_known_to_fail
@@ -152,7 +152,7 @@ def _remedies_by_search(case: Case, conflicts: Sequence[Mus], budget: Budget) ->
     return list(filter(None, [try_edits(case, partial(solved_outcome, budget=budget), edits, Resort.FIRST)]))
 
 
-def _smaller_buffers(case: Case, budget: Budget) -> list[Remedy]:
+def _smaller_buffers(case: ProblemCase, budget: Budget) -> list[Remedy]:
     """Where so many buffers must change that no set of them was found."""
     outcome = partial(solved_outcome, budget=budget)
     trials = (try_edits(case, outcome, edits, Resort.SECOND) for edits in all_buffers_smaller(case.problem))
@@ -166,7 +166,7 @@ def dropped(problem: Problem, demand: Demand) -> DocumentEdit:
     return DocumentEdit("condition", demand.path, problem.require[place].text, problem.require[place].text, None)
 
 
-def _conflict_finding(case: Case, conflict: Mus, fixes: Sequence[Fix]) -> Finding:
+def _conflict_finding(case: ProblemCase, conflict: Mus, fixes: Sequence[Fix]) -> Finding:
     evidence, facts = evidence_for(case, conflict.demands), _conflict_facts(case.problem, conflict)
     asked = list(_asked(case.problem, conflict))
     if len(asked) > MOST_ASKED:

@@ -37,11 +37,11 @@ class TooLarge(Exception):
     """A user's expression is so wide or so deep that Z3 would take too long even to read it."""
 
 
-class Node:
+class SymbolicNode:
     """`operation` is a key of MEANINGS, or with no operands the name of an unknown."""
 
     def __init__(self, graph: Graph, operation: str, operands: tuple[Any, ...]) -> None:
-        inner = [operand for operand in operands if isinstance(operand, Node)]
+        inner = [operand for operand in operands if isinstance(operand, SymbolicNode)]
         self.graph, self.operation, self.operands = graph, operation, operands
         self.key = len(graph)
         self.unknowns: frozenset[str] = frozenset().union(*(node.unknowns for node in inner)) or frozenset({operation})
@@ -57,15 +57,15 @@ class Node:
         if not self.operands:
             return point[self.operation]
         if self.key not in known:
-            operands = [x.at(point, known) if isinstance(x, Node) else x for x in self.operands]
+            operands = [x.at(point, known) if isinstance(x, SymbolicNode) else x for x in self.operands]
             known[self.key] = MEANINGS[self.operation](*operands)
         return known[self.key]
 
 
-Graph = dict[tuple[Any, ...], Node]
+Graph = dict[tuple[Any, ...], SymbolicNode]
 
 
-class Claim(Node):
+class Claim(SymbolicNode):
     """A symbolic truth."""
 
     def __and__(self, other: Truth) -> Truth:
@@ -90,7 +90,7 @@ class Claim(Node):
         return _term("if", (self, if_true, if_false), (*bounds(if_true), *bounds(if_false)))
 
 
-class Term(Node, Comparable):
+class Term(SymbolicNode, Comparable):
     """A symbolic integer from `low` to `high`."""
 
     def __init__(self, graph: Graph, operation: str, operands: tuple[Any, ...], low: int, high: int) -> None:
@@ -148,9 +148,9 @@ def bounds(number: Number) -> tuple[int, int]:
     return (number.low, number.high) if isinstance(number, Term) else (number, number)
 
 
-def _shared(kind: Callable[..., Node], operation: str, operands: tuple[Any, ...], *ends: int) -> Any:
-    graph = next(operand.graph for operand in operands if isinstance(operand, Node))
-    shape = (operation, *((operand.key,) if isinstance(operand, Node) else operand for operand in operands))
+def _shared(kind: Callable[..., SymbolicNode], operation: str, operands: tuple[Any, ...], *ends: int) -> Any:
+    graph = next(operand.graph for operand in operands if isinstance(operand, SymbolicNode))
+    shape = (operation, *((operand.key,) if isinstance(operand, SymbolicNode) else operand for operand in operands))
     if shape not in graph:
         graph[shape] = kind(graph, operation, operands, *ends)
     return graph[shape]

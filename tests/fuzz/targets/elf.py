@@ -3,7 +3,7 @@ from pathlib import Path
 
 from tests.probe.made_up_elf import made_up_elf
 from tiling_tui.probe.binaries import inspect_binary
-from tiling_tui.probe.machine import Machine
+from tiling_tui.probe.machine import HostMachine
 from tiling_tui.probe.system import System
 from tiling_tui.render.plain_text import findings_text
 
@@ -18,4 +18,4 @@ def feed(data: bytes) -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "tiling_solver")
         program.write_bytes(data)
-        findings_text(inspect_binary(str(program), System("aarch64", "2.28"), Machine(Path(folder), {})).findings)
+        findings_text(inspect_binary(str(program), System("aarch64", "2.28"), HostMachine(Path(folder), {})).findings)

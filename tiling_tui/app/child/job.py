@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
-from tiling_tui.app.child.worker import Job, Request, SetLimit, Stop
+from tiling_tui.app.child.worker import Job, JobRequest, SetLimit, Stop
 from tiling_tui.core.catalogue import language
 from tiling_tui.core.control import Progress
 from tiling_tui.core.findings import Report
@@ -29,7 +29,7 @@ class ChildJob:
         self._on_progress, self._on_done = on_progress, on_done
         self._cancelled = False
         self._sending = threading.Lock()
-        self._orders: list[object] = [Request(job, named_rule_folders(), language())]
+        self._orders: list[object] = [JobRequest(job, named_rule_folders(), language())]
         self._process: subprocess.Popen[bytes] | None = None
         threading.Thread(target=self._run, daemon=True).start()
 

@@ -22,7 +22,7 @@ Job = Callable[..., Report]
 CLEAN_UP_S = 0.5
 
 
-class Request(NamedTuple):
+class JobRequest(NamedTuple):
     job: Job
     rule_folders: tuple[Path, ...]
     language: str
@@ -49,7 +49,7 @@ def main() -> NoReturn:
             answers.flush()
 
     try:
-        request: Request = pickle.load(orders)
+        request: JobRequest = pickle.load(orders)
         use_rule_folders(request.rule_folders)
         set_language(request.language)
         control = Control(send)

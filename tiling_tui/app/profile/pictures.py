@@ -6,7 +6,7 @@ from tiling_tui.app.parts.words import ACCENT, GOOD, MUTED, WARN, Line, bar, joi
 from tiling_tui.core.catalogue import t
 from tiling_tui.core.text import text
 from tiling_tui.jobs.profile_input import Modelled, PipeTimes
-from tiling_tui.profiles.kernels import Core, Kernel
+from tiling_tui.profiles.kernels import CoreTime, Kernel
 from tiling_tui.profiles.signs import counter_fault
 
 CORE_PICTURE_HEIGHT = 3
@@ -21,7 +21,11 @@ def pipe_lines(kernel: Kernel, width: int) -> Iterator[Line]:
         for pipe, share in side.shares.items():
             share = round(share, 3)
             colour = WARN if pipe != "scalar" and share == round(busiest, 3) else ACCENT
-            time = joined("  ", text("profile.us", time_us=side.pipes_us[pipe])) if share and side.pipes_us.get(pipe) else ""
+            time = (
+                joined("  ", text("profile.us", time_us=side.pipes_us[pipe]))
+                if share and side.pipes_us.get(pipe)
+                else ""
+            )
             yield joined(padded(pipe, 8), bar(share, _bar_width(width - 26), colour), f" {share:>4.0%}", time)
 
 
@@ -56,7 +60,7 @@ def core_lines(kernel: Kernel, width: int) -> Iterator[Line]:
         yield styled(padded("0", max(len(times) * step - 6, 2)) + f"{len(side.cores) - 1:>5}", MUTED)
 
 
-def _column_times(cores: Sequence[Core], columns: int) -> list[float]:
+def _column_times(cores: Sequence[CoreTime], columns: int) -> list[float]:
     each = -(-len(cores) // columns)
     return [max(core.time_us for core in cores[first : first + each]) for first in range(0, len(cores), each)]
 

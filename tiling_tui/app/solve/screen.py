@@ -83,7 +83,7 @@ def result_exports(report: Report) -> Iterator[Export]:
             )
 
 
-class Origin(Protocol):
+class Wizard(Protocol):
     """The wizard that this problem came from."""
 
     async def edit(self, reading: Reading) -> None: ...
@@ -112,7 +112,7 @@ class ProblemScreen(SolvingPage):
         Binding("r", "again", "solving.key.again"),
     ]
 
-    def __init__(self, given: Input | Given, origin: Origin | None = None) -> None:
+    def __init__(self, given: Input | Given, origin: Wizard | None = None) -> None:
         super().__init__(self._summary, text("solving.about"))
         self._given: Given = given.source if isinstance(given, Input) else given
         self._origin, self._holds_tiling = origin, isinstance(given, Input) and given.kind in ("tiling", "dump")

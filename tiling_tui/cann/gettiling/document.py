@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.gettiling.calls import APIS, MULTI_CORE_API, Call, CallError, make_call
-from tiling_tui.cann.gettiling.moves import Edit, edited
+from tiling_tui.cann.gettiling.moves import CallEdit, edited
 from tiling_tui.chips.table import Chip, default_chip, named_chip
 from tiling_tui.core.findings import Evidence, Finding, Patch
 from tiling_tui.core.rulebook import finding
@@ -31,7 +31,7 @@ class CallsReading(NamedTuple):
     api: str = MULTI_CORE_API
     calls: tuple[Call, ...] = ()
 
-    def patch(self, edits: Sequence[Edit]) -> Patch:
+    def patch(self, edits: Sequence[CallEdit]) -> Patch:
         """The calls that are not edited stay as the user wrote them."""
         written = self.document[self.keys["calls"]]
         return {self.keys["calls"]: edited(written, edits, lambda call: [call.name, *call.args])}

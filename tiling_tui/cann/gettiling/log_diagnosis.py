@@ -7,7 +7,7 @@ from tiling_tui.cann.gettiling.argument_checks import argument_failures
 from tiling_tui.cann.gettiling.block_search import N_BUFFER_L0C
 from tiling_tui.cann.gettiling.calls import GET_TILING, MULTI_CORE_API, SINGLE_CORE_API, Call, make_call
 from tiling_tui.cann.gettiling.flaws import OVER_CORE_SHARE, REUSED, Flaw
-from tiling_tui.cann.gettiling.log_reader import FAILED, NO_BLOCK_LINE, REASONS, USED_SIZE_LINE, Attempt
+from tiling_tui.cann.gettiling.log_reader import FAILED, NO_BLOCK_LINE, REASONS, USED_SIZE_LINE, LoggedAttempt
 from tiling_tui.cann.gettiling.prediction import predict
 from tiling_tui.cann.gettiling.repair import review
 from tiling_tui.cann.gettiling.tiling_object import FRACTAL, UNSET, Mnk, TilingObject
@@ -23,7 +23,7 @@ _BUFFER_OF_CAUSE = {
 }  # fmt: skip
 
 
-def diagnosis(failures: Sequence[Attempt], reported: Evidence | None, chip: Chip | None) -> list[Finding]:
+def diagnosis(failures: Sequence[LoggedAttempt], reported: Evidence | None, chip: Chip | None) -> list[Finding]:
     """Each cause once, and then get-tiling-failed."""
     if not failures:
         return [finding(FAILED, variant="bare", evidence=[reported] if reported else [])]
@@ -46,7 +46,7 @@ def diagnosis(failures: Sequence[Attempt], reported: Evidence | None, chip: Chip
     return [*causes.values(), summary, *refusals]
 
 
-def _cause(attempt: Attempt, chip: Chip) -> Finding | None:
+def _cause(attempt: LoggedAttempt, chip: Chip) -> Finding | None:
     candidates = _candidates(attempt, chip)
     for tiler in _likely_objects(attempt, chip):
         failure = predict(tiler).failure
@@ -67,7 +67,7 @@ def _cause(attempt: Attempt, chip: Chip) -> Finding | None:
     return _as_logged(attempt, REUSED, attempt.reason, is_sure=False) if was_used else None
 
 
-def _candidates(attempt: Attempt, chip: Chip) -> list[str]:
+def _candidates(attempt: LoggedAttempt, chip: Chip) -> list[str]:
     """The causes that print this line, less those that the chip or the class rules out."""
     impossible: set[str] = set()
     if not (attempt.sizes and chip.hardware.L0C_SIZE > N_BUFFER_L0C and not chip.traits.gettiling_sees_bias_table):
@@ -81,11 +81,11 @@ def _candidates(attempt: Attempt, chip: Chip) -> list[str]:
     return [cause for cause in REASONS[attempt.reason[0]] if cause not in impossible] if attempt.reason else []
 
 
-def _is_echoed(attempt: Attempt) -> bool:
+def _is_echoed(attempt: LoggedAttempt) -> bool:
     return not attempt.has_gaps and any(call.name != GET_TILING.name for call in attempt.calls)
 
 
-def _likely_objects(attempt: Attempt, chip: Chip) -> Iterator[TilingObject]:
+def _likely_objects(attempt: LoggedAttempt, chip: Chip) -> Iterator[TilingObject]:
     """The echoed calls on one core, since what fails there needs no guess, and then with each likely SetDim."""
     if not _is_echoed(attempt):
         return
@@ -94,7 +94,7 @@ def _likely_objects(attempt: Attempt, chip: Chip) -> Iterator[TilingObject]:
         yield _tiler(attempt, chip, (make_call("set_dim", [cores]),))
 
 
-def _tiler(attempt: Attempt, chip: Chip, unlogged: tuple[Call, ...]) -> TilingObject:
+def _tiler(attempt: LoggedAttempt, chip: Chip, unlogged: tuple[Call, ...]) -> TilingObject:
     tiler = TilingObject(chip, MULTI_CORE_API if attempt.is_multi_core else SINGLE_CORE_API)
     for call in (*attempt.calls, *unlogged):
         if call.name != GET_TILING.name:
@@ -105,7 +105,7 @@ def _tiler(attempt: Attempt, chip: Chip, unlogged: tuple[Call, ...]) -> TilingOb
     return tiler
 
 
-def _chip_of(attempt: Attempt, given: Chip | None) -> Chip:
+def _chip_of(attempt: LoggedAttempt, given: Chip | None) -> Chip:
     """The sizes in the log give the family but not the number of cores."""
     sizes = {name: size for name, size in attempt.sizes.items() if name != "BT_SIZE"}
     fitting = [chip.soc for chip in chips_with(sizes)]
@@ -117,7 +117,7 @@ def _is_unusual(chip: Chip) -> bool:
     return chip.soc not in chip.traits.usual_members
 
 
-def _with_arithmetic(attempt: Attempt, tiler: TilingObject, failure: Flaw, *, is_named: bool) -> Finding:
+def _with_arithmetic(attempt: LoggedAttempt, tiler: TilingObject, failure: Flaw, *, is_named: bool) -> Finding:
     alone = _tiler(attempt, tiler.chip, ())
     on_one_core = predict(alone)
     holds_for_any_dim = on_one_core.failure is not None and on_one_core.failure.facts == failure.facts
@@ -143,7 +143,7 @@ def _repairs(tiler: TilingObject, cause: str) -> Iterator[Fix]:
         yield fix._replace(title=text("gettiling.log.with_dim", fix=fix.title, dim=tiler.dim)) if tiler.dim > 1 else fix
 
 
-def _as_logged(attempt: Attempt, cause: str, reason: tuple[str, Evidence], *, is_sure: bool) -> Finding:
+def _as_logged(attempt: LoggedAttempt, cause: str, reason: tuple[str, Evidence], *, is_sure: bool) -> Finding:
     """The cause without its arithmetic, which the log does not hold."""
     facts: dict[str, object] = {"certain": is_sure}
     if buffer := _BUFFER_OF_CAUSE.get(cause):

@@ -47,7 +47,7 @@ REASONS: dict[str, tuple[str, ...]] = {
 
 
 @dataclass
-class Attempt:
+class LoggedAttempt:
     """What the log shows of one tiling object, up to a GetTiling."""
 
     sizes: dict[str, int] = field(default_factory=dict)
@@ -73,7 +73,7 @@ class Attempt:
             self.add_call(Call(GET_TILING.name, UNSET), (line,))
         self.calls[-1] = self.calls[-1].with_args({"MNK".index(axis): side})
 
-    def continued(self) -> "Attempt":
+    def continued(self) -> "LoggedAttempt":
         return replace(self, calls=[*self.calls], echoes=[*self.echoes], refusal=None, reason=None, closing=None)
 
     def _forget_results(self) -> None:
@@ -105,7 +105,7 @@ _CLOSING = "Cannot deduce tiling params"
 
 @dataclass
 class _Process:
-    attempt: Attempt = field(default_factory=Attempt)
+    attempt: LoggedAttempt = field(default_factory=LoggedAttempt)
     setter: Setter | None = None
     echoes: dict[str, tuple[int, Evidence]] = field(default_factory=dict)
     """The arguments of the setter being echoed, by label."""
@@ -135,7 +135,7 @@ class LogReader:
     def __init__(self, file: str = "", chip: Chip | None = None) -> None:
         self._file, self._chip = file, chip
         self._processes: dict[str, _Process] = {}
-        self._failures: list[Attempt] = []
+        self._failures: list[LoggedAttempt] = []
         self._reported: Evidence | None = None
         """The first line in which the user's own program says that GetTiling failed."""
 
@@ -144,7 +144,7 @@ class LogReader:
         process, evidence = self._process(line), Evidence(self._file, number, _shortened(line))
         if size := _SIZE.search(line):
             if size[1] == "l1":
-                process.attempt, process.echoes = Attempt(), {}
+                process.attempt, process.echoes = LoggedAttempt(), {}
             process.attempt.sizes[f"{size[1].upper()}_SIZE"] = int(size[2])
         elif result := _RESULT.search(line):
             process.finish_call()
@@ -176,14 +176,14 @@ class LogReader:
         elif not self._reported and rule_book()[FAILED].trigger.match(Observation(line=line)) is not None:
             self._reported = evidence
 
-    def _fail(self, process: _Process) -> Attempt:
+    def _fail(self, process: _Process) -> LoggedAttempt:
         process.finish_call()
         attempt = self._resume(process)
         if len(self._failures) < MOST_FAILURES:
             self._failures.append(attempt)
         return attempt
 
-    def _resume(self, process: _Process) -> Attempt:
+    def _resume(self, process: _Process) -> LoggedAttempt:
         """Lines after a failure belong to the next GetTiling on the same object."""
         if process.attempt.reason or process.attempt.closing:
             process.attempt = process.attempt.continued()

@@ -20,7 +20,7 @@ from tiling_tui.terms.arithmetic import ceil_div, round_up
 T = TypeVar("T")
 
 
-class Edit(NamedTuple):
+class CallEdit(NamedTuple):
     index: int  # type: ignore[assignment]  # It hides tuple.index, which nobody needs here.
     call: Call | None
     """What takes the place of the call at `index`; None removes it."""
@@ -32,7 +32,7 @@ class Edit(NamedTuple):
         return "insert" if self.inserts else "replace" if self.call else "remove"
 
 
-Move = tuple[Edit, ...]
+Move = tuple[CallEdit, ...]
 """Edits that make sense only together."""
 
 
@@ -41,16 +41,16 @@ def setting(tiler: TilingObject, name: str, arguments: Mapping[int, Value]) -> M
     if name not in tiler.set_by:
         parameters = SETTERS[name].parameters
         added = make_call(name, [arguments.get(place) for place in range(len(parameters))])
-        return (Edit(len(tiler.calls), added, inserts=True),) if tiler.accepts(name) else ()
+        return (CallEdit(len(tiler.calls), added, inserts=True),) if tiler.accepts(name) else ()
     call = tiler.calls[index := tiler.set_by[name]]
-    return (Edit(index, changed),) if (changed := call.with_args(arguments)) != call else ()
+    return (CallEdit(index, changed),) if (changed := call.with_args(arguments)) != call else ()
 
 
-def apply_edits(calls: Sequence[Call], edits: Iterable[Edit]) -> tuple[Call, ...]:
+def apply_edits(calls: Sequence[Call], edits: Iterable[CallEdit]) -> tuple[Call, ...]:
     return tuple(edited(calls, edits, lambda call: call))
 
 
-def edited(entries: Sequence[T], edits: Iterable[Edit], entry_of: Callable[[Call], T]) -> list[T]:
+def edited(entries: Sequence[T], edits: Iterable[CallEdit], entry_of: Callable[[Call], T]) -> list[T]:
     """For calls in any form, one entry each. Every index counts in `entries` as given."""
     kept = [*([entry] for entry in entries), []]
     before: list[list[T]] = [[] for _ in kept]
@@ -139,11 +139,14 @@ def _fixing(tiler: TilingObject, m: int, n: int) -> Move:
     if tiler.is_reused:
         longest_k = tiler.chip.hardware.L0A_SIZE * 8 // (max(m, n, 1) * tiler.a.bits)
         call = make_call("set_fix_split", (m, n, FREE if tiler.fixed.k <= longest_k else tiler.a.c0))
-        return () if FREE in (m, n) else (Edit(len(tiler.calls), call, inserts=True),)
+        return () if FREE in (m, n) else (CallEdit(len(tiler.calls), call, inserts=True),)
     if not (indexes := sorted(tiler.blame("base_m", "base_n", "base_k", "set_fix_split"))):
         return () if m == n == FREE else setting(tiler, "set_fix_split", {0: m, 1: n})
     *earlier, last = indexes
-    return (*(Edit(index, None) for index in earlier), Edit(last, tiler.calls[last]._replace(args=(m, n, FREE))))
+    return (
+        *(CallEdit(index, None) for index in earlier),
+        CallEdit(last, tiler.calls[last]._replace(args=(m, n, FREE))),
+    )
 
 
 Moves = Callable[[TilingObject, Flaw], Iterator[Move]]
@@ -175,7 +178,7 @@ def _change(name: str, argument: int, value: Value) -> Moves:
 def _free_base_k(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
     for index in tiler.blame("base_k"):
         if (call := tiler.calls[index]).name != GET_TILING.name:
-            yield (Edit(index, call.with_args({2: FREE})),)
+            yield (CallEdit(index, call.with_args({2: FREE})),)
 
 
 def _more_room(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
@@ -187,8 +190,10 @@ def _more_room(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
         last = tiler.set_by[memory]
         typed = tiler.calls[last].args[place]
         sizes = [typed * _KIB, FREE] if 0 < typed * _KIB <= tiler.full_size(memory) and memory != "BT" else [FREE]
-        yield from ((Edit(last, tiler.calls[last].with_args({place: size})),) for size in sizes)
-        yield tuple(Edit(index, call.with_args({place: FREE})) for index, call in limits if call.args[place] != FREE)
+        yield from ((CallEdit(last, tiler.calls[last].with_args({place: size})),) for size in sizes)
+        yield tuple(
+            CallEdit(index, call.with_args({place: FREE})) for index, call in limits if call.args[place] != FREE
+        )
 
 
 def _less_l1(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
@@ -256,7 +261,7 @@ def _padded_n(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
 
 def _new_object(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
     if tiler.is_reused:
-        yield tuple(Edit(index, None) for index, call in enumerate(tiler.calls) if call.name == GET_TILING.name)
+        yield tuple(CallEdit(index, None) for index, call in enumerate(tiler.calls) if call.name == GET_TILING.name)
 
 
 def _other_types(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
@@ -283,7 +288,7 @@ def _smaller_batch(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
             tiler, "set_batch_num", {0: next(n for n in range(min(most, _KIB), 0, -1) if tiler.batch % n == 0)}
         )
     normal = make_call("set_batch_info_for_normal", (tiler.batch, tiler.batch, *tiler.whole))
-    yield (Edit(len(tiler.calls), normal, inserts=True),)
+    yield (CallEdit(len(tiler.calls), normal, inserts=True),)
 
 
 def _split_k(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
@@ -300,26 +305,26 @@ def _thirds(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
     for index in tiler.blame("base_m"):
         if (call := tiler.calls[index]).name != GET_TILING.name:
             third = round_up(ceil_div(tiler.region.m, n_buffer.BLOCKS), FRACTAL)
-            yield (Edit(index, call.with_args({0: third})),)
+            yield (CallEdit(index, call.with_args({0: third})),)
 
 
 def _accepted_arguments(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
     call = tiler.calls[index := flaw.blamed[0]]
     if call.name == "set_buffer_space":
         args = [size if 0 <= size <= tiler.sizes[m] else FREE for size, m in zip(call.args, MEMORIES, strict=True)]
-        yield (Edit(index, call._replace(args=tuple(args))),)
+        yield (CallEdit(index, call._replace(args=tuple(args))),)
         return
     for rounding in (FRACTAL // 2, 0):
         sides = [max((side + rounding) // FRACTAL, 1) * FRACTAL if side > 0 else FREE for side in call.args[:2]]
-        yield (Edit(index, call._replace(args=(*sides, FREE))),)
-    yield (Edit(index, None),)
+        yield (CallEdit(index, call._replace(args=(*sides, FREE))),)
+    yield (CallEdit(index, None),)
 
 
 def _effective_call(tiler: TilingObject, flaw: Flaw) -> Iterator[Move]:
     if flaw.variant == "overwritten":
         yield setting(tiler, _CONFIG, {3: tiler.calls[flaw.blamed[0]].args[0]})
     elif flaw.variant is None:
-        yield (Edit(flaw.blamed[0], None),)
+        yield (CallEdit(flaw.blamed[0], None),)
 
 
 _inner_product = _change(_CONFIG, 2, "INNER_PRODUCT")

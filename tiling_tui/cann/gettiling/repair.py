@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tiling_tui.cann.gettiling.calls import FREE, GET_TILING, SETTERS, Call, call_text, setter_name, value_text
 from tiling_tui.cann.gettiling.flaws import Flaw
-from tiling_tui.cann.gettiling.moves import Edit, Move, apply_edits, moves_against
+from tiling_tui.cann.gettiling.moves import CallEdit, Move, apply_edits, moves_against
 from tiling_tui.cann.gettiling.result_flaws import AT_RISK
 from tiling_tui.cann.gettiling.tiling_object import MEMORIES, TilingObject
 from tiling_tui.cann.gettiling.verdict import Assessment, Verdict, assess, severity_of, verdict_of
@@ -84,7 +84,7 @@ _EXTRA_EDITS = 2
 
 
 class CallRepair(NamedTuple):
-    edits: tuple[Edit, ...]
+    edits: tuple[CallEdit, ...]
     calls: tuple[Call, ...]
     certain: bool
     kernel_change: Text | None
@@ -115,7 +115,7 @@ def review(
     patch_of: Callable[[CallRepair], Patch | None] = lambda repair: None,
     language: str = "cpp",
     may_use_new_object: bool = False,
-    accepts: Callable[[Sequence[Edit]], bool] = lambda edits: True,
+    accepts: Callable[[Sequence[CallEdit]], bool] = lambda edits: True,
 ) -> Review:
     """The verdict with its fixes. Each repair of an error mends every error. Warnings wait until there is none.
 
@@ -132,7 +132,7 @@ def review(
 
 
 class _Draft(NamedTuple):
-    edits: tuple[Edit, ...]
+    edits: tuple[CallEdit, ...]
     """Against the calls as given."""
     assessment: Assessment
 
@@ -155,7 +155,7 @@ class _Search:
         start: Assessment,
         written: Mapping[str, int] | None,
         may_use_new_object: bool,
-        accepts: Callable[[Sequence[Edit]], bool],
+        accepts: Callable[[Sequence[CallEdit]], bool],
     ) -> None:
         self._start, self._written, self._may_use_new_object = start, written, may_use_new_object
         self._calls, self._accepts = tuple(start.tiler.calls), accepts
@@ -199,7 +199,7 @@ class _Search:
                 draft = shorter
         return draft
 
-    def _draft(self, edits: tuple[Edit, ...]) -> _Draft:
+    def _draft(self, edits: tuple[CallEdit, ...]) -> _Draft:
         tiler = self._start.tiler
         return _Draft(edits, assess(tiler.chip, tiler.api, apply_edits(self._calls, edits), self._written))
 
@@ -225,7 +225,7 @@ class _Search:
         return CallRepair(draft.edits, tuple(after.calls), certain, kernel_change(self._start.tiler, after))
 
 
-def _merged(calls: Sequence[Call], edits: Sequence[Edit], move: Move) -> tuple[Edit, ...]:
+def _merged(calls: Sequence[Call], edits: Sequence[CallEdit], move: Move) -> tuple[CallEdit, ...]:
     """A move counts in the calls as edited so far. Every added call stands last, just before GetTiling."""
     replaced = {edit.index: edit.call for edit in edits if not edit.inserts}
     added = [edit.call for edit in edits if edit.inserts]
@@ -238,8 +238,8 @@ def _merged(calls: Sequence[Call], edits: Sequence[Edit], move: Move) -> tuple[E
         else:
             added[edit.index - len(kept)] = edit.call
     return (
-        *(Edit(index, call) for index, call in sorted(replaced.items()) if call != calls[index]),
-        *(Edit(len(calls), call, inserts=True) for call in added if call),
+        *(CallEdit(index, call) for index, call in sorted(replaced.items()) if call != calls[index]),
+        *(CallEdit(len(calls), call, inserts=True) for call in added if call),
     )
 
 
@@ -253,7 +253,7 @@ def _of_different_kinds(repairs: Sequence[_Draft]) -> Iterator[_Draft]:
             yield repair
 
 
-def _drops_get_tiling(calls: Sequence[Call], edit: Edit) -> bool:
+def _drops_get_tiling(calls: Sequence[Call], edit: CallEdit) -> bool:
     return edit.call is None and calls[edit.index].name == GET_TILING.name
 
 
@@ -275,7 +275,7 @@ def _fix(calls: Sequence[Call], repair: CallRepair, patch: Patch | None, languag
     )
 
 
-def _edit_text(calls: Sequence[Call], edit: Edit, language: str) -> Text:
+def _edit_text(calls: Sequence[Call], edit: CallEdit, language: str) -> Text:
     if _drops_get_tiling(calls, edit):
         return text("gettiling.edit.new_object")
     if edit.inserts or edit.call is None:

@@ -7,14 +7,14 @@ from itertools import zip_longest
 from typing import Any
 
 from tiling_tui.cann.gettiling.calls import SETTERS, Call
-from tiling_tui.cann.gettiling.moves import Edit, apply_edits
+from tiling_tui.cann.gettiling.moves import CallEdit, apply_edits
 from tiling_tui.cann.gettiling.repair import CallRepair, review
 from tiling_tui.cann.gettiling.verdict import assess
 from tiling_tui.cann.hostcode.case import CodeCase
 from tiling_tui.cann.hostcode.judging import SHAPE_SETTERS, Judged
-from tiling_tui.cann.hostcode.rewriting import CannotRewrite, Change, changed_calls, changed_lines, core_query
+from tiling_tui.cann.hostcode.rewriting import CannotRewrite, Rewrite, changed_calls, changed_lines, core_query
 from tiling_tui.cann.hostcode.steps import bindings, step_setter
-from tiling_tui.cann.hostcode.trace import Step
+from tiling_tui.cann.hostcode.trace import TilerStep
 from tiling_tui.cann.hostcode.writes import written_values
 from tiling_tui.core.findings import Finding, Fix, Patch, Repair
 from tiling_tui.core.rulebook import finding
@@ -47,7 +47,7 @@ def call_findings(case: CodeCase, position: int) -> tuple[list[Finding], Repair 
     return findings, Repair(patch_of(whole), whole.applicability) if whole else None
 
 
-def _is_general(case: CodeCase, position: int, edits: Sequence[Edit]) -> bool:
+def _is_general(case: CodeCase, position: int, edits: Sequence[CallEdit]) -> bool:
     """A fix puts no number where the code works out its cores, nor, over a range, its shape. It suits every point."""
     judged = case.decision.judged[position]
     counts = (o for step in judged.steps if step_setter(step).name == "set_dim" for o in step.operands)
@@ -60,12 +60,12 @@ def _is_general(case: CodeCase, position: int, edits: Sequence[Edit]) -> bool:
     return all(_passes_with(edits, judged.calls, other) for other in others)
 
 
-def _passes_with(edits: Sequence[Edit], edited: Sequence[Call], other: Judged) -> bool:
+def _passes_with(edits: Sequence[CallEdit], edited: Sequence[Call], other: Judged) -> bool:
     """Where the other's calls are not of the same kinds, only reading the corrected code can tell."""
     if [(c.name, len(c.args)) for c in edited] != [(c.name, len(c.args)) for c in other.calls]:
         return True
 
-    def for_other(edit: Edit) -> Edit:
+    def for_other(edit: CallEdit) -> CallEdit:
         if edit.inserts or not edit.call or len(edit.call.args) != len(edited[edit.index].args):
             return edit
         triples = zip(edited[edit.index].args, edit.call.args, other.calls[edit.index].args, strict=True)
@@ -103,7 +103,7 @@ def _in_code(case: CodeCase, position: int, found: Finding, fix: Fix, repair: Ca
     return with_lines(case, fix, changed_calls(judged, repair.edits, case.trace.language), is_mended)
 
 
-def with_lines(case: CodeCase, fix: Fix, changes: Iterable[Change], is_mended: Callable[[CodeCase], bool]) -> Fix:
+def with_lines(case: CodeCase, fix: Fix, changes: Iterable[Rewrite], is_mended: Callable[[CodeCase], bool]) -> Fix:
     """The fix with its corrected lines, if reading the corrected code shows the finding gone."""
     try:
         lines = changed_lines(changes)
@@ -137,7 +137,7 @@ def listed_calls(judged: Judged) -> list[list[Any]]:
     return [_listed(step, call) for step, call in zip(judged.steps, judged.calls, strict=True)]
 
 
-def _listed(step: Step, call: Call) -> list[Any]:
+def _listed(step: TilerStep, call: Call) -> list[Any]:
     texts = {p: (o.place or o.origins[0].place).excerpt for o, p in bindings(step) if o.origins}
     parameters = SETTERS[call.name].parameters_for(len(call.args))
     return [call.name, *(texts.get(parameter, value) for parameter, value in zip(parameters, call.args, strict=True))]

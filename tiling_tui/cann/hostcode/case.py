@@ -12,7 +12,7 @@ from typing import Any
 
 from tiling_tui.cann.gettiling.calls import enum_member
 from tiling_tui.cann.hostcode.judging import Decision, decide
-from tiling_tui.cann.hostcode.reading import Parsed, follow, parse
+from tiling_tui.cann.hostcode.reading import ParsedCode, follow, parse
 from tiling_tui.cann.hostcode.rewriting import rewritten
 from tiling_tui.cann.hostcode.sources import Headers
 from tiling_tui.cann.hostcode.trace import Trace
@@ -94,11 +94,11 @@ class CodeCase:
     work_left: _WorkLeft = field(default_factory=_WorkLeft)
     points: Sequence[Mapping[str, int]] = ()
     """The values from a range that a fix must hold for."""
-    parsed_before: Parsed | None = None
+    parsed_before: ParsedCode | None = None
     followed_points: Sequence[CodeCase] = ()
 
     @cached_property
-    def parsed(self) -> Parsed:
+    def parsed(self) -> ParsedCode:
         return self.parsed_before or parse(self.source, self.settings, self.headers)
 
     @cached_property

@@ -8,7 +8,7 @@ from tiling_tui.cann.gettiling.result_flaws import MDL_RULES
 from tiling_tui.cann.gettiling.verdict import judge
 from tiling_tui.cann.hostcode.steps import call_of
 from tiling_tui.cann.hostcode.tiler import TILER, Ledger, ledger_of, lose_track_of
-from tiling_tui.cann.hostcode.trace import Attempt, Step
+from tiling_tui.cann.hostcode.trace import Attempt, TilerStep
 from tiling_tui.cann.hostcode.writes import RESULT_FIELDS
 from tiling_tui.cann.kernel.outcome import KernelFault
 from tiling_tui.cann.project.dtypes import ENUMERATORS
@@ -41,7 +41,7 @@ def tiler_faults(m: Machine, *, refused: bool) -> tuple[KernelFault, ...]:
 
 
 def _faults(ledger: Ledger, attempt: Attempt, refused: bool) -> Iterator[KernelFault]:
-    steps = [event for event in attempt.history if isinstance(event, Step)]
+    steps = [event for event in attempt.history if isinstance(event, TilerStep)]
     if len(steps) < len(attempt.history) or any(
         step.conditions or any(o.origins for o in step.operands) for step in steps
     ):

@@ -7,7 +7,16 @@ from typing import NamedTuple
 from tiling_tui.cann.gettiling.calls import Call, CallError
 from tiling_tui.cann.gettiling.verdict import Verdict, judge
 from tiling_tui.cann.hostcode.steps import call_of, step_setter
-from tiling_tui.cann.hostcode.trace import Attempt, Condition, Gap, Origin, Step, Trace, are_compatible, distinct
+from tiling_tui.cann.hostcode.trace import (
+    Attempt,
+    Condition,
+    MissingValue,
+    TilerGap,
+    TilerStep,
+    Trace,
+    are_compatible,
+    distinct,
+)
 from tiling_tui.cann.hostcode.writes import written_values
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.findings import Finding
@@ -30,12 +39,12 @@ class Judged(NamedTuple):
     attempt: Attempt
     chip: Chip
     """The chip whose sizes the object has."""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TilerStep, ...] = ()
     calls: tuple[Call, ...] = ()
     """They line up with `steps`, with stand-ins for what is not known."""
     verdict: Verdict | None = None
-    needs: tuple[Origin, ...] = ()
-    gaps: tuple[Gap, ...] = ()
+    needs: tuple[MissingValue, ...] = ()
+    gaps: tuple[TilerGap, ...] = ()
     invalid: Finding | None = None
     """A call that would not compile."""
 
@@ -63,8 +72,8 @@ class Decision(NamedTuple):
     judged: tuple[Judged, ...]
     main: Judged
     """The first that fails; failing that, the first that is not decided; failing that, the first."""
-    needs: tuple[Origin, ...]
-    gaps: tuple[Gap, ...]
+    needs: tuple[MissingValue, ...]
+    gaps: tuple[TilerGap, ...]
     is_decided: bool
 
     @property
@@ -92,7 +101,7 @@ def decide(trace: Trace) -> Decision:
     return Decision(judged, (*failing, *undecided, *judged)[0], needs, gaps, is_decided)
 
 
-def _ways_around(failing: Judged, judged: Sequence[Judged]) -> list[Origin]:
+def _ways_around(failing: Judged, judged: Sequence[Judged]) -> list[MissingValue]:
     """What decides between this GetTiling and another, on the other side of a branch, that may succeed."""
     others = {(c.branch, c.side) for one in judged if not one.fails for c in one.attempt.call.conditions}
     forks = (c for c in failing.attempt.call.conditions if (c.branch, not c.side) in others)
@@ -102,8 +111,8 @@ def _ways_around(failing: Judged, judged: Sequence[Judged]) -> list[Origin]:
 def _judge_attempt(attempt: Attempt, language: Language, most_open: int) -> Judged:
     chip = attempt.chip
     events = [event for event in attempt.history if are_compatible(attempt.call.conditions, event.conditions)]
-    steps = [event for event in events if isinstance(event, Step)]
-    gaps = (*(event for event in events if isinstance(event, Gap)), *_set_elsewhere(attempt, steps))
+    steps = [event for event in events if isinstance(event, TilerStep)]
+    gaps = (*(event for event in events if isinstance(event, TilerGap)), *_set_elsewhere(attempt, steps))
     taken = {condition.branch for condition in attempt.call.conditions}
     undecided = list({c.branch: c for step in steps for c in step.conditions if c.branch not in taken}.values())
     try:
@@ -118,14 +127,14 @@ def _judge_attempt(attempt: Attempt, language: Language, most_open: int) -> Judg
     return ways[0]._replace(needs=distinct(needs))
 
 
-def _set_elsewhere(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Gap]:
+def _set_elsewhere(attempt: Attempt, steps: Sequence[TilerStep]) -> Iterator[TilerGap]:
     """An object that comes from outside is judged only if the code at hand sets it up."""
     names = {step_setter(step).name for step in steps}
     if attempt.made_at is None and ("set_a_type" not in names or names.isdisjoint(SHAPE_SETTERS)):
-        yield Gap("set-elsewhere", attempt.call.place)
+        yield TilerGap("set-elsewhere", attempt.call.place)
 
 
-def _ways(steps: Sequence[Step], varied: Sequence[Condition]) -> Iterator[tuple[Step, ...]]:
+def _ways(steps: Sequence[TilerStep], varied: Sequence[Condition]) -> Iterator[tuple[TilerStep, ...]]:
     """The steps that are taken, for each way in which the open branches may go."""
     for flips in product((False, True), repeat=len(varied)):
         sides = [c._replace(side=c.side != flip) for c, flip in zip(varied, flips, strict=True)]
@@ -151,14 +160,14 @@ def _judge_way(way: Judged, language: Language) -> Judged:
     return way._replace(calls=calls, verdict=verdict, needs=needs)
 
 
-def _call(step: Step, language: Language) -> Call:
+def _call(step: TilerStep, language: Language) -> Call:
     try:
         return call_of(step, language)
     except CallError as error:
         raise _Invalid(error.finding(step.place.evidence())) from None
 
 
-def _missing(step: Step) -> list[Origin]:
+def _missing(step: TilerStep) -> list[MissingValue]:
     setter = step_setter(step)
     matters = setter.has_effect and setter.name not in _COPIED_UNCHECKED
     return [origin for operand in step.operands for origin in operand.origins] if matters else []

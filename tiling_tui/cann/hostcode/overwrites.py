@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tiling_tui.cann.gettiling.as_problem import matmul_problem
 from tiling_tui.cann.hostcode.judging import Judged
 from tiling_tui.cann.hostcode.steps import settled_fields
-from tiling_tui.cann.hostcode.trace import Write
+from tiling_tui.cann.hostcode.trace import FieldWrite
 from tiling_tui.cann.hostcode.writes import RESULT_FIELDS, last_writes, written_values
 from tiling_tui.core.findings import Evidence, Finding, Fix
 from tiling_tui.core.text import text
@@ -28,7 +28,7 @@ class Overwritten(NamedTuple):
     known: dict[str, int]
     likely: dict[str, int]
     """What CANN is predicted to pick for other fields."""
-    writes: dict[str, Write]
+    writes: dict[str, FieldWrite]
     """The last write to each field."""
     evidence: dict[str, Evidence]
 

@@ -21,7 +21,7 @@ from tiling_tui.cann.hostcode.tiler import (
     new_tiler,
     tiler_method,
 )
-from tiling_tui.cann.hostcode.trace import Attempt, Gap, Origin, Step, Trace
+from tiling_tui.cann.hostcode.trace import Attempt, MissingValue, TilerGap, TilerStep, Trace
 from tiling_tui.cann.platform import Platform, pointer_to
 from tiling_tui.cann.project.dtypes import DTYPES
 from tiling_tui.cann.project.host_api import DATA_TYPE, FORMAT, HOST_API
@@ -74,7 +74,7 @@ class _State:
         self.unfollowed: set[str] = set()
 
 
-class Parsed(NamedTuple):
+class ParsedCode(NamedTuple):
     """A file that can be followed again and again, with other values or on another chip."""
 
     language: syntax.Language
@@ -84,20 +84,20 @@ class Parsed(NamedTuple):
     """The user's values that served as macros."""
 
 
-def parse(source: Source, settings: Mapping[str, Any], headers: Headers) -> Parsed:
+def parse(source: Source, settings: Mapping[str, Any], headers: Headers) -> ParsedCode:
     """Raises BadSyntax or TooComplex."""
     if language_of(source) == "pyasc":
         from tiling_tui.interpreter.python_source import parse_python  # A C++ file has no use for it.
 
-        return Parsed("pyasc", _FileLoader(headers).load([], _LONE_PYTHON), parse_python(source))
+        return ParsedCode("pyasc", _FileLoader(headers).load([], _LONE_PYTHON), parse_python(source))
     unit = headers.only_includer(source) or source
     defines = {name: str(int(value)) for name, value in settings.items() if isinstance(value, int)}
     program = _FileLoader(headers, Source(unit.name, pruned(unit.text, "cpp"))).load([unit.name], _LONE_FILE, defines)
     used = {name: text for name, text in defines.items() if name in program.own.consulted}
-    return Parsed("cpp", with_missing_classes(program._replace(defines=used)), macro_settings=frozenset(used))
+    return ParsedCode("cpp", with_missing_classes(program._replace(defines=used)), macro_settings=frozenset(used))
 
 
-def follow(parsed: Parsed, chip: Chip, settings: Mapping[str, Any], control: Control) -> Trace:
+def follow(parsed: ParsedCode, chip: Chip, settings: Mapping[str, Any], control: Control) -> Trace:
     reader = _Reader(parsed, chip, settings, control)
     try:
         reader.follow_python() if parsed.module else reader.follow_cpp()
@@ -117,7 +117,7 @@ class _FileLoader(Loader):
 
 
 class _Reader:
-    def __init__(self, parsed: Parsed, chip: Chip, settings: Mapping[str, Any], control: Control) -> None:
+    def __init__(self, parsed: ParsedCode, chip: Chip, settings: Mapping[str, Any], control: Control) -> None:
         self._parsed, self.trace = parsed, Trace(parsed.language)
         self._m = m = Machine(parsed.program, control=_Cancelling(control))
         self._ends = OpenEnds(m, settings, partial(_given, parsed.language))
@@ -154,7 +154,7 @@ class _Reader:
         # People paste the setters and leave out the GetTiling that follows them.
         enter_all(_FIRST_SETTER)
         for tiler in self._ledger.tilers:
-            steps = [event for event in tiler.history if isinstance(event, Step)]
+            steps = [event for event in tiler.history if isinstance(event, TilerStep)]
             if any(step_setter(step).name == "set_a_type" for step in steps):
                 add_attempt(self._m, tiler, steps[-1])
                 self.trace.lacks_get_tiling = True
@@ -201,7 +201,7 @@ class _Reader:
             if isinstance(halt, LimitReached):
                 raise
             if matters and not isinstance(halt, Aborted) and len(self._ledger.attempts) == before:
-                self.trace.gaps.append(Gap("faults", halt.place))
+                self.trace.gaps.append(TilerGap("faults", halt.place))
 
     def _stand_in(self, parameter: syntax.Declare) -> Any:
         written = parameter.type.target if isinstance(parameter.type, syntax.PointerTo) else parameter.type
@@ -213,8 +213,10 @@ class _Reader:
     def finished(self) -> Trace:
         trace, own = self.trace, self._parsed.program.own
         trace.attempts = list(filter(_is_on_a_tiler, self._ledger.attempts))
-        trace.gaps += (Gap("unreadable", node.place) for node in self._ends.unreadable if node.mentioned & _GET_TILING)
-        trace.assumed_defaults = [Origin(*default) for default in self._defaults]
+        trace.gaps += (
+            TilerGap("unreadable", node.place) for node in self._ends.unreadable if node.mentioned & _GET_TILING
+        )
+        trace.assumed_defaults = [MissingValue(*default) for default in self._defaults]
         trace.used_settings = self._ends.used_settings | self._parsed.macro_settings
         around_tiling = (c for c in own.conditionals if c.undefined and _TILING_CODE.search(c.place.text))
         tested = {name.text: name.place for c in around_tiling for name in c.undefined if name.text not in own.macros}
@@ -238,7 +240,7 @@ class _Cancelling(Control):
 def _is_on_a_tiler(attempt: Attempt) -> bool:
     """Other classes have a GetTiling too."""
     is_set_up = any(
-        not isinstance(event, Step) or step_setter(event).name != GET_TILING.name for event in attempt.history
+        not isinstance(event, TilerStep) or step_setter(event).name != GET_TILING.name for event in attempt.history
     )
     return is_set_up or attempt.made_at is not None
 
@@ -324,7 +326,7 @@ def _method(m: Machine, owner: Unknown, *items: Any) -> Any:
             ends.wrote(cell, ends.sites[-1].arguments[0][0], m.place)
         return cell.value
     if name in _PLATFORM_QUERIES:
-        m.state.trace.lacked.append(Origin(f"PlatformAscendC.{name}", m.place))
+        m.state.trace.lacked.append(MissingValue(f"PlatformAscendC.{name}", m.place))
         return getattr(m.state.chip.hardware, f"{name[-3:]}_core_num")
     if (Platform, name) in m.model.methods and (name != "GetCoreNum" or not items):
         return calls.call_method(m, Platform(m), name, items)

@@ -16,7 +16,7 @@ from tiling_tui.cann.gettiling.calls import (
     make_call,
 )
 from tiling_tui.cann.gettiling.tiling_object import TilingObject
-from tiling_tui.cann.hostcode.trace import Operand, Step
+from tiling_tui.cann.hostcode.trace import Operand, TilerStep
 from tiling_tui.chips.table import Chip
 from tiling_tui.interpreter.ctype import I32
 from tiling_tui.interpreter.syntax import Language
@@ -27,7 +27,7 @@ _ALWAYS_DOUBLE_BUFFERED = 512
 """With a longer side fixed, CANN may keep a single block in L0A or L0B."""
 
 
-def call_of(step: Step, language: Language) -> Call:
+def call_of(step: TilerStep, language: Language) -> Call:
     """Raises CallError. An operand that is not known gets a harmless stand-in."""
     if step_setter(step).name == GET_TILING.name:
         return GET_TILING._replace(evidence=step.place.evidence())
@@ -36,13 +36,13 @@ def call_of(step: Step, language: Language) -> Call:
     return make_call(step.name, positional, {key: value for key, value in values if key}, step.place.evidence())
 
 
-def step_setter(step: Step) -> Setter:
+def step_setter(step: TilerStep) -> Setter:
     setter = find_setter(step.name)
     assert setter is not None, "a tiling object records only calls that are in the setter table"
     return setter
 
 
-def bindings(step: Step) -> Iterator[tuple[Operand, Parameter | None]]:
+def bindings(step: TilerStep) -> Iterator[tuple[Operand, Parameter | None]]:
     parameters = step_setter(step).parameters_for(len(step.operands))
     for position, operand in enumerate(step.operands):
         if operand.keyword is None:

@@ -27,7 +27,16 @@ from tiling_tui.cann.gettiling.calls import (
 from tiling_tui.cann.gettiling.prediction import predict, replay
 from tiling_tui.cann.gettiling.tiling_struct import MEMBERS, pyasc_name, struct_members
 from tiling_tui.cann.hostcode.steps import call_of, step_setter
-from tiling_tui.cann.hostcode.trace import Attempt, Condition, Gap, Operand, Origin, Step, Write, distinct
+from tiling_tui.cann.hostcode.trace import (
+    Attempt,
+    Condition,
+    FieldWrite,
+    MissingValue,
+    Operand,
+    TilerGap,
+    TilerStep,
+    distinct,
+)
 from tiling_tui.cann.platform import Platform
 from tiling_tui.cann.project.dtypes import BY_NUMBER
 from tiling_tui.chips.table import Chip, default_chip
@@ -103,7 +112,7 @@ class Tiler:
     made_at: Place | None
     """None where code that was not followed may have made it or set it up."""
     has_platform: bool = True
-    history: list[Step | Gap] = field(default_factory=list)
+    history: list[TilerStep | TilerGap] = field(default_factory=list)
     members: Mapping[str, int] | None = None
     """Of the tiling that its last GetTiling gave, if that is known."""
     latest: Cell = field(default_factory=lambda: Cell(None, None, ALWAYS))
@@ -113,14 +122,14 @@ class Tiler:
     def type(self) -> ModelType:
         return model_type(self.api or SINGLE_CORE_API)
 
-    def record(self, m: Machine, event: Step | Gap) -> None:
+    def record(self, m: Machine, event: TilerStep | TilerGap) -> None:
         if len(self.history) >= MAX_HISTORY:
             raise TooComplex
         self.history.append(event)
         m.store(self.latest, object())
 
     def lose_track(self, m: Machine, reason: str) -> None:
-        self.record(m, Gap(reason, m.place, conditions_of(m)))
+        self.record(m, TilerGap(reason, m.place, conditions_of(m)))
 
 
 def new_tiler(m: Machine, api: str | None, made_at: Place | None) -> Tiler:
@@ -146,8 +155,10 @@ def lose_track_of(m: Machine, name: str, arguments: Sequence[Any]) -> None:
         tiler.lose_track(m, "passed-on" if name else "unreadable")
 
 
-def origins_of(unknown: Unknown) -> tuple[Origin, ...]:
-    named = (Origin(c.name if c.reason == "name" and c.name else name_for(c.place), c.place) for c in unknown.causes)
+def origins_of(unknown: Unknown) -> tuple[MissingValue, ...]:
+    named = (
+        MissingValue(c.name if c.reason == "name" and c.name else name_for(c.place), c.place) for c in unknown.causes
+    )
     return distinct(named)
 
 
@@ -199,7 +210,7 @@ def tiler_method(m: Machine, tiler: Tiler, *items: Any) -> Any:
     is_get_tiling = setter.name == GET_TILING.name
     operands = () if is_get_tiling else _operands(name, [value_of(item) for item in items], site)
     callers = tuple(place for place in reversed(m.stack[1 if ledger.ends else 0 :]) if not place.file.is_prelude)
-    step = Step(name, operands, m.place, conditions_of(m), callers, site.use in ("tested", "checked"))
+    step = TilerStep(name, operands, m.place, conditions_of(m), callers, site.use in ("tested", "checked"))
     if is_get_tiling:
         return _get_tiling(m, tiler, step, items[0] if items else None)
     tiler.record(m, step)
@@ -235,7 +246,7 @@ def _operands(name: str, values: Sequence[Any], site: Site) -> tuple[Operand, ..
 def operand_of(value: Any, place: Place | None, statement: Place, parameter: Parameter | None = None) -> Operand:
     if not isinstance(value, (*INTEGERS, float, str, type(None))):
         where = place or statement
-        origins = origins_of(value) if type(value) is Unknown else (Origin(name_for(where), where),)
+        origins = origins_of(value) if type(value) is Unknown else (MissingValue(name_for(where), where),)
         return Operand(None, origins, place)
     if isinstance(value, bool) or not isinstance(value, INTEGERS):
         return Operand(float(value) if isinstance(value, float) else value, (), place)
@@ -249,11 +260,11 @@ def operand_of(value: Any, place: Place | None, statement: Place, parameter: Par
 
 def _api_of(tiler: Tiler) -> str:
     """Where the code does not show the class, its calls do."""
-    owners = (step_setter(event).only_in for event in tiler.history if isinstance(event, Step))
+    owners = (step_setter(event).only_in for event in tiler.history if isinstance(event, TilerStep))
     return tiler.api or next(filter(None, owners), SINGLE_CORE_API)
 
 
-def add_attempt(m: Machine, tiler: Tiler, step: Step) -> Attempt:
+def add_attempt(m: Machine, tiler: Tiler, step: TilerStep) -> Attempt:
     attempts = ledger_of(m).attempts
     if len(attempts) >= MAX_ATTEMPTS:
         raise TooComplex
@@ -264,7 +275,7 @@ def add_attempt(m: Machine, tiler: Tiler, step: Step) -> Attempt:
 def known_calls(m: Machine, tiler: Tiler) -> list[Call] | None:
     """None unless each of them is sure to have been made, with known arguments."""
     taken = {(branch.serial, branch.side) for branch in m.branches}
-    steps = [event for event in tiler.history if isinstance(event, Step)]
+    steps = [event for event in tiler.history if isinstance(event, TilerStep)]
     is_sure = all(c.is_remainder or (c.branch, c.side) in taken for step in steps for c in step.conditions)
     if is_sure and len(steps) == len(tiler.history) and not any(o.origins for step in steps for o in step.operands):
         with suppress(CallError):
@@ -272,7 +283,7 @@ def known_calls(m: Machine, tiler: Tiler) -> list[Call] | None:
     return None
 
 
-def _get_tiling(m: Machine, tiler: Tiler, step: Step, target: Any) -> Any:
+def _get_tiling(m: Machine, tiler: Tiler, step: TilerStep, target: Any) -> Any:
     ledger, attempt, code = ledger_of(m), add_attempt(m, tiler, step), None
     tiler.members = None
     if (calls := known_calls(m, tiler)) is not None:
@@ -308,7 +319,7 @@ def _fill(m: Machine, attempt: Attempt, target: Any, members: Mapping[str, int] 
 def _watcher(m: Machine, attempt: Attempt, name: str) -> Callable[[Any, Place | None, Place], None]:
     def note(value: Any, value_place: Place | None, place: Place) -> None:
         attempt.writes.append(
-            Write(plain_spelling(name), operand_of(value, value_place, place), place, conditions_of(m))
+            FieldWrite(plain_spelling(name), operand_of(value, value_place, place), place, conditions_of(m))
         )
 
     return note

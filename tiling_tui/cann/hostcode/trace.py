@@ -9,7 +9,7 @@ from tiling_tui.interpreter.places import Place
 from tiling_tui.interpreter.syntax import Language
 
 
-class Origin(NamedTuple):
+class MissingValue(NamedTuple):
     """A value that the text does not give."""
 
     name: str
@@ -21,7 +21,7 @@ class Condition(NamedTuple):
 
     branch: int
     side: bool
-    origins: tuple[Origin, ...]
+    origins: tuple[MissingValue, ...]
     is_remainder: bool = False
     """It holds only because the other side left the function or the loop."""
 
@@ -30,7 +30,7 @@ class Operand(NamedTuple):
     """An argument of a setter, or the value written to a field."""
 
     value: int | float | str | None
-    origins: tuple[Origin, ...]
+    origins: tuple[MissingValue, ...]
     """What the value depends on. With any, `value` means nothing."""
     place: Place | None
     """None where the value has no text of its own, as in `*shape`."""
@@ -38,7 +38,7 @@ class Operand(NamedTuple):
     is_enum: bool = False
 
 
-class Step(NamedTuple):
+class TilerStep(NamedTuple):
     """A call on a tiling object."""
 
     name: str
@@ -51,7 +51,7 @@ class Step(NamedTuple):
     """It stands in the condition of an `if`."""
 
 
-class Gap(NamedTuple):
+class TilerGap(NamedTuple):
     """Code that may have changed a tiling object in a way that cannot be followed."""
 
     reason: str
@@ -60,7 +60,7 @@ class Gap(NamedTuple):
     conditions: tuple[Condition, ...] = ()
 
 
-class Write(NamedTuple):
+class FieldWrite(NamedTuple):
     field: str
     """In lower case without underscores, so that `baseK` and `base_k` are one."""
     operand: Operand
@@ -73,13 +73,13 @@ class Attempt:
     api: str
     chip: Chip
     """The chip whose sizes the object has."""
-    history: tuple[Step | Gap, ...]
-    call: Step
+    history: tuple[TilerStep | TilerGap, ...]
+    call: TilerStep
     """The GetTiling itself, or the last setter where the code has none."""
     made_at: Place | None
     """Where the object was made; None when the code does not show that."""
     has_platform: bool = True
-    writes: list[Write] = field(default_factory=list)
+    writes: list[FieldWrite] = field(default_factory=list)
     schedule: str = "static"
     """How the kernel deals out its shares, which no setter says."""
 
@@ -88,12 +88,12 @@ class Attempt:
 class Trace:
     language: Language
     attempts: list[Attempt] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
+    gaps: list[TilerGap] = field(default_factory=list)
     """Those that may hide a whole GetTiling."""
     assumed_undefined: tuple[Place, ...] = ()
-    assumed_defaults: list[Origin] = field(default_factory=list)
+    assumed_defaults: list[MissingValue] = field(default_factory=list)
     """Parameters that took their defaults because nothing in the code calls their function."""
-    lacked: list[Origin] = field(default_factory=list)
+    lacked: list[MissingValue] = field(default_factory=list)
     """The uses of names that pyasc does not have."""
     used_settings: set[str] = field(default_factory=set)
     steps: int = 0
@@ -102,8 +102,8 @@ class Trace:
     """The attempts are objects that were set up and then never asked."""
 
 
-def distinct(origins: Iterable[Origin]) -> tuple[Origin, ...]:
-    first: dict[str, Origin] = {}
+def distinct(origins: Iterable[MissingValue]) -> tuple[MissingValue, ...]:
+    first: dict[str, MissingValue] = {}
     for origin in origins:
         first.setdefault(origin.name, origin)
     return tuple(first.values())

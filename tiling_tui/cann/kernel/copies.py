@@ -16,11 +16,17 @@ from tiling_tui.interpreter.values import Braces, Pointer, Record
 MOST_BURSTS = 4095
 LONGEST_PADDED_BURST = 2**21 - 1
 
-Tensor = LocalTensor | GlobalTensor
+AnyTensor = LocalTensor | GlobalTensor
 
 
 def _move(
-    core: Core, dst: Tensor, src: Tensor, bursts: Any, lengths: tuple[Any, Any], gaps: tuple[Any, Any], *operands: Any
+    core: Core,
+    dst: AnyTensor,
+    src: AnyTensor,
+    bursts: Any,
+    lengths: tuple[Any, Any],
+    gaps: tuple[Any, Any],
+    *operands: Any,
 ) -> None:
     """`lengths` and `gaps` are in bytes, the destination's first."""
     stays_in_ub = type(dst) is type(src) and is_in_ub(dst) and is_in_ub(src)
@@ -37,7 +43,7 @@ def _move(
 
 
 @call("DataCopy", "LGn", "GLn", "LLn")
-def _copy_count(core: Core, dst: Tensor, src: Tensor, count: Any) -> None:
+def _copy_count(core: Core, dst: AnyTensor, src: AnyTensor, count: Any) -> None:
     count = core.m.convert(count, U32)
     core.require_exact(count, "length")
     if length := count * src.width // BLOCK * BLOCK:
@@ -67,7 +73,7 @@ def _require_range(core: Core, value: Any, highest: int, what: str) -> None:
 
 
 @call("DataCopy", "LGs", "GLs", "LLs")
-def _copy_bursts(core: Core, dst: Tensor, src: Tensor, params: Record | Braces) -> None:
+def _copy_bursts(core: Core, dst: AnyTensor, src: AnyTensor, params: Record | Braces) -> None:
     is_nd_to_nz = len(params.items) == 8 if isinstance(params, Braces) else params.type.name == "Nd2NzParams"
     if is_nd_to_nz and isinstance(dst, LocalTensor) and isinstance(src, GlobalTensor):
         copy_to_fractals(core, dst, src, params)

@@ -58,15 +58,15 @@ class CoreStopped(Halt):
     """After a fault past which the hardware's behaviour is not defined."""
 
 
-class Mask(NamedTuple):
+class VectorMask(NamedTuple):
     is_counter: bool
     elements: Any
 
 
-FULL_MASK = Mask(False, 128)
+FULL_MASK = VectorMask(False, 128)
 
 
-class Launch:
+class SharedState:
     """What the cores of one launch share."""
 
     def __init__(self, chip: Chip, blocks: int, mix: CoreMix, declared: int, serial: int) -> None:
@@ -95,7 +95,7 @@ class Launch:
 class Core:
     """`Machine.state` in a kernel. Whatever bears on later turns of a loop is in a Cell."""
 
-    def __init__(self, m: Machine, launch: Launch, index: Any, is_cube: bool) -> None:
+    def __init__(self, m: Machine, launch: SharedState, index: Any, is_cube: bool) -> None:
         self.m, self.launch, self.index, self.is_cube = m, launch, index, is_cube
         self.number = int(first(index))
         """The first of the cores that `index` stands for."""

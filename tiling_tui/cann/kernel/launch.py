@@ -7,11 +7,11 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from tiling_tui.cann.kernel import coverage
-from tiling_tui.cann.kernel.core import CUBE_ONLY, VECTOR_ONLY, Core, CoreMix, CoreStopped, Launch, OtherCores
+from tiling_tui.cann.kernel.core import CUBE_ONLY, VECTOR_ONLY, Core, CoreMix, CoreStopped, OtherCores, SharedState
 from tiling_tui.cann.kernel.library import KERNEL_MODEL
 from tiling_tui.cann.kernel.matmul import CoreServes
 from tiling_tui.cann.kernel.memory import Region, Role
-from tiling_tui.cann.kernel.outcome import CoreWork, KernelFault, LaunchOutcome, NotFollowed, Traffic
+from tiling_tui.cann.kernel.outcome import CallCount, CoreWork, KernelFault, LaunchOutcome, NotFollowed
 from tiling_tui.cann.kernel.sync import SyncTotals, finish_core, judge_barriers
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.text import text
@@ -30,7 +30,7 @@ _METHODS = {name for _, name in KERNEL_MODEL.methods}
 _HIDES_NO_WRITE = ("data", "branch", "operation", "unset")
 
 
-class Device:
+class DeviceMemory:
     """The global memory of one case, which its launches share."""
 
     def __init__(self, chip: Chip) -> None:
@@ -70,7 +70,7 @@ class Device:
         earlier = [len(region.writes) for region in self.regions]
         mix, declared = (mix, 2) if mix and self.chip.has_split_cores else (VECTOR_ONLY, 0)
         while True:
-            launch = Launch(self.chip, int(blocks), mix, declared, self._launches)
+            launch = SharedState(self.chip, int(blocks), mix, declared, self._launches)
             launch.context, launch.workspace, launch.counts_traffic = context, self._workspace, with_shares
             run = _Run(m, launch, entry, arguments, targs, stop_at_first_error)
             try:
@@ -126,7 +126,7 @@ class Device:
     def _look_for_cube_work(self, run: _Run) -> None:
         """A kernel that asks which core it is on, and names no task type, is mixed if its cube side does cube work."""
         earlier = [len(region.writes) for region in self.regions]
-        trial = Launch(self.chip, run.launch.blocks, CUBE_ONLY, 0, self._launches)
+        trial = SharedState(self.chip, run.launch.blocks, CUBE_ONLY, 0, self._launches)
         trial.context, trial.workspace = run.launch.context, self._workspace
         _Run(run.m, trial, run.entry, run.arguments, run.targs, False).one_core(0, is_cube=True)
         self._forget_writes(earlier)
@@ -134,7 +134,7 @@ class Device:
 
 class _Run:
     def __init__(
-        self, m: Machine, launch: Launch, entry: Any, arguments: Sequence[Any], targs: Sequence[Any], stops: bool
+        self, m: Machine, launch: SharedState, entry: Any, arguments: Sequence[Any], targs: Sequence[Any], stops: bool
     ) -> None:
         self.m, self.launch, self.entry, self.arguments, self.targs = m, launch, entry, arguments, targs
         self._stops_at_first_error = stops
@@ -224,10 +224,10 @@ def _shown(number: Any) -> Any:
 
 def _work_of(core: Core) -> CoreWork:
     cores = {turns for turns, _ in getattr(core.index, "terms", ())}
-    totals = dict.fromkeys(CoreWork._fields, Traffic())
+    totals = dict.fromkeys(CoreWork._fields, CallCount())
     for kind, size, stretches in core.traffic:
         times = prod(turns.count for turns in stretches if turns not in cores)
-        totals[kind] = Traffic(totals[kind].calls + times, totals[kind].size + times * int(first(size)))
+        totals[kind] = CallCount(totals[kind].calls + times, totals[kind].size + times * int(first(size)))
     return CoreWork(**totals)
 
 

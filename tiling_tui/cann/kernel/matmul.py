@@ -25,7 +25,7 @@ _SETTINGS_WITHOUT_FOOTPRINT = """
 """.split()  # noqa: SIM905
 
 
-class Shapes(NamedTuple):
+class MatmulShapes(NamedTuple):
     """The whole matrices, this core's share, and one block."""
 
     whole_m: Any
@@ -90,7 +90,7 @@ class CoreServes(CoreStopped):
 def _init(m: Machine, matmul: Matmul, tiling: Any, *_: Any) -> None:
     record = m.load(tiling) if type(tiling) is Pointer else tiling
     if type(record) is Record and all(name in record.fields for name in _TILING_FIELDS):
-        m.store(matmul.shapes, Shapes(*(record[name] for name in _TILING_FIELDS)))
+        m.store(matmul.shapes, MatmulShapes(*(record[name] for name in _TILING_FIELDS)))
 
 
 @model.method(Matmul, *_SETTINGS_WITHOUT_FOOTPRINT)
@@ -113,16 +113,17 @@ def _drop_bias(m: Machine, matmul: Matmul) -> None:
 @model.method(Matmul, "SetTail", "SetSingleShape")
 def _set_share(m: Machine, matmul: Matmul, *sizes: Any) -> None:
     given = {name: size for name, size in zip("mnk", sizes, strict=False) if size != -1}
-    m.store(matmul.shapes, Shapes(*matmul.shapes.value)._replace(**given))
+    m.store(matmul.shapes, MatmulShapes(*matmul.shapes.value)._replace(**given))
 
 
 @model.method(Matmul, "SetOrgShape")
 def _set_whole(
     m: Machine, matmul: Matmul, rows: Any, columns: Any, k_of_a: Any, k_of_b: Any = None, n_of_c: Any = 0
 ) -> None:
-    rest = Shapes(*matmul.shapes.value)[5:]
+    rest = MatmulShapes(*matmul.shapes.value)[5:]
     m.store(
-        matmul.shapes, Shapes(rows, columns, k_of_a, k_of_a if k_of_b is None else k_of_b, n_of_c or columns, *rest)
+        matmul.shapes,
+        MatmulShapes(rows, columns, k_of_a, k_of_a if k_of_b is None else k_of_b, n_of_c or columns, *rest),
     )
 
 
@@ -133,7 +134,7 @@ def _matrix(core: Core, tensor: GlobalTensor, rows: Any, columns: Any, pitch: An
     )
 
 
-def _read_operands(core: Core, matmul: Matmul, shapes: Shapes) -> None:
+def _read_operands(core: Core, matmul: Matmul, shapes: MatmulShapes) -> None:
     layouts = {
         "A": ((shapes.m, shapes.k, shapes.k_of_a), (shapes.k, shapes.m, shapes.whole_m)),
         "B": ((shapes.k, shapes.n, shapes.whole_n), (shapes.n, shapes.k, shapes.k_of_b)),
@@ -147,7 +148,7 @@ def _read_operands(core: Core, matmul: Matmul, shapes: Shapes) -> None:
             core.m.note_gap("operation", core.m.callee)
 
 
-def _write_share(core: Core, matmul: Matmul, shapes: Shapes, result: Any, atomic: Any) -> None:
+def _write_share(core: Core, matmul: Matmul, shapes: MatmulShapes, result: Any, atomic: Any) -> None:
     if type(result) is not GlobalTensor or not matmul.is_row_major(2):
         raise core.undecided()
     was_atomic = core.is_atomic.value
@@ -156,14 +157,14 @@ def _write_share(core: Core, matmul: Matmul, shapes: Shapes, result: Any, atomic
     core.m.store(core.is_atomic, was_atomic)
 
 
-def _block_count(shapes: Shapes) -> Any:
+def _block_count(shapes: MatmulShapes) -> Any:
     if shapes.m <= 0 or shapes.n <= 0 or shapes.k <= 0 or shapes.base_m <= 0 or shapes.base_n <= 0:
         return 0
     return -(-shapes.m // shapes.base_m) * -(-shapes.n // shapes.base_n)
 
 
-def _share_of(m: Machine, matmul: Matmul) -> Shapes:
-    shapes = Shapes(*matmul.shapes.value)
+def _share_of(m: Machine, matmul: Matmul) -> MatmulShapes:
+    shapes = MatmulShapes(*matmul.shapes.value)
     if not _block_count(shapes):  # What the library makes of an empty or negative share is not documented.
         raise m.state.undecided()
     return shapes

@@ -60,16 +60,16 @@ class CoreShare(NamedTuple):
     written: int
 
 
-class Traffic(NamedTuple):
+class CallCount(NamedTuple):
     calls: int = 0
     size: int = 0
     """In bytes, over all the calls."""
 
 
 class CoreWork(NamedTuple):
-    copies_in: Traffic
-    copies_out: Traffic
-    vector_calls: Traffic
+    copies_in: CallCount
+    copies_out: CallCount
+    vector_calls: CallCount
 
 
 class LaunchOutcome(NamedTuple):

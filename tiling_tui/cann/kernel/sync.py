@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiling_tui.cann.kernel.buffers import Pipe
-from tiling_tui.cann.kernel.core import Core, Launch
+from tiling_tui.cann.kernel.core import Core, SharedState
 from tiling_tui.cann.kernel.memory import BLOCK, GlobalTensor, LocalTensor
 from tiling_tui.cann.kernel.outcome import KernelFault
 from tiling_tui.cann.kernel.overloads import call, model
@@ -180,7 +180,7 @@ def finish_core(core: Core) -> SyncTotals:
     return SyncTotals(core.number, core.is_cube, known, core.barrier_place, core.barrier_cores, signals)
 
 
-def judge_barriers(launch: Launch, ends: Sequence[SyncTotals]) -> None:
+def judge_barriers(launch: SharedState, ends: Sequence[SyncTotals]) -> None:
     """Needs the totals of every core."""
     counted = [(end.barriers, end) for end in ends if end.barriers is not None and not end.is_cube]
     most, waiting = max(counted, key=lambda pair: pair[0], default=(0, None))

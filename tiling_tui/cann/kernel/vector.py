@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.buffers import require_scratch
-from tiling_tui.cann.kernel.core import FULL_MASK, Core, Mask
+from tiling_tui.cann.kernel.core import FULL_MASK, Core, VectorMask
 from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, Buffer, LocalTensor, parts_of
 from tiling_tui.cann.kernel.overloads import call, model, numbers, set_unknown, struct
 from tiling_tui.cann.kernel.pipes import VECTOR_READ, VECTOR_WRITE
@@ -92,7 +92,7 @@ class Repeats:
         is_counter, elements = core.mask.value
         if _sets_mask(core) and (given := _mask_length(core, mask, is_counter)):
             elements = given
-            core.m.store(core.mask, Mask(is_counter, elements))
+            core.m.store(core.mask, VectorMask(is_counter, elements))
         self.core, self.operands = core, (times, mask)
         self.whole = REPEAT // widest
         if is_counter:
@@ -170,7 +170,7 @@ call("Duplicate CreateVecIndex", "Lnn")(_elementwise_count)
 call("Copy", "LLn")(_elementwise_count)
 
 
-class Expression(NamedTuple):
+class TensorExpression(NamedTuple):
     """`a + b` on tensors, which does its work when it is assigned."""
 
     call: str
@@ -178,15 +178,15 @@ class Expression(NamedTuple):
 
 
 @model.method(LocalTensor, *(sign.replace("*", "operator*") for sign in _OPERATORS))
-def _expression(m: Any, left: LocalTensor, right: Any) -> Expression:
+def _expression(m: Any, left: LocalTensor, right: Any) -> TensorExpression:
     if type(right) is not LocalTensor:
         raise m.state.undecided()
-    return Expression(_OPERATORS.get(m.callee, m.callee), (left, right))
+    return TensorExpression(_OPERATORS.get(m.callee, m.callee), (left, right))
 
 
 @model.method(LocalTensor, "=", in_place=True)
 def _assign(m: Any, cell: Cell, value: Any) -> Cell:
-    if type(value) is not Expression:
+    if type(value) is not TensorExpression:
         m.store(cell, value)
     elif not m.state.skips_vector_calls:
         m.state.require_call(value.call, cell.value.element)
@@ -376,12 +376,12 @@ def _set_mask(core: Core, *words: Any) -> None:
         elements = words[-1]
     else:
         elements = ((int(words[0]) % 2**64) << 64 | int(words[1]) % 2**64).bit_length()
-    core.m.store(core.mask, Mask(is_counter, elements))
+    core.m.store(core.mask, VectorMask(is_counter, elements))
 
 
 @call("SetMaskCount set_mask_count SetMaskNorm set_mask_norm ResetMask", "")
 def _set_mask_mode(core: Core) -> None:
     is_counter, elements = core.mask.value
     name = core.m.callee.lower()
-    mask = Mask(is_counter, FULL_MASK.elements) if name == "resetmask" else Mask("count" in name, elements)
+    mask = VectorMask(is_counter, FULL_MASK.elements) if name == "resetmask" else VectorMask("count" in name, elements)
     core.m.store(core.mask, mask)

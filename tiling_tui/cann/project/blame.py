@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.outcome import KernelFault
-from tiling_tui.cann.project.detail import Outcome
+from tiling_tui.cann.project.detail import CaseOutcome
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.inputs.operator_folders import code_of
 from tiling_tui.interpreter.places import Place
@@ -55,7 +55,7 @@ _USUAL_MISTAKES = (
 )
 """For a cause, the form of a line that is often behind it, and how much nearer such a line ranks."""
 
-Line = tuple[str, int]
+SourceLine = tuple[str, int]
 
 
 class Blamed(NamedTuple):
@@ -67,7 +67,7 @@ class Blamed(NamedTuple):
     """Where the number did not fit its type, what it should have been."""
 
 
-def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: Outcome) -> list[Blamed]:
+def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: CaseOutcome) -> list[Blamed]:
     graph = _Graph(files)
     first = [Blamed(*_line(fault.place))] if fault.place else []
     for loss in losses_behind(fault, traced)[:2]:
@@ -85,14 +85,14 @@ def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: Outcome) -> li
         for line in graph.unseen_causes(fault)
     ]
     ranks = {line: distance + graph.dullness(line, fault) for line, distance in graph.distances(starts).items()}
-    found: dict[Line, Blamed] = {}
+    found: dict[SourceLine, Blamed] = {}
     for line in (*first, *(Blamed(*line) for line in sorted(ranks, key=ranks.__getitem__))):
         if line.file in files and (line[:2] not in found or line.exact is not None):
             found[line[:2]] = line if line.exact is not None else graph.values.get(line[:2], line)
     return list(found.values())[:MAX_LINES]
 
 
-def losses_behind(fault: KernelFault, outcome: Outcome) -> list[Loss]:
+def losses_behind(fault: KernelFault, outcome: CaseOutcome) -> list[Loss]:
     """Those that reach the fault's figures, then any other large one: an unwritten tail has few figures."""
     direct = [loss for operand in fault.operands if (loss := loss_of(operand))]
     large = [loss for loss in outcome.losses if loss.exact > loss.type.highest and loss.type.bits < 64]
@@ -120,7 +120,7 @@ def _settings(fault: KernelFault) -> dict[str, float]:
     return settings | ({"workspace": 0.0} if "workspace" in map(str, fault.facts.values()) else {})
 
 
-def _line(place: Place) -> Line:
+def _line(place: Place) -> SourceLine:
     return place.file.name, place.line
 
 
@@ -128,11 +128,11 @@ class _Graph:
     def __init__(self, files: ProjectFiles) -> None:
         self._files = files
         self._code: dict[str, list[str]] = {}
-        self._flows: dict[Line, dict[Line, float]] = defaultdict(dict)
+        self._flows: dict[SourceLine, dict[SourceLine, float]] = defaultdict(dict)
         self._seen: set[Origin] = set()
-        self.values: dict[Line, Blamed] = {}
+        self.values: dict[SourceLine, Blamed] = {}
 
-    def traced(self, values: Iterable[Any]) -> list[Line]:
+    def traced(self, values: Iterable[Any]) -> list[SourceLine]:
         """Adds the edges behind these numbers, and gives the lines that last made them."""
         nearest = self._placed(origin for value in values if (origin := origin_of(value)))
         waiting = list(nearest)
@@ -148,8 +148,8 @@ class _Graph:
                 self._flows[line] |= {_line(other.place): cost for other in earlier if other.place}
         return [_line(origin.place) for origin in nearest if origin.place]
 
-    def distances(self, starts: list[tuple[float, Line]]) -> dict[Line, float]:
-        reached: dict[Line, float] = {}
+    def distances(self, starts: list[tuple[float, SourceLine]]) -> dict[SourceLine, float]:
+        reached: dict[SourceLine, float] = {}
         waiting = [(cost + self._length(line), order, line) for order, (cost, line) in enumerate(starts)]
         heapq.heapify(waiting)
         while waiting and len(reached) < 4 * MAX_LINES:
@@ -160,7 +160,7 @@ class _Graph:
                     heapq.heappush(waiting, (distance + cost + self._length(other), order, other))
         return reached
 
-    def dullness(self, line: Line, fault: KernelFault) -> float:
+    def dullness(self, line: SourceLine, fault: KernelFault) -> float:
         code = self._text(line)
         usual = next(
             (nearer for cause, form, nearer in _USUAL_MISTAKES if cause == fault.cause and form.search(code)), 0
@@ -171,7 +171,7 @@ class _Graph:
             return (1.0 if re.search(r"\bfor\b", code) else 0.0) - usual * (fault.cause != "ub-overflow")
         return DULL
 
-    def unseen_causes(self, fault: KernelFault) -> Iterator[Line]:
+    def unseen_causes(self, fault: KernelFault) -> Iterator[SourceLine]:
         """For the faults that come from what the code does not do."""
         if fault.cause == "tiling-key-not-found":
             pattern = r"ASCENDC_TPL_\w+_SEL\s*\(|TILING_KEY_IS"
@@ -188,7 +188,7 @@ class _Graph:
         for file in (name for name in self._files.opened if "op_host" not in name):
             yield from ((file, n) for n, code in enumerate(self._lines(file), 1) if re.search(pattern, code))
 
-    def _in_text(self, line: Line) -> Iterator[tuple[Line, float]]:
+    def _in_text(self, line: SourceLine) -> Iterator[tuple[SourceLine, float]]:
         file, number = line
         code = self._lines(file)
         above = range(number - 1, max(0, number - NEARBY_LINES), -1)
@@ -218,7 +218,7 @@ class _Graph:
             yield from (((file, n), 0.0) for n in range(head + 1, end) if end - head < 12) if head and end else ()
 
     @cached_property
-    def _fields(self) -> dict[str, list[Line]]:
+    def _fields(self) -> dict[str, list[SourceLine]]:
         """Where the host sets each field of the tiling data."""
         setters = defaultdict(list)
         for file in (name for name in self._files.opened if "op_host" in name):
@@ -240,23 +240,23 @@ class _Graph:
                 waiting += fresh
         return found
 
-    def _length(self, line: Line) -> float:
+    def _length(self, line: SourceLine) -> float:
         return 1.0 if self._decides(line) else 0.1
 
-    def _decides(self, line: Line) -> bool:
+    def _decides(self, line: SourceLine) -> bool:
         code = _CAST.sub("", self._text(line))
         if handed := _HANDED_OVER.search(code):  # A field that is given a variable of another name is a decision.
             field, given = ((name or "").replace("_", "").lower() for name in (handed[1] or handed[2], handed[3]))
             return field not in given and given not in field
         return bool(_DECIDES.search(code)) and not _HELPER.search(code)
 
-    def _set_by(self, line: Line) -> frozenset[str]:
+    def _set_by(self, line: SourceLine) -> frozenset[str]:
         return _names_set(self._text(line))
 
-    def _words(self, line: Line) -> list[str]:
+    def _words(self, line: SourceLine) -> list[str]:
         return list(dict.fromkeys(re.findall(r"[A-Za-z_]\w*", self._text(line))))
 
-    def _text(self, line: Line) -> str:
+    def _text(self, line: SourceLine) -> str:
         code = self._lines(line[0])
         return code[line[1] - 1] if 0 < line[1] <= len(code) else ""
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from tiling_tui.cann.kernel.outcome import KernelFault, NotFollowed
 from tiling_tui.cann.project.blame import Blamed, blamed_lines
 from tiling_tui.cann.project.cases import Case, Request
-from tiling_tui.cann.project.detail import OperatorDetail, Outcome, Tried
-from tiling_tui.cann.project.discovery import Operator
+from tiling_tui.cann.project.detail import CaseOutcome, OperatorDetail, Tried
+from tiling_tui.cann.project.discovery import FoundOperator
 from tiling_tui.cann.project.files import ProjectFiles
-from tiling_tui.cann.project.follower import Follower, OutOfTime
+from tiling_tui.cann.project.follower import Follower, SweepStopped
 from tiling_tui.cann.project.mending import Mend, Mender
 from tiling_tui.cann.project.relations import EXTENT_CAUSES, Relation, related
-from tiling_tui.cann.project.space import Point
+from tiling_tui.cann.project.space import SweepPoint
 from tiling_tui.cann.project.sweep import CASES, failing_sizes, shrunk, sweep_points
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control, Progress
@@ -32,7 +32,7 @@ _AT_ANY_SHAPE = ("call-unsupported", "queue-misuse", "sync-flag-unpaired")
 _ADVISED = ("ub-overflow", "dropped-tail", "access-past-tensor", "tiling-key-not-found", "block-dim-out-of-range")
 
 
-class Checked(NamedTuple):
+class CheckedOperator(NamedTuple):
     findings: tuple[Finding, ...]
     unknown: tuple[Text, ...]
     edits: tuple[Edit, ...]
@@ -47,22 +47,22 @@ class _Kind(NamedTuple):
     severity: Severity
     wrapped: bool
 
-    def fault_in(self, outcome: Outcome) -> KernelFault | None:
+    def fault_in(self, outcome: CaseOutcome) -> KernelFault | None:
         alike = (fault for fault in outcome.faults if (fault.cause, fault.severity) == self[:2])
         return next(alike, None) if outcome.wrapped == self.wrapped else None
 
 
 def check_operator(
-    files: ProjectFiles, operator: Operator, request: Request, chip: Chip | None, control: Control
-) -> Checked:
+    files: ProjectFiles, operator: FoundOperator, request: Request, chip: Chip | None, control: Control
+) -> CheckedOperator:
     control.start(request.timeout_ms)
     control.report(Progress("reading"))
     try:
         relation = related(Follower(files, operator, control), request, chip)
-    except OutOfTime:
+    except SweepStopped:
         late = finding("sweep-incomplete", {"cases": 0}, variant="first")
         detail = OperatorDetail(operator.name, "unknown", (), None, None, (), 0, (), None, {}, {}, False)
-        return Checked((late,), (text("project.incomplete"),), (), detail)
+        return CheckedOperator((late,), (text("project.incomplete"),), (), detail)
     return _Check(relation, request, control).run()
 
 
@@ -91,16 +91,16 @@ class _Check:
         self._relation, self._space = relation, relation.space
         self._files, self._name = relation.space.follower.files, relation.space.follower.operator.name
         self._request, self._control = request, control
-        self._outcomes: dict[Point, Outcome] = {}
-        self._tried: dict[Point, Tried] = {}
+        self._outcomes: dict[SweepPoint, CaseOutcome] = {}
+        self._tried: dict[SweepPoint, Tried] = {}
         self._incomplete: list[Finding] = []
         self._remarks = list(relation.notes)
         self._has_doubts = relation.is_doubtful
 
-    def run(self) -> Checked:
+    def run(self) -> CheckedOperator:
         try:
             self._sweep()
-        except OutOfTime as late:
+        except SweepStopped as late:
             variant = None if self._tried else "first"
             facts = {"cases": len(self._tried)}
             self._incomplete.append(
@@ -122,10 +122,10 @@ class _Check:
         found += [*self._incomplete, *self._remarks]
         status = "illegal" if any(kind.severity == "error" for kind in kinds) else "unknown" if unknown else "ok"
         shown = next(iter(kinds.values()), None) or next((point for _, point in gaps), None) or self._typical()
-        return Checked(tuple(found), tuple(unknown), edits, self._detail(status, shown))
+        return CheckedOperator(tuple(found), tuple(unknown), edits, self._detail(status, shown))
 
     def _sweep(self) -> None:
-        cut: dict[Point, int] = {}
+        cut: dict[SweepPoint, int] = {}
         announced = set()
         for point in sweep_points(self._space, self._request.logged_blocks):
             case = self._space.case(point)
@@ -144,7 +144,7 @@ class _Check:
         if not self._outcomes:
             self._incomplete.append(finding("sweep-incomplete", variant="memory"))
 
-    def _outcome(self, point: Point) -> Outcome:
+    def _outcome(self, point: SweepPoint) -> CaseOutcome:
         if point not in self._outcomes:
             outcome = self._judged(self._space.run(point))
             self._outcomes[point] = outcome
@@ -155,10 +155,10 @@ class _Check:
                 )
         return self._outcomes[point]
 
-    def _judged(self, outcome: Outcome) -> Outcome:
+    def _judged(self, outcome: CaseOutcome) -> CaseOutcome:
         """What may come from our own wrong guess about the shapes is no error."""
         if self._relation.is_assumed and outcome.read_past_rank and outcome.errors:
-            return Outcome(not_followed=(NotFollowed(None, text("project.unfollowed.rank")),))
+            return CaseOutcome(not_followed=(NotFollowed(None, text("project.unfollowed.rank")),))
 
         def is_doubted(fault: KernelFault) -> bool:
             is_guessed = self._relation.is_doubtful or fault.facts.get("tensor") in self._relation.unconfirmed
@@ -172,20 +172,20 @@ class _Check:
             faults=tuple(f._replace(severity="warning") if is_doubted(f) else f for f in outcome.faults)
         )
 
-    def _size(self, point: Point) -> tuple[bool, int, int]:
+    def _size(self, point: SweepPoint) -> tuple[bool, int, int]:
         return not self._is_as_logged(point), self._tried[point].case.size, point.lane
 
-    def _is_as_logged(self, point: Point) -> bool:
+    def _is_as_logged(self, point: SweepPoint) -> bool:
         launch, key, blocks = self._outcomes[point].launch, self._request.logged_key, self._request.logged_blocks
         return launch is None or (key in (None, launch.tiling_key) and blocks in (None, launch.block_dim))
 
-    def _showing(self, kind: _Kind) -> list[Point]:
+    def _showing(self, kind: _Kind) -> list[SweepPoint]:
         return [point for point, outcome in self._outcomes.items() if kind.fault_in(outcome)]
 
-    def _smallest_cases(self) -> dict[_Kind, Point]:
+    def _smallest_cases(self) -> dict[_Kind, SweepPoint]:
         """Each kind of fault with its smallest case: errors first, and a cause before its consequence."""
 
-        def current() -> dict[_Kind, Point]:
+        def current() -> dict[_Kind, SweepPoint]:
             kinds = dict.fromkeys(
                 _Kind(f.cause, f.severity, o.wrapped) for o in self._outcomes.values() for f in o.faults
             )
@@ -198,7 +198,7 @@ class _Check:
 
             return {kind: smallest[kind] for kind in sorted(kinds, key=order)}
 
-        with contextlib.suppress(OutOfTime):
+        with contextlib.suppress(SweepStopped):
             for kind in [kind for kind in current() if kind.severity != "note"][:MAX_SHRUNK]:
                 self._shrink(kind)
         return current()
@@ -207,18 +207,18 @@ class _Check:
         self._control.report(Progress("shrinking"))
         start = min(self._showing(kind), key=self._size)
 
-        def fails(point: Point) -> bool:
+        def fails(point: SweepPoint) -> bool:
             shows = kind.fault_in(self._outcome(point)) is not None
             return shows and (self._is_as_logged(point) or not self._is_as_logged(start))
 
         shrunk(self._space, start, fails, [point for point, o in self._outcomes.items() if not kind.fault_in(o)])
 
-    def _blame(self, kind: _Kind, point: Point) -> list[Blamed]:
+    def _blame(self, kind: _Kind, point: SweepPoint) -> list[Blamed]:
         fault = kind.fault_in(self._outcomes[point])
         assert fault
-        traced = Outcome()
+        traced = CaseOutcome()
         if kind.severity != "note":
-            with contextlib.suppress(OutOfTime):
+            with contextlib.suppress(SweepStopped):
                 traced = self._judged(self._space.run(point, traced=True))
         lines = blamed_lines(self._files, kind.fault_in(traced) or fault, traced)
         placed = [p for p in self._showing(kind) if (other := kind.fault_in(self._outcomes[p])) and other.place]
@@ -230,15 +230,15 @@ class _Check:
         return list(dict.fromkeys((*(own.get(line[:2], line) for line in borrowed), *lines)))
 
     def _mends(
-        self, kinds: dict[_Kind, Point], blames: dict[_Kind, list[Blamed]]
+        self, kinds: dict[_Kind, SweepPoint], blames: dict[_Kind, list[Blamed]]
     ) -> tuple[dict[_Kind, Mend], tuple[Edit, ...]]:
         mender, mends = Mender(self._space, self._outcomes), dict[_Kind, Mend]()
         together: tuple[Edit, ...] = ()
         is_sure = not (self._relation.is_doubtful or self._relation.unconfirmed)
         wanted = [k for k in kinds if k.severity == "error" or (k.cause == "access-past-tensor" and is_sure)]
-        searched: set[Point] = set()
+        searched: set[SweepPoint] = set()
 
-        def shows(*among: _Kind) -> Callable[[Point, Outcome], bool]:
+        def shows(*among: _Kind) -> Callable[[SweepPoint, CaseOutcome], bool]:
             """An edit may change whether a number wraps, so each case keeps the kind that it had."""
             return lambda point, outcome: any(
                 kind.fault_in(outcome._replace(wrapped=self._outcomes[point].wrapped)) for kind in among
@@ -261,7 +261,7 @@ class _Check:
                     is_apart = len({edit[:2] for edit in both}) == len(both)
                     if not together or (is_apart and mender.verified(both, shows(*mends))):
                         together = both
-        except OutOfTime:
+        except SweepStopped:
             self._remarks.append(finding("sweep-incomplete", variant="edits", severity="note"))
         return mends, together
 
@@ -270,7 +270,7 @@ class _Check:
         message = text("project.fault", case=case_text(case), fault=fault.message)
         return replace(made, message=message, evidence=self._quoted(fault.place), fixes=(), tiling_related=True)
 
-    def _finding(self, kind: _Kind, point: Point, lines: list[Blamed], mend: Mend | None) -> Finding:
+    def _finding(self, kind: _Kind, point: SweepPoint, lines: list[Blamed], mend: Mend | None) -> Finding:
         fault, case = kind.fault_in(self._outcomes[point]), self._tried[point].case
         assert fault
         by_place = {line[:2]: line for line in lines}
@@ -308,7 +308,7 @@ class _Check:
                 text(f"project.advice.{advice}"), commands=(f"tiling-tui explain {kind.cause}",) * (advice == "other")
             )
 
-    def _pattern(self, kind: _Kind, point: Point, failing: list[Point]) -> Text:
+    def _pattern(self, kind: _Kind, point: SweepPoint, failing: list[SweepPoint]) -> Text:
         lanes = self._space.lanes
         failed = [lanes[lane] for lane in sorted({other.lane for other in failing})]
         where = [
@@ -338,8 +338,8 @@ class _Check:
             sizes = text("project.sizes.in_lane", dtypes=lane.label, soc=lane.chip.soc, sizes=sizes)
         return text("project.fails_and_sizes", count=count, sizes=sizes)
 
-    def _not_followed(self) -> list[tuple[NotFollowed, Point]]:
-        first: dict[object, tuple[NotFollowed, Point]] = {}
+    def _not_followed(self) -> list[tuple[NotFollowed, SweepPoint]]:
+        first: dict[object, tuple[NotFollowed, SweepPoint]] = {}
         for point in sorted(self._tried, key=self._size):
             for gap in self._outcomes[point].not_followed:
                 where = gap.place and (gap.place.file.name, gap.place.line)
@@ -352,7 +352,7 @@ class _Check:
             text("project.gap", file=gap.place.file.name, line=gap.place.line, what=gap.what) if gap.place else gap.what
         )
 
-    def _gap_finding(self, gap: NotFollowed, point: Point) -> Finding:
+    def _gap_finding(self, gap: NotFollowed, point: SweepPoint) -> Finding:
         facts = {"op": self._name, "what": gap.what, "case": self._tried[point].case.document()}
         return finding("not-followed", facts, evidence=self._quoted(gap.place))
 
@@ -366,16 +366,16 @@ class _Check:
     def _quoted(self, place: Any) -> tuple[Evidence, ...]:
         return (self._files.evidence(place.file.name, place.line),) if place and place.file.name in self._files else ()
 
-    def _typical(self) -> Point | None:
-        def distance(point: Point) -> tuple[bool, int, int]:
+    def _typical(self) -> SweepPoint | None:
+        def distance(point: SweepPoint) -> tuple[bool, int, int]:
             return not self._outcomes[point].launch, point.lane, abs(self._tried[point].case.size - TYPICAL_SIZE)
 
         return min(self._tried, key=distance, default=None)
 
-    def _detail(self, status: str, shown: Point | None) -> OperatorDetail:
-        space, outcome = self._space, self._outcomes[shown] if shown else Outcome()
+    def _detail(self, status: str, shown: SweepPoint | None) -> OperatorDetail:
+        space, outcome = self._space, self._outcomes[shown] if shown else CaseOutcome()
         if shown and outcome.launch and not outcome.cut_short:
-            with space.follower.overtime(), contextlib.suppress(OutOfTime):
+            with space.follower.overtime(), contextlib.suppress(SweepStopped):
                 outcome = space.run(shown, with_shares=True)
         return OperatorDetail(
             self._name,

@@ -7,7 +7,7 @@ from tiling_tui.cann.kernel.outcome import BufferLayout, CoreShare, CoreWork, Ke
 from tiling_tui.cann.project.cases import Case, Shape
 from tiling_tui.interpreter.places import Place
 
-Verdict = Literal["ok", "refused", "unknown", "warning", "error"]
+CaseVerdict = Literal["ok", "refused", "unknown", "warning", "error"]
 
 
 class Launch(NamedTuple):
@@ -17,7 +17,7 @@ class Launch(NamedTuple):
     ub_bytes: int = 0
 
 
-class Outcome(NamedTuple):
+class CaseOutcome(NamedTuple):
     launch: Launch | None = None
     """None where the host refuses the case, faults, or was not followed."""
     refused: bool = False
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
         return [fault for fault in self.faults if fault.severity == "error"]
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> CaseVerdict:
         if self.errors:
             return "error"
         if self.not_followed:
@@ -61,7 +61,7 @@ class Tried(NamedTuple):
     op: str
     case: Case
     dtypes: str
-    verdict: Verdict
+    verdict: CaseVerdict
     causes: tuple[str, ...]
 
 

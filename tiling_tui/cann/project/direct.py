@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.hostcode.in_project import tiler_faults, with_tiler
-from tiling_tui.cann.kernel.launch import Device
+from tiling_tui.cann.kernel.launch import DeviceMemory
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
 from tiling_tui.cann.kernel.memory import Region
 from tiling_tui.cann.platform import PLATFORM
 from tiling_tui.cann.project.cases import Case, invalid
-from tiling_tui.cann.project.detail import Launch, Outcome
-from tiling_tui.cann.project.discovery import Operator, reached_files
+from tiling_tui.cann.project.detail import CaseOutcome, Launch
+from tiling_tui.cann.project.discovery import FoundOperator, reached_files
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cann.project.host import (
     ProjectLoader,
@@ -79,7 +79,7 @@ class _Main:
     """The state of the machine while it follows `main`."""
 
     def __init__(self, chip: Chip) -> None:
-        self.chip, self.device = chip, Device(chip)
+        self.chip, self.device = chip, DeviceMemory(chip)
         self.launches: list[_Launched] = []
         self.filled: set[Region] = set()
         self.copied_back: dict[Region, Any] = {}
@@ -196,7 +196,7 @@ MODEL = with_tiler(ACL)
 
 
 class DirectProgram:
-    def __init__(self, files: ProjectFiles, operator: Operator, control: Control) -> None:
+    def __init__(self, files: ProjectFiles, operator: FoundOperator, control: Control) -> None:
         self._files, self._operator, self._control = files, operator, control
         self._loader = ProjectLoader(files, self._read)
         self._prepared: dict[Any, tuple[Machine, Program]] = {}
@@ -211,10 +211,10 @@ class DirectProgram:
             if not name.isidentifier() or not re.search(rf"\b{name}\b", code):
                 raise invalid("values", name, "variable")
 
-    def run(self, case: Case, chip: Chip, *, host_only: bool, traced: bool, with_shares: bool) -> Outcome:
+    def run(self, case: Case, chip: Chip, *, host_only: bool, traced: bool, with_shares: bool) -> CaseOutcome:
         m, program = self._machine(case, chip, traced)
         m.reset(main := _Main(chip))
-        ending, usual_turns = Outcome(), m.max_turns
+        ending, usual_turns = CaseOutcome(), m.max_turns
         m.max_turns = TURNS_IN_MAIN
         try:
             takes_arguments = any(f.name == "main" and f.parameters for f in program.functions())
@@ -230,10 +230,10 @@ class DirectProgram:
         if not main.launches:
             if ending.refused or ending.faults or ending.not_followed:
                 return ending
-            return Outcome(not_followed=tuple(map(gap_of, m.gaps[:3]))) if m.gaps else Outcome(refused=True)
+            return CaseOutcome(not_followed=tuple(map(gap_of, m.gaps[:3]))) if m.gaps else CaseOutcome(refused=True)
         launches = main.launches[:MAX_LAUNCHES]
         if unknown := [gap_of(v) for one in launches for v in (one.blocks, one.function) if isinstance(v, Unknown)]:
-            return Outcome(not_followed=tuple(unknown))
+            return CaseOutcome(not_followed=tuple(unknown))
         first = launches[0]
         structs = [
             value for value in (*first.arguments, *(held for _, held in first.contents)) if isinstance(value, Record)
@@ -245,12 +245,12 @@ class DirectProgram:
         gaps = (*doubts, *(() if main.copied_back else ending.not_followed))
         host = ending._replace(launch=launch, refused=False, faults=tiling_faults, not_followed=gaps, sent=sent)
         if faults := tuple(filter(None, (blocks_fault(one.blocks, one.place) for one in launches))):
-            return with_kernel(host, Outcome(faults=faults[:1]), is_sure=not doubts)
+            return with_kernel(host, CaseOutcome(faults=faults[:1]), is_sure=not doubts)
         return (
             host if host_only else with_kernel(host, self._on_device(m, program, main, with_shares), is_sure=not doubts)
         )
 
-    def _on_device(self, m: Machine, program: Program, main: _Main, with_shares: bool) -> Outcome:
+    def _on_device(self, m: Machine, program: Program, main: _Main, with_shares: bool) -> CaseOutcome:
         entries = {function.name: function for function in program.functions()}
         outcomes = []
         for one in main.launches[:MAX_LAUNCHES]:

@@ -18,7 +18,7 @@ ARCH_ALIASES = {32: 22}
 """The vendor's libraries have also named Atlas A2's folder arch32."""
 
 
-class Operator(NamedTuple):
+class FoundOperator(NamedTuple):
     name: str
     """The OpDef's name, or the first kernel's where there is none."""
     folder: str
@@ -43,7 +43,7 @@ def folded(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def find_operators(files: ProjectFiles) -> list[Operator]:
+def find_operators(files: ProjectFiles) -> list[FoundOperator]:
     halves: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     loose = []
     for name in files.names:
@@ -106,7 +106,7 @@ def entries_in(text: str) -> list[str]:
     return ENTRY.findall(code_of(text))
 
 
-def _defined(files: ProjectFiles, folder: str, host: list[str], kernel: list[str]) -> Iterator[Operator]:
+def _defined(files: ProjectFiles, folder: str, host: list[str], kernel: list[str]) -> Iterator[FoundOperator]:
     units = [
         name for name in host if name.endswith(UNIT_SUFFIXES) and not posixpath.basename(name).startswith("aclnn_")
     ]
@@ -129,10 +129,10 @@ def _defined(files: ProjectFiles, folder: str, host: list[str], kernel: list[str
             or list(entries if len(names) == 1 else ())
         )
         kernels = tuple(dict.fromkeys(entry for unit in chosen for entry in entries[unit]))
-        yield Operator(name, folder, tuple(own), tuple(chosen), kernels, has_opdef=True)
+        yield FoundOperator(name, folder, tuple(own), tuple(chosen), kernels, has_opdef=True)
 
 
-def _launched(files: ProjectFiles, units: list[str]) -> Iterator[Operator]:
+def _launched(files: ProjectFiles, units: list[str]) -> Iterator[FoundOperator]:
     """A `main` with the kernels that it launches, from its own file or from the files beside it."""
     code = {name: code_of(files.source(name).text) for name in units}
     mains = [name for name, text in code.items() if MAIN.search(text)]
@@ -155,7 +155,7 @@ def _launched(files: ProjectFiles, units: list[str]) -> Iterator[Operator]:
         text = "\n".join(code_of(files.source(name).text) for name in reached_files(files, (*beside, main)))
         launched = {direct or by_macro for direct, by_macro in LAUNCH.findall(text)}
         if kernels := tuple(dict.fromkeys(entry for entry in ENTRY.findall(text) if entry in launched)):
-            yield Operator(kernels[0], folder, (*beside, main), (), kernels, has_opdef=False)
+            yield FoundOperator(kernels[0], folder, (*beside, main), (), kernels, has_opdef=False)
 
 
 def _stem(name: str) -> str:

@@ -34,7 +34,7 @@ _TAKES_A_LENGTH = re.compile(r"(?i)copy|compute|params|blockLen|(?:process|cur)\
 LONGER_FIELDS = {"DataCopyParams": "DataCopyExtParams", "DataCopyPadParams": "DataCopyPadExtParams"}
 
 
-class Change(NamedTuple):
+class CandidateEdit(NamedTuple):
     cost: float
     kind: str
     """Worded by the catalogue key `project.fix.<kind>`."""
@@ -44,14 +44,14 @@ class Change(NamedTuple):
     """The whole new line."""
 
 
-def changes_to(line: str, names_in_scope: list[str], cause: str, *, on_host: bool) -> Iterator[Change]:
+def changes_to(line: str, names_in_scope: list[str], cause: str, *, on_host: bool) -> Iterator[CandidateEdit]:
     """Only sizes are checked afterwards, so a change that could pass by moving the wrong data is never proposed."""
     code = code_of(line)
 
-    def changed(cost: float, kind: str, found: re.Match[str], after: str, group: int = 0) -> Change:
+    def changed(cost: float, kind: str, found: re.Match[str], after: str, group: int = 0) -> CandidateEdit:
         start, end = found.span(group)
         start += len(found[group]) - len(found[group].lstrip()) if after else 0
-        return Change(cost, kind, line[start:end].strip(), after, line[:start] + after + line[end:])
+        return CandidateEdit(cost, kind, line[start:end].strip(), after, line[:start] + after + line[end:])
 
     if cause == "tiling-key-not-found":
         for found in _TERM.finditer(code) if "SetTilingKey" in code else ():

@@ -8,9 +8,9 @@ from functools import cached_property
 
 from tiling_tui.cann.kernel.outcome import NotFollowed
 from tiling_tui.cann.project.cases import Case
-from tiling_tui.cann.project.detail import Outcome
+from tiling_tui.cann.project.detail import CaseOutcome
 from tiling_tui.cann.project.direct import DirectProgram
-from tiling_tui.cann.project.discovery import Operator, reached_files
+from tiling_tui.cann.project.discovery import FoundOperator, reached_files
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cann.project.host import HostHalf
 from tiling_tui.cann.project.kernel_entry import KernelHalf
@@ -27,7 +27,7 @@ LARGE_BYTES = 2**30
 LITERALS = range(64, 2**20)
 
 
-class OutOfTime(Exception):
+class SweepStopped(Exception):
     """The time limit has passed, or the user asked for what has been found so far."""
 
     def __init__(self, place: Place | None) -> None:
@@ -53,7 +53,7 @@ class _Clock(Control):
 
 
 class Follower:
-    def __init__(self, files: ProjectFiles, operator: Operator, control: Control) -> None:
+    def __init__(self, files: ProjectFiles, operator: FoundOperator, control: Control) -> None:
         self.files, self.operator = files, operator
         self._clock = control if isinstance(control, _Clock) else _Clock(control)
         self._host = HostHalf(files, operator, self._clock)
@@ -118,7 +118,7 @@ class Follower:
         traced: bool = False,
         with_shares: bool = False,
         work: float = math.inf,
-    ) -> Outcome:
+    ) -> CaseOutcome:
         """`work` is in polls of the clock. Raises OutOfTime."""
         self._clock.polls_left = work
         try:
@@ -129,10 +129,12 @@ class Follower:
                 if tiled and not host_only:
                     outcome = self._kernel.run(outcome, tiled, chip, traced=traced, with_shares=with_shares)
         except TooComplex:
-            outcome = Outcome(not_followed=(NotFollowed(None, text("project.unfollowed.too_complex")),), cut_short=True)
+            outcome = CaseOutcome(
+                not_followed=(NotFollowed(None, text("project.unfollowed.too_complex")),), cut_short=True
+            )
         is_spent, self._clock.polls_left = self._clock.polls_left < 0, math.inf
         if self._clock.should_stop():
-            raise OutOfTime(outcome.not_followed[-1].place if outcome.cut_short and outcome.not_followed else None)
+            raise SweepStopped(outcome.not_followed[-1].place if outcome.cut_short and outcome.not_followed else None)
         if is_spent:
             place = outcome.not_followed[-1].place if outcome.not_followed else None
             gaps = (

@@ -8,8 +8,8 @@ from tiling_tui.cann.hostcode.in_project import tiler_faults, with_tiler
 from tiling_tui.cann.kernel.outcome import KernelFault, NotFollowed
 from tiling_tui.cann.platform import pointer_to
 from tiling_tui.cann.project.cases import MAX_SIZE, Case
-from tiling_tui.cann.project.detail import Launch, Outcome
-from tiling_tui.cann.project.discovery import Operator, reached_files, units_for_chip
+from tiling_tui.cann.project.detail import CaseOutcome, Launch
+from tiling_tui.cann.project.discovery import FoundOperator, reached_files, units_for_chip
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cann.project.host_api import HOST_API, HostCall
 from tiling_tui.cann.project.opdef import Definition
@@ -65,7 +65,7 @@ class ProjectLoader(Loader):
 
 
 class HostHalf:
-    def __init__(self, files: ProjectFiles, operator: Operator, control: Control) -> None:
+    def __init__(self, files: ProjectFiles, operator: FoundOperator, control: Control) -> None:
         self._files, self._operator, self._control = files, operator, control
         self._loader = ProjectLoader(files)
         self._prepared: dict[tuple[tuple[str, ...], bool], tuple[Machine, Definition]] = {}
@@ -103,7 +103,7 @@ class HostHalf:
         }
         return known if isinstance(status, int) and status == 0 and m.uncertain is None else {}
 
-    def run(self, case: Case, chip: Chip, *, traced: bool) -> tuple[Outcome, Tiled | None]:
+    def run(self, case: Case, chip: Chip, *, traced: bool) -> tuple[CaseOutcome, Tiled | None]:
         m, definition = self._machine(chip, traced)
         if "Tiling" not in definition.functions:
             return unfollowed(None, "no_tiling", op=definition.name, soc=chip.soc), None
@@ -122,22 +122,22 @@ class HostHalf:
         losses = tuple(m.losses)
         return outcome._replace(losses=losses, wrapped=has_wrapped(losses), read_past_rank=call.read_past_rank), tiled
 
-    def _result(self, m: Machine, call: HostCall, status: Any) -> tuple[Outcome, Tiled | None]:
+    def _result(self, m: Machine, call: HostCall, status: Any) -> tuple[CaseOutcome, Tiled | None]:
         blocks, key, data = call.block_dim.value, call.tiling_key.value, call.data.value
         doubts = [gap_of(value) for value in (status, m.uncertain) if isinstance(value, Unknown)]
         doubts += [NotFollowed(place, text("project.unfollowed.call", name=name)) for place, name in call.handed_over]
         if isinstance(status, int) and status != 0:
             place = getattr(getattr(status, "origin", None), "place", None)
-            return Outcome(refused=not doubts, refused_at=place, not_followed=tuple(doubts)), None
+            return CaseOutcome(refused=not doubts, refused_at=place, not_followed=tuple(doubts)), None
         if unknown := [gap_of(value) for value in (blocks, key, data) if isinstance(value, Unknown)]:
-            return Outcome(not_followed=(*doubts, *unknown)), None
+            return CaseOutcome(not_followed=(*doubts, *unknown)), None
         if blocks is None:
             gaps = doubts or [gap_of(gap) for gap in m.gaps]
-            return Outcome(not_followed=tuple(gaps)) if gaps else unfollowed(None, "blocks_unset"), None
+            return CaseOutcome(not_followed=tuple(gaps)) if gaps else unfollowed(None, "blocks_unset"), None
         fields = plain(data) if isinstance(data, Record) else {}
         workspace = m.deref(call.workspaces).value if call.workspaces else 0
         launch = Launch(int(blocks), int(key), as_json(fields))
-        outcome = Outcome(launch, not_followed=tuple(doubts), sent=(*leaves(fields), blocks), places=call.places)
+        outcome = CaseOutcome(launch, not_followed=tuple(doubts), sent=(*leaves(fields), blocks), places=call.places)
         if fault := blocks_fault(blocks, call.places.get("blocks")):
             return outcome._replace(faults=(fault._replace(severity="warning") if doubts else fault,)), None
         return outcome, Tiled(call.definition, call.case, blocks, key, data, workspace, call.places, not doubts)
@@ -158,22 +158,22 @@ def blocks_fault(blocks: Any, place: Place | None) -> KernelFault | None:
     return KernelFault("block-dim-out-of-range", "error", message, place, None, (blocks,))
 
 
-def halted(m: Machine, halt: Halt) -> Outcome:
+def halted(m: Machine, halt: Halt) -> CaseOutcome:
     if isinstance(halt, DivisionByZero):
         message = text("project.host.division", dividend=as_json(halt.dividend))
-        return Outcome(
+        return CaseOutcome(
             faults=(KernelFault("division-by-zero", "error", message, halt.place, None, (halt.divisor, halt.dividend)),)
         )
     if isinstance(halt, BadAccess):
         what = "null" if halt.index is None else "index"
         return unfollowed(halt.place, what, index=as_json(halt.index), length=as_json(halt.length))
     if isinstance(halt, Aborted):
-        return Outcome(refused=True, refused_at=halt.place)
+        return CaseOutcome(refused=True, refused_at=halt.place)
     return unfollowed(halt.place, "limit")._replace(cut_short=isinstance(halt, LimitReached))
 
 
-def unfollowed(place: Place | None, what: str, **facts: Any) -> Outcome:
-    return Outcome(not_followed=(NotFollowed(place, text(f"project.unfollowed.{what}", **facts)),))
+def unfollowed(place: Place | None, what: str, **facts: Any) -> CaseOutcome:
+    return CaseOutcome(not_followed=(NotFollowed(place, text(f"project.unfollowed.{what}", **facts)),))
 
 
 def gap_of(gap: Gap | Unknown) -> NotFollowed:

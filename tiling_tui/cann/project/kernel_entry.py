@@ -7,12 +7,12 @@ from typing import Any
 
 from tiling_tui.cann.hostcode.tiler import CUBE_TILING
 from tiling_tui.cann.kernel.core import CUBE_ONLY, VECTOR_ONLY, CoreMix
-from tiling_tui.cann.kernel.launch import Device
+from tiling_tui.cann.kernel.launch import DeviceMemory
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
 from tiling_tui.cann.kernel.memory import Region, TensorList
 from tiling_tui.cann.kernel.outcome import KernelFault, LaunchOutcome, NotFollowed
-from tiling_tui.cann.project.detail import Outcome
-from tiling_tui.cann.project.discovery import Operator, folded, reached_files, units_for_chip
+from tiling_tui.cann.project.detail import CaseOutcome
+from tiling_tui.cann.project.discovery import FoundOperator, folded, reached_files, units_for_chip
 from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES, ENUMERATORS
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cann.project.host import ProjectLoader, Tiled, gap_of, has_wrapped, unfollowed
@@ -98,7 +98,7 @@ def _fill(m: Machine, target: Cell, value: Any) -> None:
 
 
 class KernelHalf:
-    def __init__(self, files: ProjectFiles, operator: Operator, control: Control) -> None:
+    def __init__(self, files: ProjectFiles, operator: FoundOperator, control: Control) -> None:
         self._files, self._operator, self._control = files, operator, control
         self._loaders: dict[str, Loader] = {}
         self._prepared: dict[Any, tuple[Machine, Program]] = {}
@@ -111,8 +111,8 @@ class KernelHalf:
     def _code(self) -> str:
         return "\n".join(code_of(self._files.source(name).text) for name in self.file_names)
 
-    def run(self, host: Outcome, tiled: Tiled, chip: Chip, *, traced: bool, with_shares: bool) -> Outcome:
-        def stopped(outcome: Outcome) -> Outcome:
+    def run(self, host: CaseOutcome, tiled: Tiled, chip: Chip, *, traced: bool, with_shares: bool) -> CaseOutcome:
+        def stopped(outcome: CaseOutcome) -> CaseOutcome:
             return with_kernel(host, outcome, is_sure=tiled.is_sure)
 
         m, program = self._machine(tiled, chip, traced)
@@ -123,9 +123,9 @@ class KernelHalf:
         if entry is None:
             return stopped(unfollowed(None, "no_entry", op=self._operator.name))
         targs = _template_arguments(m, program, entry, tiled)
-        if isinstance(targs, Outcome):
+        if isinstance(targs, CaseOutcome):
             return stopped(targs)
-        device = Device(chip)
+        device = DeviceMemory(chip)
         arguments, outputs = _arguments(device, tiled)
         if len(arguments) != len(entry.parameters):
             return stopped(unfollowed(entry.place, "parameters", taken=len(entry.parameters), given=len(arguments)))
@@ -199,14 +199,14 @@ def mix_of(entry: syntax.Function) -> CoreMix | None:
     return CUBE_ONLY if "__cube__" in entry.decorators else VECTOR_ONLY if "__vector__" in entry.decorators else None
 
 
-def kernel_outcome(m: Machine, launches: list[LaunchOutcome], coverage: tuple[KernelFault, ...]) -> Outcome:
+def kernel_outcome(m: Machine, launches: list[LaunchOutcome], coverage: tuple[KernelFault, ...]) -> CaseOutcome:
     first = launches[0]
     gaps = tuple(gap for launched in launches for gap in launched.not_followed)
     undecided = [fault for fault in coverage if (fault.cause, fault.severity) == ("dropped-tail", "note")]
     if not gaps and not any(fault.severity == "error" for launched in launches for fault in launched.faults):
         gaps = tuple(NotFollowed(fault.place, text("project.unfollowed.coverage")) for fault in undecided[:1])
     losses = tuple(loss for launched in launches for loss in launched.losses)
-    return Outcome(
+    return CaseOutcome(
         faults=(*(fault for launched in launches for fault in launched.faults), *coverage),
         not_followed=gaps,
         wrapped=has_wrapped(losses),
@@ -219,7 +219,7 @@ def kernel_outcome(m: Machine, launches: list[LaunchOutcome], coverage: tuple[Ke
     )
 
 
-def with_kernel(host: Outcome, kernel: Outcome, *, is_sure: bool) -> Outcome:
+def with_kernel(host: CaseOutcome, kernel: CaseOutcome, *, is_sure: bool) -> CaseOutcome:
     """After host code that was not followed, what the kernel does with its figures is only a warning."""
     gaps = [
         NotFollowed(gap.place, text("project.unfollowed.attr", name=name.removeprefix("--attr ")))
@@ -253,7 +253,7 @@ def _tensor_defines(tiled: Tiled, chip: Chip) -> dict[str, str]:
     return defines
 
 
-def _arguments(device: Device, tiled: Tiled) -> tuple[list[Any], list[Region]]:
+def _arguments(device: DeviceMemory, tiled: Tiled) -> tuple[list[Any], list[Region]]:
     regions: dict[str, Region] = {}
     arguments: list[Any] = []
     outputs = []
@@ -275,7 +275,7 @@ def _arguments(device: Device, tiled: Tiled) -> tuple[list[Any], list[Region]]:
     return [*arguments, workspace.pointer, tiling.pointer], outputs
 
 
-def _template_arguments(m: Machine, program: Program, entry: syntax.Function, tiled: Tiled) -> list[Any] | Outcome:
+def _template_arguments(m: Machine, program: Program, entry: syntax.Function, tiled: Tiled) -> list[Any] | CaseOutcome:
     functions = {function.name: function for function in program.functions()}
     if not entry.template:
         return []
@@ -306,17 +306,17 @@ def _template_arguments(m: Machine, program: Program, entry: syntax.Function, ti
     ]
 
 
-def _key_fault(tiled: Tiled, what: str, declared_at: Any, **facts: Any) -> Outcome:
+def _key_fault(tiled: Tiled, what: str, declared_at: Any, **facts: Any) -> CaseOutcome:
     message = text(f"project.host.{what}", tiling_key=int(tiled.tiling_key), **facts)
     place = tiled.places.get("key", declared_at)
-    return Outcome(
+    return CaseOutcome(
         faults=(
             KernelFault("tiling-key-not-found", "error", message, place, None, (tiled.tiling_key,), (declared_at,)),
         )
     )
 
 
-def _truncations(host: Outcome, kernel: Outcome) -> Iterator[KernelFault]:
+def _truncations(host: CaseOutcome, kernel: CaseOutcome) -> Iterator[KernelFault]:
     """A figure that lost its value in the host counts once the kernel goes wrong with it."""
     reached = {loss_of(operand) for fault in kernel.errors for operand in fault.operands}
     # What is left unwritten has no operand that could carry the loss.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tiling_tui.cann.kernel.outcome import KernelFault, NotFollowed
 from tiling_tui.cann.project.blame import MAX_LINE_LENGTH, Blamed, declarations, losses_behind
-from tiling_tui.cann.project.detail import Outcome
+from tiling_tui.cann.project.detail import CaseOutcome
 from tiling_tui.cann.project.edits import (
     LONGER_FIELDS,
     changes_to,
@@ -17,7 +17,7 @@ from tiling_tui.cann.project.edits import (
     widened,
 )
 from tiling_tui.cann.project.files import ProjectFiles
-from tiling_tui.cann.project.space import Point, Space
+from tiling_tui.cann.project.space import SweepPoint, SweepSpace
 from tiling_tui.cann.project.sweep import CASES, sweep_points
 from tiling_tui.core.findings import Edit
 from tiling_tui.core.text import Text, text
@@ -38,21 +38,25 @@ Proposal = tuple[tuple[Edit, ...], Text]
 class Mend(NamedTuple):
     edits: tuple[Edit, ...]
     title: Text
-    outcomes: Mapping[Point, Outcome]
+    outcomes: Mapping[SweepPoint, CaseOutcome]
     """Of the edited project, for every case of the sweep."""
 
 
 class Mender:
-    def __init__(self, space: Space, outcomes: Mapping[Point, Outcome]) -> None:
+    def __init__(self, space: SweepSpace, outcomes: Mapping[SweepPoint, CaseOutcome]) -> None:
         self._space, self._outcomes = space, outcomes
         self._files = space.follower.files
         self._gaps = {_gap_key(gap) for outcome in outcomes.values() for gap in outcome.not_followed}
         self._warnings = {f.cause for outcome in outcomes.values() for f in outcome.faults if f.severity == "warning"}
-        self._telling: list[Point] = []
+        self._telling: list[SweepPoint] = []
         """The cases that have undone earlier edits, and are likely to undo the next."""
 
     def mend(
-        self, shows: Callable[[Point, Outcome], bool], point: Point, fault: KernelFault, lines: Sequence[Blamed]
+        self,
+        shows: Callable[[SweepPoint, CaseOutcome], bool],
+        point: SweepPoint,
+        fault: KernelFault,
+        lines: Sequence[Blamed],
     ) -> Mend | None:
         """`shows` tells whether a case has the finding, and `point` is the smallest that does."""
         failing = [other for other, outcome in self._outcomes.items() if shows(other, outcome)]
@@ -67,7 +71,7 @@ class Mender:
                 return Mend(edits, title, outcomes)
         return None
 
-    def _thriftiest_first(self, proposals: Iterator[Proposal], failing: list[Point]) -> Iterator[Proposal]:
+    def _thriftiest_first(self, proposals: Iterator[Proposal], failing: list[SweepPoint]) -> Iterator[Proposal]:
         """Many edits shrink a tile enough. The one that gives up the least UB is the likeliest to be the mistake."""
         sample = list(dict.fromkeys((*self._telling, *failing[:: max(1, len(failing) // 3)])))
         scored = []
@@ -93,7 +97,7 @@ class Mender:
             not o.wrapped and any(f.cause == fault.cause for f in o.errors) for o in itertools.islice(outcomes, CASES)
         )
 
-    def _fails_nearby(self, edited: Space, fault: KernelFault) -> bool:
+    def _fails_nearby(self, edited: SweepSpace, fault: KernelFault) -> bool:
         """Many edits happen to suit one size, so a lone case's is tried on others."""
         if (before := self._space.opened()) is None:
             return False
@@ -106,8 +110,10 @@ class Mender:
                 return True
         return False
 
-    def verified(self, edits: Sequence[Edit], shows: Callable[[Point, Outcome], bool]) -> dict[Point, Outcome] | None:
-        after: dict[Point, Outcome] = {}
+    def verified(
+        self, edits: Sequence[Edit], shows: Callable[[SweepPoint, CaseOutcome], bool]
+    ) -> dict[SweepPoint, CaseOutcome] | None:
+        after: dict[SweepPoint, CaseOutcome] = {}
         try:
             edited = self._edited(edits)
             for point in dict.fromkeys((*self._telling, *self._outcomes)):
@@ -121,7 +127,7 @@ class Mender:
         # Refusing may be right for the cases past what the kernel can hold, but it must not be all that an edit does.
         return after if any(after[p].launch for p, before in self._outcomes.items() if shows(p, before)) else None
 
-    def _is_worse(self, before: Outcome, after: Outcome, ub_size: int) -> bool:
+    def _is_worse(self, before: CaseOutcome, after: CaseOutcome, ub_size: int) -> bool:
         """An edit may not buy its success with a new fault, code that is not followed, a refusal or idle hardware."""
         had = {fault.cause for fault in before.faults if fault.severity != "note"}
         new = [fault for fault in after.faults if fault.severity != "note" and fault.cause not in had]
@@ -137,16 +143,16 @@ class Mender:
         has_idle_cores = after.launch.block_dim * 2 < min(before.launch.block_dim, MANY_CORES)
         return has_idle_cores or after.launch.ub_bytes * 3 < min(before.launch.ub_bytes, USUAL_UB_BYTES)
 
-    def _edited(self, edits: Sequence[Edit]) -> Space:
+    def _edited(self, edits: Sequence[Edit]) -> SweepSpace:
         return self._space._replace(follower=self._space.follower.edited(edits))
 
     def _proposals(
         self,
-        shows: Callable[[Point, Outcome], bool],
-        point: Point,
+        shows: Callable[[SweepPoint, CaseOutcome], bool],
+        point: SweepPoint,
         fault: KernelFault,
         lines: Sequence[Blamed],
-        failing: list[Point],
+        failing: list[SweepPoint],
     ) -> Iterator[Proposal]:
         if edits := self._widenings(shows, [point, *sorted(failing, key=lambda p: p.sizes)[::-1][:6]]):
             yield edits, text("project.fix.widen", places=[f"{edit.file}:{edit.line}" for edit in edits])
@@ -180,7 +186,9 @@ class Mender:
         trials = TRIALS_IN_A_SWEEP if len(self._outcomes) > 1 else TRIALS_FOR_ONE_CASE
         yield from (((edit,), title) for _, edit, title in ranked[:trials])
 
-    def _widenings(self, shows: Callable[[Point, Outcome], bool], points: list[Point]) -> tuple[Edit, ...]:
+    def _widenings(
+        self, shows: Callable[[SweepPoint, CaseOutcome], bool], points: list[SweepPoint]
+    ) -> tuple[Edit, ...]:
         """Widens whatever loses a value, one line after another, until nothing does in these cases."""
         lines: dict[tuple[str, int], str] = {}
 
@@ -203,7 +211,7 @@ class Mender:
         return edits()
 
 
-def _wider(files: ProjectFiles, outcome: Outcome) -> Iterator[Edit]:
+def _wider(files: ProjectFiles, outcome: CaseOutcome) -> Iterator[Edit]:
     for loss in (loss for fault in outcome.errors for loss in losses_behind(fault, outcome)):
         file, number = loss.place.file.name, loss.place.line
         old = files.line(file, number) if file in files else ""

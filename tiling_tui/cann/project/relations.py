@@ -12,7 +12,7 @@ from tiling_tui.cann.project.cases import MAX_SIZE, Request, Shape, TensorReques
 from tiling_tui.cann.project.discovery import folded
 from tiling_tui.cann.project.follower import Follower
 from tiling_tui.cann.project.opdef import Definition
-from tiling_tui.cann.project.space import WORK_IN_A_SWEEP, Lane, Point, Space
+from tiling_tui.cann.project.space import WORK_IN_A_SWEEP, Lane, SweepPoint, SweepSpace
 from tiling_tui.chips.table import Chip, default_chip, usual_member
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
@@ -42,7 +42,7 @@ Shapes = Mapping[str, Shape | None]
 
 
 class Relation(NamedTuple):
-    space: Space
+    space: SweepSpace
     notes: tuple[Finding, ...]
     is_assumed: bool = False
     is_doubtful: bool = False
@@ -93,10 +93,10 @@ def related(follower: Follower, request: Request, chip: Chip | None) -> Relation
     return relation._replace(notes=(*notes, *relation.notes, *_against_infer_shape(space, given)))
 
 
-def _against_infer_shape(space: Space, given: Mapping[str, Shape]) -> Iterator[Finding]:
+def _against_infer_shape(space: SweepSpace, given: Mapping[str, Shape]) -> Iterator[Finding]:
     """Only a note, since InferShape is often the stub that msopgen wrote."""
     lane = space.lanes[0]
-    case = space.case(Point(0, _within(space, (7, 11, 13))))
+    case = space.case(SweepPoint(0, _within(space, (7, 11, 13))))
     if case and (outputs := [name for name in given if not space.follower.definition.is_input(name)]):
         inputs = {name: tensor for name, tensor in case.tensors.items() if name not in outputs}
         inferred = space.follower.inferred_shapes(case._replace(tensors=inputs), lane.chip)
@@ -155,18 +155,20 @@ def _known(name: str, field: str, names: list[str]) -> str:
     raise invalid(field, name, "undeclared", choices=list(dict.fromkeys(names)) or ["-"])
 
 
-def _space(follower: Follower, lanes: tuple[Lane, ...], shapes: Shapes, request: Request) -> Space:
+def _space(follower: Follower, lanes: tuple[Lane, ...], shapes: Shapes, request: Request) -> SweepSpace:
     named = dict.fromkeys(axis for shape in shapes.values() for axis in shape or () if isinstance(axis, str))
     sizes = {name: range(1, MAX_SIZE + 1) for name in named} | dict(request.values)
     axes = {name: values for name, values in sizes.items() if len(values) > 1}
     fixed = {name: values[0] for name, values in sizes.items() if len(values) == 1}
-    return Space(follower, lanes, shapes, axes, fixed, follower.definition.attr_values(request.attrs, request.values))
+    return SweepSpace(
+        follower, lanes, shapes, axes, fixed, follower.definition.attr_values(request.attrs, request.values)
+    )
 
 
 class _Fit(NamedTuple):
     """How the code does at a relation's round sizes."""
 
-    space: Space
+    space: SweepSpace
     taken: int
     """The sizes that the host takes."""
     wrong: int
@@ -203,7 +205,7 @@ class _Guess:
                 continue
             space = self._space(shapes)
             anchor = [sizes.get(axis, 1) for axis in space.axes]
-            case = space.case(Point(0, _within(space, anchor)))
+            case = space.case(SweepPoint(0, _within(space, anchor)))
             is_tested = case and {name: tensor.shape for name, tensor in case.tensors.items()} == self._tested
             if is_tested and self._fit(shapes, [anchor]).share_right:
                 return self._assumed(space, "test")
@@ -242,17 +244,17 @@ class _Guess:
         guessed = [name for name in self._names[1:] if name not in self._given]
         return self._assumed(fit.space, "fitted")._replace(unconfirmed=() if fit.is_decided else tuple(guessed))
 
-    def _assumed(self, space: Space, variant: str) -> Relation:
+    def _assumed(self, space: SweepSpace, variant: str) -> Relation:
         facts = {"shapes": shapes_text(space.shapes), "file": self._test_file}
         return Relation(space, (finding("shapes-assumed", facts, variant=variant),), True, variant == "doubtful")
 
-    def _space(self, shapes: Shapes) -> Space:
+    def _space(self, shapes: Shapes) -> SweepSpace:
         return _space(self._follower, self._lanes, {**shapes, **self._given}, self._request)
 
     def _fit(self, shapes: Shapes, anchors: Sequence[Sequence[int]] | None = None) -> _Fit:
         space, last = self._space(shapes), len(self._lanes) - 1
         anchors = anchors or ROUND_SIZES.get(len(space.axes), [[16]])
-        points = dict.fromkeys(Point(lane, _within(space, sizes)) for sizes in anchors for lane in (0, last))
+        points = dict.fromkeys(SweepPoint(lane, _within(space, sizes)) for sizes in anchors for lane in (0, last))
         taken = [p for p in points if (host := space.run(p, host_only=True)).launch and not host.read_past_rank]
         outcomes = [space.run(point, work=WORK_IN_A_SWEEP / 4) for point in taken]
         misfits = [{str(f.facts.get("tensor")) for f in o.errors if f.cause in EXTENT_CAUSES} for o in outcomes]
@@ -270,7 +272,7 @@ class _Guess:
     def _with_built_in_sizes(self, shapes: Shapes) -> Shapes:
         """A host that gives its MatMul the same M, N or K whatever the shapes was written for that size alone."""
         space = self._space(shapes)
-        launches = [space.launch(Point(0, _within(space, sizes))) for sizes in MATRIX_SIZES]
+        launches = [space.launch(SweepPoint(0, _within(space, sizes))) for sizes in MATRIX_SIZES]
         datas = [data for launch in launches if launch for data in (launch.tiling_data, *launch.tiling_data.values())]
         cubes = [data for data in datas if isinstance(data, Mapping) and "Ka" in data]
         fixed = {
@@ -283,7 +285,7 @@ class _Guess:
     def _is_flat(self) -> bool:
         """A host that tiles the same elements alike in any shape has only their count to go by."""
         spaces = {rank: self._space(dict.fromkeys(self._names, AXIS_NAMES[rank])) for rank in (1, 2, 3)}
-        launches = [space.launch(Point(0, _within(space, ROUND_SIZES[rank][0]))) for rank, space in spaces.items()]
+        launches = [space.launch(SweepPoint(0, _within(space, ROUND_SIZES[rank][0]))) for rank, space in spaces.items()]
         return launches[0] is not None and all(launch == launches[0] for launch in launches)
 
     def _starts(self, base: Shape) -> Iterator[Shapes]:
@@ -350,6 +352,6 @@ def _test_shapes(follower: Follower, names: list[str]) -> tuple[str, dict[str, t
     return "", {}
 
 
-def _within(space: Space, sizes: Sequence[int]) -> tuple[int, ...]:
+def _within(space: SweepSpace, sizes: Sequence[int]) -> tuple[int, ...]:
     pairs = zip(space.axes.values(), itertools.cycle(sizes))
     return tuple(values[min(bisect.bisect_left(values, size), len(values) - 1)] for values, size in pairs)

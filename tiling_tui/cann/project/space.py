@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.project.cases import Case, Shape, Tensor
-from tiling_tui.cann.project.detail import Launch, Outcome
+from tiling_tui.cann.project.detail import CaseOutcome, Launch
 from tiling_tui.cann.project.dtypes import DTYPES
 from tiling_tui.cann.project.follower import Follower
 from tiling_tui.chips.table import Chip
@@ -23,16 +23,16 @@ class Lane(NamedTuple):
         return "/".join(dict.fromkeys(self.dtypes.values()))
 
 
-class Point(NamedTuple):
+class SweepPoint(NamedTuple):
     lane: int
     sizes: tuple[int, ...]
     """One for each axis."""
 
-    def resized(self, axis: int, size: int) -> "Point":
-        return Point(self.lane, (*self.sizes[:axis], size, *self.sizes[axis + 1 :]))
+    def resized(self, axis: int, size: int) -> "SweepPoint":
+        return SweepPoint(self.lane, (*self.sizes[:axis], size, *self.sizes[axis + 1 :]))
 
 
-class Space(NamedTuple):
+class SweepSpace(NamedTuple):
     follower: Follower
     lanes: tuple[Lane, ...]
     shapes: Mapping[str, Shape | None]
@@ -42,7 +42,7 @@ class Space(NamedTuple):
     fixed: Mapping[str, int]
     attrs: Mapping[str, Any]
 
-    def case(self, point: Point) -> Case | None:
+    def case(self, point: SweepPoint) -> Case | None:
         """None where InferShape refuses the inputs."""
         lane, sizes = self.lanes[point.lane], self._sizes(point)
         tensors = {
@@ -61,7 +61,7 @@ class Space(NamedTuple):
             return None
         return case._replace(tensors={n: tensors.get(n) or Tensor(inferred[n], lane.dtypes[n]) for n in self.shapes})
 
-    def fits(self, point: Point) -> bool:
+    def fits(self, point: SweepPoint) -> bool:
         """Whether the chip's memory holds the tensors. An inferred one counts as large as the largest other."""
         lane, sizes = self.lanes[point.lane], self._sizes(point)
         counts = {name: math.prod(_sized(shape, sizes)) for name, shape in self.shapes.items() if shape is not None}
@@ -69,21 +69,21 @@ class Space(NamedTuple):
         bits = sum(counts.get(name, largest) * DTYPES[lane.dtypes[name]].bits for name in self.shapes)
         return bits <= 8 * lane.chip.hardware.HBM_SIZE
 
-    def run(self, point: Point, **options: Any) -> Outcome:
+    def run(self, point: SweepPoint, **options: Any) -> CaseOutcome:
         case = self.case(point)
         options.setdefault("work", WORK_IN_A_SWEEP if self.axes else math.inf)
-        return self.follower.run(case, self.lanes[point.lane].chip, **options) if case else Outcome(refused=True)
+        return self.follower.run(case, self.lanes[point.lane].chip, **options) if case else CaseOutcome(refused=True)
 
-    def launch(self, point: Point) -> Launch | None:
+    def launch(self, point: SweepPoint) -> Launch | None:
         """Follows the host alone, which is quick."""
         return self.run(point, host_only=True).launch
 
-    def buffer_sizes(self, point: Point) -> list[int]:
+    def buffer_sizes(self, point: SweepPoint) -> list[int]:
         """The commonest first."""
         sizes = [buffer.size for buffer in self.run(point, work=1).layout]
         return sorted(dict.fromkeys(sizes), key=lambda size: (-sizes.count(size), -size))
 
-    def opened(self) -> "Space | None":
+    def opened(self) -> "SweepSpace | None":
         """For a space with no axes: the one in which its largest size varies, wherever that stands."""
         shapes = {name: shape and _sized(shape, self.fixed) for name, shape in self.shapes.items()}
         largest = max((size for shape in shapes.values() for size in shape or () if isinstance(size, int)), default=1)
@@ -98,7 +98,7 @@ class Space(NamedTuple):
         dtypes = self.lanes[lane].dtypes.values()
         return list(dict.fromkeys(max(1, DTYPES[dtype].bits // 8) for dtype in dtypes)) or [4, 2]
 
-    def _sizes(self, point: Point) -> dict[str, int]:
+    def _sizes(self, point: SweepPoint) -> dict[str, int]:
         return {**self.fixed, **dict(zip(self.axes, point.sizes, strict=True))}
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tiling_tui.cann.project.detail import Launch
-from tiling_tui.cann.project.space import Point, Space
+from tiling_tui.cann.project.space import SweepPoint, SweepSpace
 from tiling_tui.core.text import Text, text
 
 CASES = 200
@@ -18,21 +18,23 @@ BLOCK_BYTES = 32
 REPEAT_BYTES = 256
 
 
-def sweep_points(space: Space, blocks: int | None = None) -> Iterator[Point]:
+def sweep_points(space: SweepSpace, blocks: int | None = None) -> Iterator[SweepPoint]:
     """The lanes take turns, each with its most telling sizes first, so that a fault shows early.
 
     Sizes that are launched with `blocks` blocks are looked for too.
     """
     lanes = range(len(space.lanes))
     if math.prod(map(len, space.axes.values())) * len(lanes) <= 2 * CASES:
-        every = (Point(lane, sizes) for sizes in itertools.product(*space.axes.values()) for lane in lanes)
+        every = (SweepPoint(lane, sizes) for sizes in itertools.product(*space.axes.values()) for lane in lanes)
         yield from (point for point in every if not space.axes or space.fits(point))
         return
     share = max(MIN_CASES_IN_A_LANE, math.ceil(CASES * (1 if len(space.axes) == 1 else 1.2) / len(lanes)))
     yield from _in_turns(itertools.islice(_Lane(space, lane, blocks).points(), share) for lane in lanes)
 
 
-def shrunk(space: Space, point: Point, fails: Callable[[Point], bool], passing: Iterable[Point]) -> Point:
+def shrunk(
+    space: SweepSpace, point: SweepPoint, fails: Callable[[SweepPoint], bool], passing: Iterable[SweepPoint]
+) -> SweepPoint:
     """Lowers one axis after another. Failing need not be monotone, so this is the smallest found, not the least."""
     passed = list(passing)
     for axis, values in enumerate(space.axes.values()):
@@ -46,7 +48,7 @@ def shrunk(space: Space, point: Point, fails: Callable[[Point], bool], passing: 
     return point
 
 
-def failing_sizes(names: Sequence[str], failing: Sequence[Point], passing: Sequence[Point]) -> Text:
+def failing_sizes(names: Sequence[str], failing: Sequence[SweepPoint], passing: Sequence[SweepPoint]) -> Text:
     """The simplest rule that holds for every failing point and for no passing one, of one lane."""
     if not passing:
         return text("project.sizes.all")
@@ -76,23 +78,23 @@ def _rules(name: str, sizes: list[int], axis: int) -> Iterator[tuple[Text, Calla
 class _Lane:
     """The sizes for one chip and one column of dtypes."""
 
-    def __init__(self, space: Space, lane: int, blocks: int | None) -> None:
+    def __init__(self, space: SweepSpace, lane: int, blocks: int | None) -> None:
         self._space, self._blocks = space, blocks
         self._values = list(space.axes.values())
         self._axes = range(len(self._values))
-        self._least = Point(lane, tuple(values[0] for values in self._values))
+        self._least = SweepPoint(lane, tuple(values[0] for values in self._values))
         self._widths = space.element_bytes(lane)
         self._cores = space.lanes[lane].chip.hardware.aiv_core_num
         self._random = random.Random(lane)
 
-    def points(self) -> Iterator[Point]:
+    def points(self) -> Iterator[SweepPoint]:
         seen = set()
         for point in self._proposed():
             if point not in seen and self._space.fits(point):
                 seen.add(point)
                 yield point
 
-    def _proposed(self) -> Iterator[Point]:
+    def _proposed(self) -> Iterator[SweepPoint]:
         yield self._least
         # A host may refuse a size of 1, and then says nothing about the other axes.
         starts = [self._least, *(self._near(self._least, [size] * len(self._axes)) for size in (2, 16, 64, 256))]
@@ -106,7 +108,7 @@ class _Lane:
         for _ in range(20 * CASES):
             yield self._near(start, [self._any_size(self._top(start, axis)) for axis in self._axes])
 
-    def _boundaries(self, start: Point, axis: int) -> list[int]:
+    def _boundaries(self, start: SweepPoint, axis: int) -> list[int]:
         """Both sides of each boundary on one axis, the most telling first."""
         values, cores, width = self._values[axis], self._cores, self._widths[0]
         block, top = max(1, BLOCK_BYTES // width), self._top(start, axis)
@@ -135,11 +137,11 @@ class _Lane:
         self._random.shuffle(rest)  # Lanes then differ in what their share leaves out.
         return list(dict.fromkeys(_nearest(values, size) for size in (*first, top, *rest) if values[0] <= size <= top))
 
-    def _launched_as_wanted(self, start: Point, axis: int, top: int) -> list[int]:
+    def _launched_as_wanted(self, start: SweepPoint, axis: int, top: int) -> list[int]:
         values = self._values[axis]
 
         def reaches(blocks: int) -> int:
-            def test(point: Point) -> bool:
+            def test(point: SweepPoint) -> bool:
                 return (launch := self._space.launch(point)) is not None and launch.block_dim >= blocks
 
             return values[_edge(-1, bisect.bisect_left(values, min(top, 2**28)), _along(start, axis, values, test))]
@@ -149,7 +151,7 @@ class _Lane:
         low, high = reaches(self._blocks), reaches(self._blocks + 1)
         return [low, low + 1, (low + high) // 2, high - 1]
 
-    def _probed(self, start: Point, axis: int, top: int) -> tuple[list[int], list[int]]:
+    def _probed(self, start: SweepPoint, axis: int, top: int) -> tuple[list[int], list[int]]:
         """Where the host changes its mind, and the tile lengths that it settles on for large sizes."""
         values = self._values[axis]
         ladder = sorted({_nearest(values, min(top, size)) for size in (*(8**power for power in range(12)), top)})
@@ -176,7 +178,7 @@ class _Lane:
             while manner(first) != manner(second) and len(edges) < 2 * MAX_TRANSITIONS:
                 was = manner(first)
 
-                def has_changed(point: Point, was: object = was) -> bool:
+                def has_changed(point: SweepPoint, was: object = was) -> bool:
                     return manner(self._space.launch(point)) != was
 
                 low = _edge(low, high, _along(start, axis, values, has_changed))
@@ -188,7 +190,7 @@ class _Lane:
         tiles = [size // self._widths[0] for size in buffers] + sorted(settled.values(), reverse=True)
         return edges, [tile for tile in dict.fromkeys(tiles) if BLOCK_BYTES * 2 < tile < 2**20][:4]
 
-    def _corners(self, start: Point) -> Iterator[Point]:
+    def _corners(self, start: SweepPoint) -> Iterator[SweepPoint]:
         """Some axes as large as memory and the host allow while the others are small, ragged and then aligned."""
         orders = [order for count in (2, len(self._axes), 1) for order in itertools.permutations(self._axes[:4], count)]
         for unit, order in itertools.product((1, 64), dict.fromkeys(orders)):
@@ -200,7 +202,7 @@ class _Lane:
                 point = point.resized(axis, _nearest(self._values[axis], size // unit * unit or size))
             yield point
 
-    def _mixed(self, start: Point, along: list[list[int]]) -> Iterator[Point]:
+    def _mixed(self, start: SweepPoint, along: list[list[int]]) -> Iterator[SweepPoint]:
         for _ in range(CASES // 4):
             point = start
             for axis in self._random.sample(self._axes, len(self._axes)):
@@ -209,7 +211,7 @@ class _Lane:
                 point = point.resized(axis, _nearest(self._values[axis], self._random.choice((size, size // 64 * 64))))
             yield point
 
-    def _beside(self, start: Point, axis: int, size: int) -> Point:
+    def _beside(self, start: SweepPoint, axis: int, size: int) -> SweepPoint:
         """A boundary on one axis, with small sizes on the others."""
         small = (1, 1, 3, self._cores + 1, 2 * self._cores + 3, 128)
         wanted = [max(least, self._random.choice(small)) for least in start.sizes]
@@ -217,10 +219,10 @@ class _Lane:
         point = self._near(start, wanted).resized(axis, size)
         return point if self._space.fits(point) and self._space.launch(point) else start.resized(axis, size)
 
-    def _top(self, point: Point, axis: int, *, accepted: bool = False) -> int:
+    def _top(self, point: SweepPoint, axis: int, *, accepted: bool = False) -> int:
         values = self._values[axis]
 
-        def is_past(larger: Point) -> bool:
+        def is_past(larger: SweepPoint) -> bool:
             return not self._space.fits(larger)
 
         at = bisect.bisect_left(values, point.sizes[axis])
@@ -229,8 +231,8 @@ class _Lane:
             end = _edge(at, end, _along(point, axis, values, lambda larger: not self._space.launch(larger)))
         return values[max(end - 1, at)]
 
-    def _near(self, point: Point, sizes: Sequence[int]) -> Point:
-        return Point(point.lane, tuple(map(_nearest, self._values, sizes)))
+    def _near(self, point: SweepPoint, sizes: Sequence[int]) -> SweepPoint:
+        return SweepPoint(point.lane, tuple(map(_nearest, self._values, sizes)))
 
     def _any_size(self, top: int) -> int:
         return round(2 ** self._random.uniform(0, math.log2(max(1, min(top, 2 ** (28 // len(self._axes) + 2))))))
@@ -245,7 +247,9 @@ def _nearest(values: Sequence[int], size: int) -> int:
     return values[min(bisect.bisect_left(values, size), len(values) - 1)]
 
 
-def _along(point: Point, axis: int, values: Sequence[int], test: Callable[[Point], bool]) -> Callable[[int], bool]:
+def _along(
+    point: SweepPoint, axis: int, values: Sequence[int], test: Callable[[SweepPoint], bool]
+) -> Callable[[int], bool]:
     return lambda index: test(point.resized(axis, values[index]))
 
 
@@ -254,7 +258,7 @@ def _edge(low: int, high: int, holds: Callable[[int], bool]) -> int:
     return bisect.bisect_left(range(high), True, min(low + 1, high), high, key=holds)
 
 
-def _in_turns(sources: Iterable[Iterator[Point]]) -> Iterator[Point]:
+def _in_turns(sources: Iterable[Iterator[SweepPoint]]) -> Iterator[SweepPoint]:
     waiting = list(sources)
     while waiting:
         source = waiting.pop(0)

@@ -30,7 +30,7 @@ from tiling_tui.core.files import write_atomically
 from tiling_tui.core.findings import Report
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import source_from
-from tiling_tui.jobs.diagnose import Given, diagnose, diagnose_process
+from tiling_tui.jobs.diagnose import GivenInput, diagnose, diagnose_process
 from tiling_tui.jobs.diagnosis import GivenProject
 from tiling_tui.logs.files import Log, Stream
 
@@ -88,7 +88,7 @@ def _diagnosis(args: argparse.Namespace, chip: Chip | None) -> Report:
         return diagnose(logs, baseline=[_log(args.baseline)] if args.baseline else (), control=control, **options)
 
 
-def _given(args: argparse.Namespace) -> Given | None:
+def _given(args: argparse.Namespace) -> GivenInput | None:
     if args.input and args.input != STANDARD_INPUT:
         from tiling_tui.inputs.operator_folders import UnusableProject, holds_project
 

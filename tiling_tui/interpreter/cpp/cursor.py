@@ -11,7 +11,7 @@ from tiling_tui.interpreter.cpp.tokens import Token
 from tiling_tui.interpreter.places import Place, TooComplex
 from tiling_tui.interpreter.syntax import MAX_DEPTH, Unreadable
 
-Parsed = TypeVar("Parsed")
+Found = TypeVar("Found")
 
 END = "\0"
 GLUED = "\1"
@@ -86,7 +86,7 @@ class Cursor:
     def skip_brackets(self) -> None:
         self.go(self.closers.get(self.at, self.at) + 1)
 
-    def attempt(self, parse: Callable[[Cursor], Parsed]) -> Parsed | None:
+    def attempt(self, parse: Callable[[Cursor], Found]) -> Found | None:
         """What `parse` gives, or None with nothing consumed."""
         start, depth = self.at, self.depth
         try:

@@ -103,7 +103,12 @@ def with_bounds(p: Cursor, kind: Node) -> Node:
 
 def is_surely_a_type(p: Cursor, kind: Node) -> bool:
     name = last_name(kind)
-    is_known = name in BUILT_IN or name in p.known.types or name.endswith("_t") or (name.isupper() and "TYPE_" in name and "SIZE" not in name)
+    is_known = (
+        name in BUILT_IN
+        or name in p.known.types
+        or name.endswith("_t")
+        or (name.isupper() and "TYPE_" in name and "SIZE" not in name)
+    )
     return (is_known and name not in p.known.variables) or isinstance(kind, syntax.PointerTo | Unary)
 
 

@@ -17,7 +17,7 @@ from tiling_tui.interpreter.values import BadAccess, Braces, Cell, Pointer, Reco
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
 
-Target = Callable[[Any, Sequence[Any]], Any]
+Callee = Callable[[Any, Sequence[Any]], Any]
 """Takes the frame, or a method's receiver, and the arguments as items."""
 
 MISFITS = (TypeError, AttributeError, ValueError, LookupError, ArithmeticError)
@@ -39,15 +39,15 @@ def call(env: names.Env, node: Invoke) -> expressions.Closure:
     if not isinstance(named, Name | Scoped | syntax.ArrayOf | syntax.PointerTo) or last_name(named) in env.locals:
         callee = expressions.item(env, node.callee)
 
-        def call_computed(f: names.Frame) -> Any:
+        def call_computed(f: names.Locals) -> Any:
             function, items = callee(f), arguments(f)
             m.place = place or m.place
             return call_value(m, function, items)
 
         return call_computed
-    target: Target | None = None
+    target: Callee | None = None
 
-    def run(f: names.Frame) -> Any:
+    def run(f: names.Locals) -> Any:
         nonlocal target
         items = arguments(f)
         m.place = place or m.place
@@ -70,7 +70,7 @@ def _peek(item: Any) -> Any:
     return item.value if type(item) is Cell else item
 
 
-def _target(env: names.Env, node: Invoke, f: names.Frame, items: Sequence[Any]) -> Target:
+def _target(env: names.Env, node: Invoke, f: names.Locals, items: Sequence[Any]) -> Callee:
     m, name = env.m, last_name(node.callee)
     found = names.meaning(env, node.callee, f)
     if type(found) is Overloads:
@@ -85,8 +85,8 @@ def _target(env: names.Env, node: Invoke, f: names.Frame, items: Sequence[Any]) 
                 return lambda f, items: call_method(m, f.get(names.THIS), name, items, targs)
         if instance:
             return lambda f, items: instance.call(f.get(names.THIS), items)
-        found = names.Modelled(other, found.targs) if type(other) is Native else names.Missing(name)
-    if type(found) is names.Modelled:
+        found = names.ModelledName(other, found.targs) if type(other) is Native else names.Missing(name)
+    if type(found) is names.ModelledName:
         return native_target(m, found.native, name, found.targs, has_receiver=False)
     if type(found) is Declared and not names.is_variable(found):  # A class template, with its arguments left out.
         kinds = tuple(functions.argument_type(item) or AUTO for item in items)
@@ -109,7 +109,7 @@ def _target(env: names.Env, node: Invoke, f: names.Frame, items: Sequence[Any]) 
     return lambda _, items: unfollowed(m, name, items, writable)
 
 
-def _targs(env: names.Env, node: Invoke, f: names.Frame) -> tuple[Any, ...]:
+def _targs(env: names.Env, node: Invoke, f: names.Locals) -> tuple[Any, ...]:
     return names.template_arguments(env, node.callee.arguments, f) if isinstance(node.callee, Instantiate) else ()
 
 
@@ -131,7 +131,7 @@ def _launch(env: names.Env, node: Invoke) -> expressions.Closure:
     m, place = env.m, names.place_of(node)
     settings, arguments = expressions.items(env, node.launch), expressions.items(env, node.arguments)
 
-    def run(f: names.Frame) -> Any:
+    def run(f: names.Locals) -> Any:
         function = objects.value_of(names.meaning(env, node.callee, f))
         given, items = [objects.value_of(item) for item in settings(f)], arguments(f)
         m.place = place or m.place
@@ -147,9 +147,9 @@ def _method_call(env: names.Env, node: Invoke, member: Member) -> expressions.Cl
     m, place, name = env.m, names.place_of(node), member.name
     owner, arguments = expressions.item(env, member.owner), expressions.items(env, node.arguments)
     env = env.inner()
-    targets: dict[Any, Target] = {}
+    targets: dict[Any, Callee] = {}
 
-    def run(f: names.Frame) -> Any:
+    def run(f: names.Locals) -> Any:
         receiver = owner(f)
         items = arguments(f)
         m.place = place or m.place
@@ -170,7 +170,7 @@ def _method_call(env: names.Env, node: Invoke, member: Member) -> expressions.Cl
     return run
 
 
-def _static_class(env: names.Env, member: Member, value: Any, f: names.Frame) -> RecordType | None:
+def _static_class(env: names.Env, member: Member, value: Any, f: names.Locals) -> RecordType | None:
     """The base class whose method is meant, where an object is seen as one and the method is not virtual."""
     if type(value) is not Record or not value.type.bases:
         return None
@@ -190,7 +190,7 @@ def call_method(m: Machine, receiver: Any, name: str, items: Sequence[Any], targ
 
 def _method_target(
     m: Machine, value: Any, name: str, items: Sequence[Any], targs: Any, writable: Any, static: RecordType | None = None
-) -> Target:
+) -> Callee:
     if type(value) is Record:
         entry = value.type.scope.own(name)
         for kind in (static or value.type).lineage() if type(entry) is Overloads else ():
@@ -225,7 +225,7 @@ def native_method(m: Machine, value: Any, name: str, is_exact: bool = False) -> 
     return None
 
 
-def native_target(m: Machine, native: Native, name: str, targs: tuple[Any, ...], has_receiver: bool) -> Target:
+def native_target(m: Machine, native: Native, name: str, targs: tuple[Any, ...], has_receiver: bool) -> Callee:
     run, returns, in_place = native.run, native.returns, native.in_place
     typed = [(i, kind) for i, kind in enumerate(native.params) if kind is not None]
 
@@ -280,7 +280,7 @@ def call_value(m: Machine, item: Any, items: Sequence[Any]) -> Any:
     if type(function) is Overloads:
         instance = functions.choose(m, function, items)
         return instance.call(None, items) if instance else unfollowed(m, function.name, items)
-    if type(function) is names.Modelled:
+    if type(function) is names.ModelledName:
         return native_target(m, function.native, function.native.name, function.targs, False)(None, items)
     if isinstance(function, CType):
         return objects.constructed(m, function, items)

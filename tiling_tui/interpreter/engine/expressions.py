@@ -25,7 +25,7 @@ from tiling_tui.interpreter.syntax import Node, last_name
 from tiling_tui.interpreter.values import Array, BadAccess, Braces, Cell, Pointer, Record, Unknown
 
 if TYPE_CHECKING:
-    from tiling_tui.interpreter.engine.names import Env, Frame
+    from tiling_tui.interpreter.engine.names import Env, Locals
     from tiling_tui.interpreter.machine import Machine
 
 Closure = Callable[[Any], Any]
@@ -54,7 +54,7 @@ def value(env: Env, node: Node) -> Closure:
     return lambda f: found.value if isinstance(found := given(f), Cell) else found
 
 
-def items(env: Env, entries: Sequence[syntax.Entry]) -> Callable[[Frame], Sequence[Any]]:
+def items(env: Env, entries: Sequence[syntax.Entry]) -> Callable[[Locals], Sequence[Any]]:
     parts = [item(env, entry.value) for entry in entries]
     if any(entry.is_spread for entry in entries):
         return lambda f: [one for part in parts for one in spread(part(f))]
@@ -83,7 +83,7 @@ def once(work_out: Closure) -> Closure:
     """For what cannot change within one instance of a function, such as a type."""
     result = _UNSET
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         nonlocal result
         if result is _UNSET:
             result = work_out(f)
@@ -107,7 +107,7 @@ def _own_field(env: Env, name: str) -> str:
 
 def _as_value(env: Env, node: Node, found: Any) -> Any:
     """An undeclared `count` or `list` is a variable whose declaration is missing, and not the library's."""
-    is_library_name = isinstance(found, names.Modelled | Overloads | ModelType) and names.place_of(node)
+    is_library_name = isinstance(found, names.ModelledName | Overloads | ModelType) and names.place_of(node)
     if (
         type(node) is syntax.Name
         and is_library_name
@@ -131,7 +131,7 @@ def _name(env: Env, node: Node) -> Closure:
     env, fixed = env.inner(), _UNSET
     meaning = once(lambda f: _as_value(env, node, names.meaning(env, node, f)))
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         nonlocal fixed
         if fixed is not _UNSET:
             return fixed
@@ -181,7 +181,7 @@ def _member(env: Env, node: syntax.Member) -> Closure:
         return lambda f: f["this"].fields[key]
     owner = value(env, node.owner)
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         record = owner(f)
         if type(record) is Pointer:
             record = memory.whole_object(record) or record
@@ -195,9 +195,9 @@ def _member(env: Env, node: syntax.Member) -> Closure:
 
 def _index(env: Env, node: syntax.Index) -> Closure:
     m, place, owner, index = env.m, names.place_of(node), item(env, node.owner), value(env, node.index)
-    targets: dict[type, calls.Target] = {}
+    targets: dict[type, calls.Callee] = {}
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         given, at = owner(f), index(f)
         m.place = place or m.place
         whole = given.value if isinstance(given, Cell) else given
@@ -234,7 +234,7 @@ def _lambda(env: Env, node: syntax.Function) -> Closure:
         started.append((key, variables.initialiser(env, key)))
         inner.locals[start.name] = key
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         captured = {key: cell for key, cell in f.items() if key not in (names.RESULT, names.CLEANUP)}
         captured |= {key: Cell(f[key].type, objects.copied(m, f[key].value), m.clock) for key in copied if key in f}
         captured |= {key: make(f) for key, make in started}

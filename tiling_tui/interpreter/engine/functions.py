@@ -48,9 +48,9 @@ class Instance:
         is_late = isinstance(written, syntax.Unary)  # A decltype of the parameters.
         self.returns = AUTO if is_late else names.type_from(env, written, {})
         self._weight = 1
-        self._body: Callable[[names.Frame], Any] | None = None
+        self._body: Callable[[names.Locals], Any] | None = None
 
-    def _prepare(self) -> Callable[[names.Frame], Any]:
+    def _prepare(self) -> Callable[[names.Locals], Any]:
         env, node = self.env.inner(), self.node
         env.locals |= {parameter.name: parameter for parameter in node.parameters}
         env.returns, env.function = (self.returns, bool(node.returns and node.returns.is_reference)), node.name
@@ -60,7 +60,7 @@ class Instance:
         place = names.place_of(node)
         starts = {_started(env, start): expressions.items(env, start.arguments.entries) for start in node.starts}
 
-        def construct(f: names.Frame) -> Any:
+        def construct(f: names.Locals) -> Any:
             self.m.place = place or self.m.place
             if kind.name in starts:
                 records.construct_in(self.m, f[names.THIS], kind, starts[kind.name](f), False)
@@ -71,7 +71,7 @@ class Instance:
 
         return construct
 
-    def call(self, this: Record | None, items: Sequence[Any], captured: names.Frame | None = None) -> Any:
+    def call(self, this: Record | None, items: Sequence[Any], captured: names.Locals | None = None) -> Any:
         m = self.m
         f = {names.THIS: this} if captured is None else captured.copy()
         if len(items) != len(self.parameters) or self.has_pack:
@@ -105,7 +105,7 @@ class Instance:
             return f[names.RESULT]
         return None if self.returns is VOID or self.returns is AUTO else m.unknown("unset", self.node.name)
 
-    def _completed(self, items: Sequence[Any], f: names.Frame) -> list[Any]:
+    def _completed(self, items: Sequence[Any], f: names.Locals) -> list[Any]:
         whole: list[Any] = []
         for i, ((node, _, _), default) in enumerate(zip(self.parameters, self.defaults, strict=True)):
             if node.is_pack:
@@ -135,7 +135,7 @@ def binds(kind: CType, cell: Cell) -> bool:
 class Lambda(NamedTuple):
     node: syntax.Function
     env: names.Env
-    captured: names.Frame
+    captured: names.Locals
     instances: dict[Any, Instance]
     """By the arguments' types. Shared by all the values of one lambda expression."""
 

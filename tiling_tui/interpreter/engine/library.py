@@ -105,21 +105,21 @@ for _name, _value in {
     STANDARD.constant(_name, _value)
 
 
-class Stream:
+class OutputStream:
     """Takes any output."""
 
 
 for _name in ("std::cout", "std::cerr", "std::clog", "stdout", "stderr"):
-    STANDARD.constant(_name, Stream())
+    STANDARD.constant(_name, OutputStream())
 
 
 @STANDARD.type("std::ostringstream", "std::stringstream")
-def _new_stream(m: Machine, kind: Any, *_: Any) -> Stream:
-    return Stream()
+def _new_stream(m: Machine, kind: Any, *_: Any) -> OutputStream:
+    return OutputStream()
 
 
-@STANDARD.method(Stream, "<<", "*")
-def _write(m: Machine, stream: Stream, *_: Any) -> Any:
+@STANDARD.method(OutputStream, "<<", "*")
+def _write(m: Machine, stream: OutputStream, *_: Any) -> Any:
     return m.unknown("data") if m.callee == "str" else stream
 
 

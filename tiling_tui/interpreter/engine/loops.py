@@ -36,7 +36,7 @@ _MAX_TRAIL = 20_000
 _ENDED, _UNSURE = Signal(0, "ended"), Signal(0, "unsure")
 
 
-class Loop:
+class PreparedLoop:
     """One loop of the prepared code."""
 
     def __init__(self, m: Machine, place: Place | None, test: Callable[[Any], Any], body: Any, step: Any) -> None:
@@ -61,7 +61,7 @@ class Loop:
 
 
 class _Run:
-    def __init__(self, loop: Loop, f: Any) -> None:
+    def __init__(self, loop: PreparedLoop, f: Any) -> None:
         self.loop, self.m, self.f = loop, loop.m, f
         self.start, self.waiting = branches.mark(loop.m), len(loop.m.pending)
         self.turns_left = loop.m.max_turns

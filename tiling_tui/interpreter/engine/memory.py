@@ -161,7 +161,7 @@ def _fits(cell: Cell, kind: CType) -> bool:
     return cell.type is kind or not (is_number and kind.size and cell.type)
 
 
-def _field_at(kind: RecordType, offset: Any) -> records.Field | None:
+def _field_at(kind: RecordType, offset: Any) -> records.RecordField | None:
     return next((f for f in kind.layout.fields if not f.is_overlay and 0 <= offset - f.offset < stride(f.type)), None)
 
 

@@ -39,7 +39,7 @@ from tiling_tui.interpreter.values import Cell, Unknown
 if TYPE_CHECKING:
     from tiling_tui.interpreter.machine import Machine
 
-Frame = dict[Any, Any]
+Locals = dict[Any, Any]
 """A call's Cells by their declarations, with THIS and RESULT."""
 
 THIS, RESULT, CLEANUP = "this", "result", "cleanup"
@@ -70,7 +70,7 @@ class Missing(NamedTuple):
     is_absent: bool = False
 
 
-class Modelled(NamedTuple):
+class ModelledName(NamedTuple):
     native: Native
     targs: tuple[Any, ...] = ()
 
@@ -86,7 +86,7 @@ def place_of(node: Node) -> Place | None:
     return None if node.place.file.is_prelude else node.place
 
 
-def meaning(env: Env, node: Node, f: Frame) -> Any:
+def meaning(env: Env, node: Node, f: Locals) -> Any:
     """A type, a Scope, a function, a template, a DataMember, a variable's Cell or Declared, a value, or Missing."""
     m = env.m
     match node:
@@ -150,7 +150,7 @@ def _member(m: Machine, owner: Any, owner_name: str, name: str) -> Any:
         return owner.members.get(name, Missing(f"{owner_name}::{name}"))
     if isinstance(owner, ModelType):
         entry = m.model.names.get(f"{owner.name}::{name}")
-        return Modelled(entry, owner.arguments) if type(entry) is Native else _or(entry, Missing(name))
+        return ModelledName(entry, owner.arguments) if type(entry) is Native else _or(entry, Missing(name))
     if type(owner) is Scope and (entry := owner.own(name)) is not None:
         return entry
     return supplied(m, name, owner_name)
@@ -163,7 +163,7 @@ def _or(entry: Any, otherwise: Any) -> Any:
 def _realised(m: Machine, entry: Any) -> Any:
     kind = type(entry)
     if kind is Native:
-        return Modelled(entry)
+        return ModelledName(entry)
     if kind is NativeClass:
         return model_type(entry.name)
     if kind is Enumerator:
@@ -178,7 +178,7 @@ def is_variable(entry: Any) -> bool:
     return type(entry) is Declared and isinstance(entry.node, Declare) and not entry.node.is_alias
 
 
-def type_from(env: Env, node: Node | None, f: Frame) -> CType:
+def type_from(env: Env, node: Node | None, f: Locals) -> CType:
     return _as_type(env, meaning(env, node, f), last_name(node)) if node else AUTO
 
 
@@ -194,12 +194,12 @@ def _as_type(env: Env, found: Any, name: str) -> CType:
     return env.m.unknown_types.get(name) or env.m.unknown_types.setdefault(name, UnknownType(name))
 
 
-def aliased(env: Env, node: Node, f: Frame) -> Scope | CType:
+def aliased(env: Env, node: Node, f: Locals) -> Scope | CType:
     found = meaning(env, node, f)
     return found if type(found) is Scope else _as_type(env, found, last_name(node))
 
 
-def template_arguments(env: Env, nodes: tuple[Node, ...], f: Frame) -> tuple[Any, ...]:
+def template_arguments(env: Env, nodes: tuple[Node, ...], f: Locals) -> tuple[Any, ...]:
     arguments: list[Any] = []
     for node in nodes:
         found = meaning(env, node.value if isinstance(node, syntax.Entry) else node, f)
@@ -212,11 +212,11 @@ def template_arguments(env: Env, nodes: tuple[Node, ...], f: Frame) -> tuple[Any
     return tuple(arguments)
 
 
-def _instantiated(env: Env, node: Instantiate, f: Frame) -> Any:
+def _instantiated(env: Env, node: Instantiate, f: Locals) -> Any:
     template, arguments = meaning(env, node.template, f), template_arguments(env, node.arguments, f)
     if isinstance(template, RecordType):  # Its own name, used inside it.
         template = template.declared
-    if type(template) is Overloads or type(template) is Modelled:
+    if type(template) is Overloads or type(template) is ModelledName:
         return template._replace(targs=arguments)
     if type(template) is ModelType:
         return model_type(template.name, *arguments)

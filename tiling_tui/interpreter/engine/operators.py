@@ -27,7 +27,7 @@ from tiling_tui.interpreter.values import Array, BadAccess, Cell, Pointer, Recor
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.engine.expressions import Closure
-    from tiling_tui.interpreter.engine.names import Env, Frame
+    from tiling_tui.interpreter.engine.names import Env, Locals
     from tiling_tui.interpreter.machine import Machine
 
 _NO_CLASS: dict[type, IntType] = {}
@@ -50,7 +50,7 @@ def _address(env: Env, node: Node) -> Closure:
     if isinstance(node, syntax.Index):
         owner, index = expressions.value(env, node.owner), expressions.value(env, node.index)
 
-        def of_element(f: Frame) -> Any:
+        def of_element(f: Locals) -> Any:
             whole, at = memory.as_pointer(owner(f)), index(f)
             if type(whole) is Pointer:
                 return memory.moved(m, whole, at)
@@ -80,7 +80,7 @@ def unary(env: Env, node: syntax.Unary) -> Closure:
         return expressions.once(lambda f: _measure(inner, node, f))
     operand = expressions.value(env, node.operand)
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         given = operand(f)
         if sign == "!" and type(given) is bool:
             return not given
@@ -106,7 +106,7 @@ def _traced(m: Machine, result: Any, *sources: Any) -> Any:
     return objects.noted(m, result, "", sources)
 
 
-def _measure(env: Env, node: syntax.Unary, f: Frame) -> Any:
+def _measure(env: Env, node: syntax.Unary, f: Locals) -> Any:
     if node.operator == "sizeof...":
         return U64.of(len(expressions.spread(names.meaning(env, node.operand, f))))
     kind = typing.static_type(env, node.operand, f)
@@ -196,7 +196,7 @@ def binary(env: Env, node: syntax.Binary) -> Closure:
 def _logical(m: Machine, node: syntax.Binary, left: Closure, right: Closure) -> Closure:
     decisive, place = node.operator == "||", names.place_of(node)
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         a = left(f)
         holds = a if type(a) is bool else objects.truth(m, a)
         if holds is decisive:
@@ -211,7 +211,7 @@ def _logical(m: Machine, node: syntax.Binary, left: Closure, right: Closure) -> 
     return run
 
 
-def _either(m: Machine, cause: Unknown, if_true: Closure, if_false: Closure, f: Frame) -> Any:
+def _either(m: Machine, cause: Unknown, if_true: Closure, if_false: Closure, f: Locals) -> Any:
     results: list[Any] = []
     branches.fork(m, cause, lambda f: results.append(if_true(f)), lambda f: results.append(if_false(f)), f)
     return branches.merged(m, results[0], results[-1], cause)
@@ -222,7 +222,7 @@ def choice(env: Env, node: syntax.Choice) -> Closure:
     if_true, if_false, inner = expressions.item(env, node.if_true), expressions.item(env, node.if_false), env.inner()
     common = expressions.once(lambda f: typing.static_type(inner, node, f))
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         test = condition(f)
         holds = test if type(test) is bool else objects.truth(m, test)
         m.place = place or m.place
@@ -247,7 +247,7 @@ def assignment(env: Env, node: syntax.Assign) -> Closure:
     apply, plain = _operator(m, sign, place) if sign else None, _NO_CLASS if m.traced else numeric.COMMON
     is_through_pointer = not isinstance(node.target, syntax.Name | syntax.Member)
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         new, cell = given(f), target(f)
         if not isinstance(cell, Cell):
             m.place = place or m.place
@@ -281,10 +281,10 @@ def cast(env: Env, node: syntax.Cast) -> Closure:
     meaning = expressions.once(lambda f: names.meaning(inner, node.type, f))
     wanted = expressions.once(lambda f: names.type_from(inner, node.type, f))
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         given, kind = operand(f), wanted(f)
         m.place = place or m.place
-        if type(meaning(f)) in (Overloads, names.Modelled):  # `(f)(x)`.
+        if type(meaning(f)) in (Overloads, names.ModelledName):  # `(f)(x)`.
             return calls.call_value(m, meaning(f), (given,))
         if node.to_reference and isinstance(given, Cell):
             is_pun = isinstance(kind, IntType | FloatType) and given.type is not kind
@@ -301,7 +301,7 @@ def fold(env: Env, node: syntax.Fold) -> Closure:
     of_types = {name: pack for name in mentioned if type(pack := env.scope.find(name)) is names.Pack}
     keys = [env.locals[name] for name in mentioned if name in env.locals and env.locals[name].is_pack]
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         of_values = {key: f[key].value for key in keys}
         if not of_types and not of_values:
             return m.unknown("syntax")

@@ -19,22 +19,22 @@ BASE = "(base)"
 """The key of the field that holds a base class which is modelled, or not known."""
 
 
-class Field(NamedTuple):
+class RecordField(NamedTuple):
     key: str
     """Its name, unless a base class has taken that."""
     type: CType
     offset: int
     node: Declare
-    start: Callable[[names.Frame], Cell] | None = None
+    start: Callable[[names.Locals], Cell] | None = None
     """Its own initialiser."""
     is_overlay: bool = False
     """It is a member of a union, whose bytes another field holds."""
 
 
-class Layout(NamedTuple):
-    fields: list[Field]
-    own: list[Field]
-    named: dict[str, Field]
+class RecordLayout(NamedTuple):
+    fields: list[RecordField]
+    own: list[RecordField]
+    named: dict[str, RecordField]
     size: int
     alignment: int
     is_sized: bool
@@ -44,10 +44,10 @@ class Layout(NamedTuple):
 _bit_field = cache(BitFieldType)
 
 
-def lay_out(m: Machine, kind: RecordType) -> Layout:
+def lay_out(m: Machine, kind: RecordType) -> RecordLayout:
     env = names.Env(m, kind.scope)
-    fields: list[Field] = []
-    own: list[Field] = []
+    fields: list[RecordField] = []
+    own: list[RecordField] = []
     end, alignment, is_sized = 0, 1, True  # `end` counts bits.
     for base in kind.bases:
         if isinstance(base, RecordType) and base.layout.fields:
@@ -56,7 +56,7 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
             end, alignment = end + 8 * base.size, max(alignment, base.alignment)
             is_sized &= base.layout.is_sized
         elif not isinstance(base, RecordType):
-            fields.append(Field(BASE, base, end // 8, Declare(kind.node.place, base.name)))
+            fields.append(RecordField(BASE, base, end // 8, Declare(kind.node.place, base.name)))
             end, is_sized = end + 8, False
     place = kind.node.place
     pragmas = (most for at, most in m.program.own.packings if at.file is place.file and at.start < place.start)
@@ -73,7 +73,7 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
             start = end if end % unit + width <= unit and not kind.node.is_union else start
             size, member = width, _bit_field(+width, member.is_signed, start % 8)
         key = f"{kind.name}::{node.name}" if node.name in taken else node.name
-        added = [Field(key, member, start // 8, node, variables.initialiser(env, node) if node.value else None)]
+        added = [RecordField(key, member, start // 8, node, variables.initialiser(env, node) if node.value else None)]
         if not node.name and isinstance(member, RecordType):
             added = [field._replace(offset=field.offset + start // 8) for field in member.layout.fields]
         if kind.node.is_union and size > largest:
@@ -85,7 +85,7 @@ def lay_out(m: Machine, kind: RecordType) -> Layout:
         is_sized &= has_size(held)
     fields += own
     size = max(-(-end // (8 * alignment)) * alignment, 1)
-    return Layout(fields, own, {field.node.name: field for field in fields}, size, alignment, is_sized)
+    return RecordLayout(fields, own, {field.node.name: field for field in fields}, size, alignment, is_sized)
 
 
 def has_size(kind: CType) -> bool:

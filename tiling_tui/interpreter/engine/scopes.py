@@ -11,7 +11,7 @@ from tiling_tui.interpreter.ctype import CType
 from tiling_tui.interpreter.syntax import Declare, Function, Node, last_name
 
 if TYPE_CHECKING:
-    from tiling_tui.interpreter.engine.records import Layout
+    from tiling_tui.interpreter.engine.records import RecordLayout
     from tiling_tui.interpreter.machine import Machine
 
 MAX_USED_NAMESPACES = 64
@@ -115,7 +115,7 @@ class RecordType(CType):
         """The constructor for each list of argument types."""
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> RecordLayout:
         from tiling_tui.interpreter.engine.records import lay_out  # Laying out evaluates types, which are found here.
 
         return lay_out(self.machine, self)

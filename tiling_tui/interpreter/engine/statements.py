@@ -27,7 +27,7 @@ from tiling_tui.interpreter.values import Aborted, Array, Braces, Cell, Unknown
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.engine.expressions import Closure
-    from tiling_tui.interpreter.engine.names import Env, Frame
+    from tiling_tui.interpreter.engine.names import Env, Locals
     from tiling_tui.interpreter.machine import Machine
 
 
@@ -41,7 +41,7 @@ def statement(env: Env, node: Node) -> Closure:
     return lambda f: (m.executed.add(place), run(f))[1]  # type: ignore[func-returns-value]
 
 
-def nothing(f: Frame) -> None:
+def nothing(f: Locals) -> None:
     return None
 
 
@@ -51,7 +51,7 @@ def lazily(env: Env, node: Node | None) -> Closure:
         return nothing
     m, inner, prepared, weight = env.m, env.inner(), None, 0
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         nonlocal prepared, weight
         if prepared is None:
             before, prepared = m.prepared, statement(inner, node)
@@ -71,7 +71,7 @@ def _block(env: Env, node: syntax.Block) -> Closure:
     if len(steps) == 1:
         return steps[0]
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         for step in steps:
             if type(signal := step(f)) is Signal:
                 return signal
@@ -84,7 +84,7 @@ def _careful_block(m: Machine, steps: Sequence[Closure], labels: dict[str, int])
     """One with labels, or whose variables may have destructors."""
     names_at = {i: name for name, i in labels.items()}
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         made = f.setdefault(names.CLEANUP, [])
         earlier, waiting, at, signal = len(made), len(m.pending), 0, None
         while at < len(steps):
@@ -111,7 +111,7 @@ def _if(env: Env, node: syntax.If) -> Closure:
     if node.is_constexpr and not any(type(part) is syntax.Invoke for part in syntax.walk(node.condition)):
         condition = expressions.once(condition)
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         test = condition(f)
         if test is True:
             return if_true(f)
@@ -134,11 +134,11 @@ def _if(env: Env, node: syntax.If) -> Closure:
 def _loop(env: Env, node: syntax.Loop) -> Closure:
     m, test, body = env.m, expressions.value(env, node.condition), lazily(env, node.body)
     is_once = isinstance(node.condition, syntax.Constant) and not node.condition.value  # `do { } while (0)`.
-    loop = loops.Loop(m, names.place_of(node), test, body, lazily(env, node.step) if node.step else None)
+    loop = loops.PreparedLoop(m, names.place_of(node), test, body, lazily(env, node.step) if node.step else None)
     if node.tests_first:
         return loop.run
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         waiting, signal = len(m.pending), body(f)
         signal = signal if type(signal) is Signal else None
         if len(m.pending) > waiting:
@@ -157,12 +157,12 @@ def _for_each(env: Env, node: syntax.ForEach) -> Closure:
     bind = variables.binder(inner, node.target)
     body = lazily(inner, node.body)
 
-    def test(f: Frame) -> Any:
+    def test(f: Locals) -> Any:
         whole, position = f[node]
         length = whole.length.value if type(whole) is Array else whole if type(whole) is Unknown else len(whole)
         return operators.operate(m, "<", position.value, length)
 
-    def turn(f: Frame) -> Any:
+    def turn(f: Locals) -> Any:
         whole, position = f[node]
         at = position.value
         m.store(position, at + 1)
@@ -172,9 +172,9 @@ def _for_each(env: Env, node: syntax.ForEach) -> Closure:
             bind(f, whole.as_type(None) if type(whole) is Unknown else at if type(at) is Unknown else whole[at])
         return body(f)
 
-    loop = loops.Loop(m, place, test, turn, None)
+    loop = loops.PreparedLoop(m, place, test, turn, None)
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         whole = given(f)
         m.place = place or m.place
         if type(whole) not in (Array, Unknown):
@@ -192,14 +192,14 @@ def _cases(env: Env, node: syntax.Cases) -> Closure:
     steps = [statement(inner, part) for part in node.body]
     declarations = [(at, part) for at, part in enumerate(node.body) if isinstance(part, Declare)]
 
-    def enter(at: int, f: Frame) -> Any:
+    def enter(at: int, f: Locals) -> Any:
         for position, skipped in declarations:
             if position < at:
                 kind = names.type_from(inner, skipped.type, f)
                 f[skipped] = Cell(kind, m.unknown("unset", skipped.name, kind), m.clock)
         return next((signal for step in steps[at:] if type(signal := step(f)) is Signal), BREAK)
 
-    def select(value: Any, start: int, f: Frame) -> Any:
+    def select(value: Any, start: int, f: Locals) -> Any:
         for i, (label, at) in enumerate(labels[start:], start):
             m.place = place or m.place
             holds = objects.truth(m, operators.operate(m, "==", value, label(f)))
@@ -209,7 +209,7 @@ def _cases(env: Env, node: syntax.Cases) -> Closure:
                 return enter(at, f)
         return enter(otherwise, f)
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         waiting = len(m.pending)
         signal = select(subject(f), 0, f)
         if len(m.pending) > waiting:
@@ -223,7 +223,7 @@ def _exit(env: Env, node: syntax.Exit) -> Closure:
     m, place, (kind, is_reference), function = env.m, names.place_of(node), env.returns, env.function
     if node.kind == "throw":
 
-        def throw(f: Frame) -> None:
+        def throw(f: Locals) -> None:
             raise Aborted(place or m.place)
 
         return throw
@@ -233,7 +233,7 @@ def _exit(env: Env, node: syntax.Exit) -> Closure:
         return lambda f: signal
     given = expressions.item(env, node.value)
 
-    def run(f: Frame) -> Signal:
+    def run(f: Locals) -> Signal:
         item = given(f)
         m.place = place or m.place
         is_kept = is_reference and isinstance(item, Cell) and functions.binds(kind, item)
@@ -253,7 +253,7 @@ def not_understood(env: Env, node: Node) -> Closure:
         if (not env.locals[name].is_const if name in env.locals else _is_writable(env.scope.find(name)))
     ]
 
-    def run(f: Frame) -> Any:
+    def run(f: Locals) -> Any:
         items = [part(f) for part in touched]
         m.place = place or m.place
         unknown = m.unknown("syntax")

@@ -12,12 +12,12 @@ from tiling_tui.interpreter.syntax import Node
 from tiling_tui.interpreter.values import Cell
 
 
-def evaluated_type(env: names.Env, node: Node, f: names.Frame) -> Any:
+def evaluated_type(env: names.Env, node: Node, f: names.Locals) -> Any:
     """As a last resort it is evaluated after all."""
     return static_type(env, node, f) or type_of(expressions.value(env, node)(f))
 
 
-def static_type(env: names.Env, node: Node, f: names.Frame) -> Any:
+def static_type(env: names.Env, node: Node, f: names.Locals) -> Any:
     """None when it cannot be told."""
     match node:
         case syntax.Constant():
@@ -50,7 +50,7 @@ def static_type(env: names.Env, node: Node, f: names.Frame) -> Any:
     return None
 
 
-def _of_name(env: names.Env, node: Node, f: names.Frame) -> Any:
+def _of_name(env: names.Env, node: Node, f: names.Locals) -> Any:
     if syntax.last_name(node) == "this":
         return env.scope.record and env.scope.record.pointer
     declared = env.locals.get(node.name) if isinstance(node, syntax.Name) else None
@@ -71,13 +71,13 @@ def _of_field(owner: Any, name: str) -> Any:
     return field and field.type
 
 
-def _of_call(env: names.Env, node: syntax.Invoke, f: names.Frame) -> Any:
+def _of_call(env: names.Env, node: syntax.Invoke, f: names.Locals) -> Any:
     if isinstance(node.callee, syntax.Instantiate) and isinstance(node.callee.template, syntax.Member):
         return None
     callee = names.meaning(env, node.callee, f)
-    if type(callee) is names.Modelled and callee.native.name.endswith(("min", "max")) and node.arguments:
+    if type(callee) is names.ModelledName and callee.native.name.endswith(("min", "max")) and node.arguments:
         return callee.targs[0] if callee.targs else static_type(env, node.arguments[0].value, f)
-    if type(callee) is names.Modelled:
+    if type(callee) is names.ModelledName:
         return callee.native.returns
     if type(callee) is not Overloads:
         return callee if isinstance(callee, CType) else None

@@ -21,7 +21,7 @@ from tiling_tui.interpreter.values import Array, Braces, Cell, Record, Unknown
 
 if TYPE_CHECKING:
     from tiling_tui.interpreter.engine.expressions import Closure
-    from tiling_tui.interpreter.engine.names import Env, Frame
+    from tiling_tui.interpreter.engine.names import Env, Locals
     from tiling_tui.interpreter.machine import Machine
 
 _EARLIEST = -(1 << 60)
@@ -44,7 +44,7 @@ def global_cell(m: Machine, declared: scopes.Declared) -> Cell:
     return kept[declared]
 
 
-def initialiser(env: Env, node: Declare) -> Callable[[Frame], Cell]:
+def initialiser(env: Env, node: Declare) -> Callable[[Locals], Cell]:
     """Gives the Cell of a variable that has just been declared."""
     m, place, name, inner = env.m, names.place_of(node), node.name, env.inner()
     wanted = lambda f: names.type_from(inner, node.type, f)  # noqa: E731
@@ -63,7 +63,7 @@ def initialiser(env: Env, node: Declare) -> Callable[[Frame], Cell]:
     elif node.value:
         given = expressions.item(env, node.value)
 
-    def make(f: Frame) -> Cell:
+    def make(f: Locals) -> Cell:
         m.place = place or m.place
         kind = declared(f)
         if given is None:
@@ -87,7 +87,7 @@ def initialiser(env: Env, node: Declare) -> Callable[[Frame], Cell]:
     return make
 
 
-def lasting_variable(env: Env, node: Declare, f: Frame) -> Cell:
+def lasting_variable(env: Env, node: Declare, f: Locals) -> Cell:
     """A global or static one, which counts as older than any loop or branch that first uses it."""
     m, place = env.m, env.m.place
     with m.as_of(_EARLIEST):
@@ -109,15 +109,15 @@ def declaration(env: Env, node: Declare) -> Closure:
     make, inner = initialiser(env, node), env.inner()
     env.locals[node.name] = node
 
-    def run(f: Frame) -> None:
+    def run(f: Locals) -> None:
         f[node] = make(f)
 
-    def run_static(f: Frame) -> None:
+    def run_static(f: Locals) -> None:
         if inner not in m.variables:
             m.variables[inner] = lasting_variable(inner, node, f)
         f[node] = m.variables[inner]
 
-    def run_with_destructor(f: Frame) -> None:
+    def run_with_destructor(f: Locals) -> None:
         cell = f[node] = make(f)
         if type(cell) is Cell and type(cell.value) is Record and not node.is_reference:
             f.setdefault(names.CLEANUP, []).append(cell.value)
@@ -129,7 +129,7 @@ def _recursive_lambda(env: Env, node: Declare, function: Node) -> Closure:
     env.locals[node.name] = node
     m, make = env.m, expressions.item(env, function)
 
-    def run(f: Frame) -> None:
+    def run(f: Locals) -> None:
         cell = f[node] = m.cell(None)
         cell.value = make(f)
 
@@ -142,7 +142,7 @@ def _alias(env: Env, node: Declare) -> Closure:
     scope = env.scope = env.scope.within({node.name: AUTO})
     env.locals.pop(node.name, None)
 
-    def work_out(f: Frame) -> None:
+    def work_out(f: Locals) -> None:
         scope.names[node.name] = names.aliased(inner, node.value, f) if node.value else AUTO
 
     return expressions.once(work_out)
@@ -169,14 +169,14 @@ def _parts(m: Machine, value: Any, count: int) -> Sequence[Any]:
     )
 
 
-def binder(env: Env, node: Node) -> Callable[[Frame, Any], None]:
+def binder(env: Env, node: Node) -> Callable[[Locals, Any], None]:
     """For the variable of a range `for`, and for `auto [a, b]`."""
     m, inner = env.m, env.inner()
     if isinstance(node, Declare):
         env.locals[node.name] = node
         declared = expressions.once(lambda f: names.type_from(inner, node.type, f))
 
-        def bind(f: Frame, item: Any) -> None:
+        def bind(f: Locals, item: Any) -> None:
             if node.is_reference and isinstance(item, Cell) and functions.binds(declared(f), item):
                 f[node] = item
             else:
@@ -187,7 +187,7 @@ def binder(env: Env, node: Node) -> Callable[[Frame, Any], None]:
     assert isinstance(node, syntax.Unpack)
     binders = [binder(env, Declare(node.place, name, is_reference=node.is_reference)) for name in node.names]
 
-    def unpack(f: Frame, item: Any) -> None:
+    def unpack(f: Locals, item: Any) -> None:
         parts = _parts(m, objects.value_of(item), len(binders))
         for i, bind in enumerate(binders):
             bind(f, parts[i] if i < len(parts) else m.unknown("operation"))

@@ -9,7 +9,7 @@ from tiling_tui.operators.calibration import Calibration, calibration_in
 DATA_FOLDER = Path(__file__).parent / "data"
 
 
-class Constants(NamedTuple):
+class CubeConstants(NamedTuple):
     """Effective values for one cube core. A fit starts from the defaults: published figures and round guesses."""
 
     launch_us: float = 3.0
@@ -40,5 +40,5 @@ def calibration_for(chip: Chip) -> Calibration:
     return calibration_in(DATA_FOLDER, chip.traits.calibration)
 
 
-def constants_for(chip: Chip) -> Constants:
-    return Constants(**calibration_for(chip).constants)
+def constants_for(chip: Chip) -> CubeConstants:
+    return CubeConstants(**calibration_for(chip).constants)

@@ -13,9 +13,9 @@ from tiling_tui.chips.table import Hardware
 from tiling_tui.core.text import Text, text
 from tiling_tui.operators import stream_cost
 from tiling_tui.operators.interface import Estimate
-from tiling_tui.operators.matmul.calibration import Constants, calibration_for, constants_for
+from tiling_tui.operators.matmul.calibration import CubeConstants, calibration_for, constants_for
 from tiling_tui.operators.matmul.layout import Layout, pieces
-from tiling_tui.operators.matmul.workload import Cut, Matrix, Work, Workloads, is_power_of_two
+from tiling_tui.operators.matmul.workload import Cut, StoredInput, Work, Workloads, is_power_of_two
 from tiling_tui.operators.memory import cold_share, hbm_bytes, quoted_hbm_rate
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.terms.arithmetic import ceil_div
@@ -86,7 +86,9 @@ def _eighth_power(x: float) -> float:
     return x * x
 
 
-def _memory_cycles(layout: Layout, a: Matrix, b: Matrix, constants: Constants, cube: float) -> tuple[float, float]:
+def _memory_cycles(
+    layout: Layout, a: StoredInput, b: StoredInput, constants: CubeConstants, cube: float
+) -> tuple[float, float]:
     """The chip's memory traffic that runs beside the other pipes, and that which stalls them.
 
     A few buffers ahead hide L2's delay, but not HBM's once a panel's rows lie far apart. Reading and multiplying then
@@ -105,7 +107,7 @@ def _memory_cycles(layout: Layout, a: Matrix, b: Matrix, constants: Constants, c
 
 
 class CostModel:
-    def __init__(self, layout: Layout, constants: Constants) -> None:
+    def __init__(self, layout: Layout, constants: CubeConstants) -> None:
         problem, hardware = layout.problem, layout.problem.hardware
         self.workloads = Workloads(layout)
         self._a, self._b = self.workloads.a, self.workloads.b
@@ -257,7 +259,7 @@ class CostModel:
         idle = 1 - blocks / self._cores
         return self._streaming * (1 + IDLE_CORES_SLOW_MEMORY * idle) if idle > 0 else self._streaming
 
-    def _side(self, work: Work, side: int) -> tuple[Matrix, Cut, Cut, float]:
+    def _side(self, work: Work, side: int) -> tuple[StoredInput, Cut, Cut, float]:
         return (self._b, work.n, work.m, work.b_rows) if side else (self._a, work.m, work.n, work.a_rows)
 
     def _us_per_cycle(self, work: Work, unusual: int) -> float:

@@ -9,7 +9,7 @@ from tiling_tui.operators.matmul.constraints import AXES, K_AXIS, Axis
 from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, ROUND_ROBIN, Layout
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.matmul.space import k_share_unit
-from tiling_tui.operators.matmul.workload import ALIGNED_PITCH, SMALLEST_REQUEST, Matrix, Workloads
+from tiling_tui.operators.matmul.workload import ALIGNED_PITCH, SMALLEST_REQUEST, StoredInput, Workloads
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.terms.arithmetic import ceil_div
 
@@ -44,7 +44,7 @@ def grain(problem: MatmulProblem, field: str) -> Grain:
 
     @cache
     def alignment(size: int) -> tuple[bool, ...]:
-        return tuple(Matrix(layout, size, bits, rows_run_along_k=False).is_repacked for bits in widths)
+        return tuple(StoredInput(layout, size, bits, rows_run_along_k=False).is_repacked for bits in widths)
 
     return Grain(
         step=gcd(API_BLOCK_UNIT, problem.fixed.get(axis.share, 0), *(SMALLEST_REQUEST * 8 // bits for bits in widths)),

@@ -23,9 +23,9 @@ from tiling_tui.operators.matmul.layout import API_BLOCK_UNIT, C0_BYTES, Layout
 from tiling_tui.operators.matmul.problem import MatmulProblem
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.project import (
-    Draft,
+    DeclaredTensor,
     NotWritable,
-    Tensor,
+    ProjectDraft,
     camel_case,
     choice_call,
     choice_function,
@@ -36,7 +36,7 @@ from tiling_tui.terms.expressions import parse_amount
 FAIL = "return ge::GRAPH_FAILED"
 
 
-def draft(problem: MatmulProblem, tiling: Tiling, buckets: Sequence[Bucket], name: str) -> Draft:
+def draft(problem: MatmulProblem, tiling: Tiling, buckets: Sequence[Bucket], name: str) -> ProjectDraft:
     if problem.chip.traits.matmul_types == "other":
         raise NotWritable("chip", soc=problem.chip.soc)
     layout, size = Layout(problem), problem.sizes.field if problem.sizes else "M"
@@ -51,11 +51,11 @@ def draft(problem: MatmulProblem, tiling: Tiling, buckets: Sequence[Bucket], nam
     shares = [f"single_core_{axis}" for axis in "mn" + "k" * splits_k]
     choice = choice_function([*shares, *written[0]], problem.shape_fields, table, size)
     *inputs, output = (
-        Tensor(name, dtype, "FRACTAL_NZ" if name == "b" and layout.is_nz else "ND")
+        DeclaredTensor(name, dtype, "FRACTAL_NZ" if name == "b" and layout.is_nz else "ND")
         for name, dtype in tensors(layout).items()
     )
     is_batch = problem.batch > 1
-    return Draft(
+    return ProjectDraft(
         inputs=inputs,
         outputs=[output],
         tiling_fields=[("int64_t", "cores"), *[("int64_t", "batch")] * is_batch, ("TCubeTiling", "cube")],

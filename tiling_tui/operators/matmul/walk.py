@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from math import prod
 
 from tiling_tui.chips.dtypes import BITS
-from tiling_tui.operators.accesses import BadAccess, Matrix, Sweep, physical_end, slot_access, slots_past
+from tiling_tui.operators.accesses import StoredTensor, Sweep, WalkFault, physical_end, slot_access, slots_past
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.matmul.layout import ROUND_ROBIN
 from tiling_tui.operators.matmul.problem import MatmulProblem
@@ -27,7 +27,7 @@ class MatmulWalk:
         self._a = _stored("A", problem.M, problem.K, problem.trans_a, problem.a_dtype)
         self._b = _stored("B", problem.K, problem.N, problem.trans_b, problem.b_dtype)
 
-    def bad_accesses(self) -> Iterator[BadAccess]:
+    def bad_accesses(self) -> Iterator[WalkFault]:
         if not self._clips:
             yield from map(_in_whole_bytes, self._past_the_matrices())
         if self._cores > (jobs := self._shares * self._problem.batch):
@@ -65,7 +65,7 @@ class MatmulWalk:
             ceil_div(length, share), share, ceil_div(min(share, length) if self._clips else share, block), block
         )
 
-    def _past_the_matrices(self) -> Iterator[BadAccess]:
+    def _past_the_matrices(self) -> Iterator[WalkFault]:
         problem, m, n, k = self._problem, self._m, self._n, self._k
         if (found := m.first_past(problem.M)) and found[0] < self._shares_run:
             place = self._place(found[0], self._tile_number(found[1], 0))
@@ -91,7 +91,7 @@ class MatmulWalk:
         group_start = staying // step * step
         return group_start * moves.pieces + moving * min(step, stays.pieces - group_start) + staying - group_start
 
-    def _past_the_buffers(self) -> Iterator[tuple[tuple[int, int], BadAccess]]:
+    def _past_the_buffers(self) -> Iterator[tuple[tuple[int, int], WalkFault]]:
         """Each with its time: the multiply, and the place along the data path."""
         tiles = self._m.pieces * self._n.pieces * ceil_div(self._shares_run, self._cores)
         for use in operator_for(self._problem).memory_use(self._tiling):
@@ -104,16 +104,18 @@ class MatmulWalk:
                     yield (multiply, _DATA_PATH.index(use.memory)), access
 
 
-def _stored(name: str, rows: int, cols: int, transposed: bool, dtype: str) -> Matrix:
+def _stored(name: str, rows: int, cols: int, transposed: bool, dtype: str) -> StoredTensor:
     """In bits, since an element may take half a byte."""
-    return Matrix(name, cols, rows, BITS[dtype]) if transposed else Matrix(name, rows, cols, BITS[dtype])
+    return StoredTensor(name, cols, rows, BITS[dtype]) if transposed else StoredTensor(name, rows, cols, BITS[dtype])
 
 
-def _in_whole_bytes(bits: BadAccess) -> BadAccess:
+def _in_whole_bytes(bits: WalkFault) -> WalkFault:
     return bits._replace(start=bits.start // 8, end=ceil_div(bits.end, 8), limit=ceil_div(bits.limit, 8))
 
 
-def _past(matrix: Matrix, along_rows: bool, place: tuple[int, int], first: int, count: int, width: int) -> BadAccess:
+def _past(
+    matrix: StoredTensor, along_rows: bool, place: tuple[int, int], first: int, count: int, width: int
+) -> WalkFault:
     if along_rows:
         return matrix.past_last_row(*place, first, count, width)
     return matrix.past_last_column(*place, first, count)

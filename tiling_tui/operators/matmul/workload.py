@@ -51,7 +51,7 @@ def is_power_of_two(number: int) -> bool:
     return number & (number - 1) == 0
 
 
-class Matrix:
+class StoredInput:
     """An input as it lies in GM. `length` is its side other than K."""
 
     def __init__(self, layout: Layout, length: int, bits: int, rows_run_along_k: bool, is_nz: bool = False) -> None:
@@ -124,8 +124,8 @@ class Workloads:
     def __init__(self, layout: Layout) -> None:
         problem = layout.problem
         self._layout = layout
-        self.a = Matrix(layout, problem.M, layout.a_bits, not problem.trans_a)
-        self.b = Matrix(layout, problem.N, layout.b_bits, problem.trans_b, layout.is_nz)
+        self.a = StoredInput(layout, problem.M, layout.a_bits, not problem.trans_a)
+        self.b = StoredInput(layout, problem.N, layout.b_bits, problem.trans_b, layout.is_nz)
 
     def of_tiling(self, tiling: Tiling) -> Work:
         """Shares beyond the cores are taken in turns, so that an illegal tiling is not made to look fast."""

@@ -57,7 +57,7 @@ class Instructions(NamedTuple):
     """After the last chunk."""
 
 
-class Program(NamedTuple):
+class RowProgram(NamedTuple):
     """A kernel's arithmetic in Ascend C."""
 
     figures: Mapping[str, Any]
@@ -112,7 +112,7 @@ class RowKernel(ABC):
         """Each reads the row from global memory. A whole row never costs more than one in chunks."""
 
     @abstractmethod
-    def program(self) -> Program: ...
+    def program(self) -> RowProgram: ...
 
     def space(self) -> Sequence[Constraint]:
         return []

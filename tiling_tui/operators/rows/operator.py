@@ -14,7 +14,7 @@ from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows import constraints
 from tiling_tui.operators.rows.kernel import RowProblem
 from tiling_tui.operators.rows.space import RowCost, RowSpace
-from tiling_tui.operators.stream_cost import Work
+from tiling_tui.operators.stream_cost import VectorWork
 
 
 class RowOperator:
@@ -57,7 +57,7 @@ class RowOperator:
             return None
         return self._cost.estimate(tiling)
 
-    def work(self, tiling: Tiling) -> Work:
+    def work(self, tiling: Tiling) -> VectorWork:
         return self._cost.work(tiling)
 
     def result_fields(self, tiling: Tiling) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from tiling_tui.operators.calls import CALLS, FLOATS
 from tiling_tui.operators.common_rules import is_left_to_us
 from tiling_tui.operators.interface import Allocation, Constraint, Values
 from tiling_tui.operators.problems import Document, Objection
-from tiling_tui.operators.rows.kernel import FOLDS, MERGED, Instructions, Program, RowKernel, RowProblem
+from tiling_tui.operators.rows.kernel import FOLDS, MERGED, Instructions, RowKernel, RowProblem, RowProgram
 
 _DTYPES = (*FLOATS, "bfloat16")
 _WITH_A_STATISTIC = {"Add": ("Adds", "{}"), "Sub": ("Adds", "-{}"), "Mul": ("Muls", "{}"), "Div": ("Muls", "1.0f / {}")}
@@ -38,12 +38,12 @@ class Apply(NamedTuple):
     operand: str | None = None
 
 
-Step = Statistic | Apply
+RowStep = Statistic | Apply
 
 
 @dataclass(frozen=True, kw_only=True)
 class PassProblem(RowProblem):
-    steps: ClassVar[tuple[Step, ...]]
+    steps: ClassVar[tuple[RowStep, ...]]
     """The last is an Apply. An operand that is no statistic is a weight: an input of `cols` elements."""
     is_measured: ClassVar[bool] = False
 
@@ -96,13 +96,13 @@ class PassKernel(RowKernel):
     def passes(self, is_chunked: bool) -> Sequence[Instructions]:
         return [self._instructions(steps) for steps in (self.long_passes() if is_chunked else [self.problem.steps])]
 
-    def long_passes(self) -> list[Sequence[Step]]:
+    def long_passes(self) -> list[Sequence[RowStep]]:
         """Each repeats the changes before its statistic, since nothing of the row was kept."""
         steps = self.problem.steps
         ends = [index for index, step in enumerate(steps) if isinstance(step, Statistic)] + [len(steps) - 1]
         return [[*(step for step in steps[:end] if isinstance(step, Apply)), steps[end]] for end in ends]
 
-    def program(self) -> Program:
+    def program(self) -> RowProgram:
         statistics, (*gathering, writing) = self._statistics.values(), self.long_passes()
         applied = [self._call_of(step)[0] for step in self.problem.steps if isinstance(step, Apply)]
         has_root = any(statistic.is_root for statistic in statistics)
@@ -114,9 +114,9 @@ class PassKernel(RowKernel):
             "writing": self._changes(writing, "y"),
             "has_squares": self._has_squares,
         }
-        return Program(figures, applied, has_root, any(statistic.is_mean for statistic in statistics))
+        return RowProgram(figures, applied, has_root, any(statistic.is_mean for statistic in statistics))
 
-    def _instructions(self, steps: Sequence[Step]) -> Instructions:
+    def _instructions(self, steps: Sequence[RowStep]) -> Instructions:
         statistics = [step for step in steps if isinstance(step, Statistic)]
         changes = [CALLS[self._call_of(step)[0]].prices for step in steps if isinstance(step, Apply)]
         folding = [f"{'TMUL ' * statistic.of_squares}{FOLDS[statistic.fold][1]}" for statistic in statistics]
@@ -131,7 +131,7 @@ class PassKernel(RowKernel):
             return call, [scalar.format(step.operand)]
         return step.call, [f"{step.operand}Buf_.Get<float>()"] if step.operand else []
 
-    def _changes(self, steps: Sequence[Step], last_target: str = "row") -> list[str]:
+    def _changes(self, steps: Sequence[RowStep], last_target: str = "row") -> list[str]:
         """float32 data has no work buffer, so its last change takes it from x to y."""
         calls = [self._call_of(step) for step in steps if isinstance(step, Apply)]
         targets = [*["row"] * (len(calls) - 1), "row" if self.widens else last_target]
@@ -140,7 +140,7 @@ class PassKernel(RowKernel):
             for (call, operand), target in zip(calls, targets, strict=False)
         ]
 
-    def _loads(self, steps: Sequence[Step], start: str) -> list[str]:
+    def _loads(self, steps: Sequence[RowStep], start: str) -> list[str]:
         used = [name for name in self.weights if any(isinstance(s, Apply) and s.operand == name for s in steps)]
         return [f"LoadWeight({name}Buf_.Get<float>(), {name}Gm_[{start}], count);".replace("[0]", "") for name in used]
 
@@ -153,7 +153,7 @@ class PassKernel(RowKernel):
                 yield from self._changes([step])
         yield from self._changes([last], "y[r * tileCols_]")
 
-    def _gathering(self, steps: Sequence[Step]) -> Iterator[str]:
+    def _gathering(self, steps: Sequence[RowStep]) -> Iterator[str]:
         statistic = steps[-1]
         assert isinstance(statistic, Statistic)
         body = [

@@ -9,7 +9,7 @@ from tiling_tui.core.text import Text, text
 from tiling_tui.operators.calls import CALLS
 from tiling_tui.operators.fields import Field
 from tiling_tui.operators.interface import Allocation, Constraint, Values
-from tiling_tui.operators.rows.kernel import FOLDS, Instructions, Program, RowKernel, RowProblem, divides
+from tiling_tui.operators.rows.kernel import FOLDS, Instructions, RowKernel, RowProblem, RowProgram, divides
 from tiling_tui.terms.arithmetic import Number, ceil_div, round_up
 
 
@@ -102,7 +102,7 @@ class PdistKernel(RowKernel):
         terms = ("TCMP", "TSEL") if self.selects else _prices(path.terms)
         return [Instructions(("TSUB", *terms, FOLDS[path.fold][1]), (path.fold,), _prices(path.finish))]
 
-    def program(self) -> Program:
+    def program(self) -> RowProgram:
         path = _PATHS[self.problem.path]
         figures = {
             "terms": _statements(path.terms, "diff", "rows * pitch"),
@@ -111,7 +111,7 @@ class PdistKernel(RowKernel):
             "p": f"{float(self.problem.p)!r}f" if self.problem.path == "general" else "",
         }
         calls = [call.split()[0] for call in ("Sub", *path.terms, *path.finish)]
-        return Program(figures, [*calls, *(("CompareScalar", "Select") * self.selects)])
+        return RowProgram(figures, [*calls, *(("CompareScalar", "Select") * self.selects)])
 
     def row_tiles(self, share: int, tile_rows: int) -> int:
         """A tile ends with its row of the triangle, so the last core, whose rows are shortest, has the most."""

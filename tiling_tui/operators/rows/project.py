@@ -8,21 +8,21 @@ from tiling_tui.operators.calls import FLOATS, cast_mode, cast_path
 from tiling_tui.operators.interface import Bucket
 from tiling_tui.operators.listing import filled
 from tiling_tui.operators.problems import Tiling
-from tiling_tui.operators.project import Attribute, Draft, NotWritable, Tensor, cpp_type
+from tiling_tui.operators.project import Attribute, DeclaredTensor, NotWritable, ProjectDraft, cpp_type
 from tiling_tui.operators.rows.constraints import MOST_ROWS_IN_A_COPY
-from tiling_tui.operators.rows.kernel import MERGED, WORKING_DTYPE, Program, RowKernel, RowProblem
+from tiling_tui.operators.rows.kernel import MERGED, WORKING_DTYPE, RowKernel, RowProblem, RowProgram
 from tiling_tui.terms.arithmetic import ceil_div
 
 _SIZES = ("tile_rows", "tile_cols", "buf_num")
 _USUAL_EPSILON = 1e-6
 
 
-def draft(problem: RowProblem, tiling: Tiling, buckets: Sequence[Bucket], name: str) -> Draft:
+def draft(problem: RowProblem, tiling: Tiling, buckets: Sequence[Bucket], name: str) -> ProjectDraft:
     kernel = problem.row_kernel()
     program = kernel.program()
     _refuse_the_impossible(kernel, program)
-    inputs = [Tensor(tensor, problem.dtype) for tensor in ("x", *kernel.weights)]
-    tensors = [*inputs, Tensor("y", problem.dtype)]
+    inputs = [DeclaredTensor(tensor, problem.dtype) for tensor in ("x", *kernel.weights)]
+    tensors = [*inputs, DeclaredTensor("y", problem.dtype)]
     size = problem.sizes.field if problem.sizes else "rows"
     choice = project.choice_function(
         ("block_dim", *_SIZES), problem.shape_fields, buckets or [_for_any_rows(problem, tiling)], size
@@ -60,7 +60,7 @@ def draft(problem: RowProblem, tiling: Tiling, buckets: Sequence[Bucket], name: 
     templates = [kernel.template] if kernel.writes_rows else [kernel.template, "folding"]
     methods = "\n".join(filled(__package__, template, **figures) for template in templates).replace(":\n\n", ":\n")
     body = filled(__package__, "kernel", methods=methods, **figures).replace("    private:", "private:")
-    return Draft(
+    return ProjectDraft(
         inputs=inputs,
         outputs=tensors[-1:],
         attributes=[Attribute("epsilon", _USUAL_EPSILON)] * program.has_epsilon,
@@ -100,7 +100,7 @@ def _folds(kernel: RowKernel) -> list[str]:
     return list(dict.fromkeys(fold for one in kernel.passes(False) for fold in one.folds))
 
 
-def _refuse_the_impossible(kernel: RowKernel, program: Program) -> None:
+def _refuse_the_impossible(kernel: RowKernel, program: RowProgram) -> None:
     problem, traits = kernel.problem, kernel.problem.chip.traits
     if problem.dtype not in (*FLOATS, "bfloat16"):
         raise NotWritable("floats", dtype=problem.dtype, type=problem.type)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tiling_tui.core.text import Text, text
 from tiling_tui.operators.fields import Field
 from tiling_tui.operators.interface import Allocation, Values
-from tiling_tui.operators.rows.kernel import FOLDS, Instructions, Program, RowKernel, RowProblem
+from tiling_tui.operators.rows.kernel import FOLDS, Instructions, RowKernel, RowProblem, RowProgram
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +34,8 @@ class ReduceKernel(RowKernel):
     def passes(self, is_chunked: bool) -> Sequence[Instructions]:
         return [Instructions(FOLDS[self.problem.op][1:], (self.problem.op,))]
 
-    def program(self) -> Program:
-        return Program({}, ())
+    def program(self) -> RowProgram:
+        return RowProgram({}, ())
 
     def arithmetic(self) -> Text:
         return text("vector.code.reduction", op=self.problem.op)

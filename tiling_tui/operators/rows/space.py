@@ -6,7 +6,7 @@ from math import inf
 
 from tiling_tui.chips.table import tile_step_bytes
 from tiling_tui.core.text import text
-from tiling_tui.operators.box_search import Axis, Box, axis_term
+from tiling_tui.operators.box_search import Box, BoxAxis, axis_term
 from tiling_tui.operators.calls import REPEAT_BYTES
 from tiling_tui.operators.common_rules import BUFFER_COUNTS, ub_constraint
 from tiling_tui.operators.interface import Estimate, Values
@@ -14,7 +14,7 @@ from tiling_tui.operators.op_rates import Rates, op_rate
 from tiling_tui.operators.problems import Tiling
 from tiling_tui.operators.rows.constraints import MOST_BYTES_IN_A_COPIED_ROW, MOST_ROWS_IN_A_COPY
 from tiling_tui.operators.rows.kernel import FOLDS, WORKING_DTYPE, Instructions, RowKernel
-from tiling_tui.operators.stream_cost import StreamCost, Traffic, Work
+from tiling_tui.operators.stream_cost import StreamCost, Traffic, VectorWork
 from tiling_tui.terms.arithmetic import ceil_div, divisors_among, elements_in_step, holds_a_multiple, while_true
 
 
@@ -27,7 +27,7 @@ class _PassCost:
         self._each_row = _rates((*instructions.each_row, *casts * (not kernel.writes_rows)))
         self._folds = [[op_rate(op, WORKING_DTYPE) for op in FOLDS[fold]] for fold in instructions.folds]
 
-    def cycles(self, outputs: int, cols: int, row_tiles: int, widths: Axis) -> int:
+    def cycles(self, outputs: int, cols: int, row_tiles: int, widths: BoxAxis) -> int:
         chunks, stretch = ceil_div(cols, widths[-1]), self._stretch
         tiles, output_repeats = row_tiles * chunks, ceil_div(outputs, self._repeat)
         folding = sum(
@@ -59,7 +59,7 @@ class RowCost:
     def bound_us(self, box: Box) -> float:
         return self._stream.time_us(self._least_work(box))
 
-    def work(self, tiling: Tiling) -> Work:
+    def work(self, tiling: Tiling) -> VectorWork:
         axes = ((tiling["tile_rows"],), (tiling["tile_cols"],))
         return self._least_work(Box(tiling["buf_num"], tiling["block_dim"], axes))
 
@@ -70,7 +70,7 @@ class RowCost:
             caveats.append(text("vector.caveat.dtype", dtype=self._problem.dtype))
         return self._stream.estimate(self.work(tiling), caveats, measured=measured)
 
-    def _least_work(self, box: Box) -> Work:
+    def _least_work(self, box: Box) -> VectorWork:
         (heights, widths), kernel, cols = box.axes, self._kernel, self._problem.cols
         share = len(kernel.share(0, box.block_dim))
         row_tiles = kernel.row_tiles(share, heights[-1])
@@ -79,7 +79,7 @@ class RowCost:
         busiest = self._traffic(share, cols, row_tiles, widths, waste)
         outputs, input_bytes = kernel.outputs(self._problem.rows), self._problem.rows * cols * kernel.element_bytes
         again = max(busiest.read_bytes * outputs // max(share, 1) - input_bytes, 0)
-        return Work(
+        return VectorWork(
             cores=box.block_dim,
             in_flight=2 if box.buf_num > 1 and may_overlap else 1,
             busiest_core=busiest,
@@ -90,7 +90,7 @@ class RowCost:
             swept_bytes=again if kernel.shared_rows else 0,
         )
 
-    def _traffic(self, outputs: int, cols: int, row_tiles: int, widths: Axis, waste: int) -> Traffic:
+    def _traffic(self, outputs: int, cols: int, row_tiles: int, widths: BoxAxis, waste: int) -> Traffic:
         kernel, chunks = self._kernel, ceil_div(cols, widths[-1])
         tiles, passes = row_tiles * chunks, self._chunked if chunks > 1 else self._whole
         weight_rows = len(kernel.weights) * (row_tiles if chunks > 1 else 1)
@@ -105,7 +105,7 @@ class RowCost:
         written = outputs * cols * kernel.element_bytes + (tiles if chunks == 1 else outputs * chunks) * waste
         return Traffic(reads, read_bytes, cycles, tiles, written)
 
-    def _waste(self, widths: Axis) -> int:
+    def _waste(self, widths: BoxAxis) -> int:
         """A burst that starts off the grid touches one more granule of global memory."""
         cols = self._problem.cols
         chunks_on_grid = widths[-1] >= cols or holds_a_multiple(widths[0], widths[-1], self._granule)
@@ -133,7 +133,7 @@ class RowSpace:
         for buf_num in BUFFER_COUNTS:
             heights = self._heights[: self._tallest_for(buf_num, self._widths.start)]
             fitting = range(self._widths.start, self._widest_for(buf_num, 1) + 1, self._widths.step)
-            widths: Axis = divisors_among(problem.cols, fitting) if problem.handles_tails is False else fitting
+            widths: BoxAxis = divisors_among(problem.cols, fitting) if problem.handles_tails is False else fitting
             for cores in range(1, most_cores + 1):
                 yield Box(buf_num, cores, (heights, widths))
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tiling_tui.operators.accesses import (
-    BadAccess,
-    Matrix,
+    StoredTensor,
+    WalkFault,
     misaligned_tile,
     physical_end,
     slot_access,
@@ -26,9 +26,9 @@ class RowWalk:
         self._cores, self._height, self._width = tiling["block_dim"], tiling["tile_rows"], tiling["tile_cols"]
         self._chunks = ceil_div(self._problem.cols, self._width)
         self._share = len(kernel.share(0, self._cores))
-        self._x = Matrix("x", self._problem.rows, self._problem.cols, kernel.element_bytes)
+        self._x = StoredTensor("x", self._problem.rows, self._problem.cols, kernel.element_bytes)
 
-    def bad_accesses(self) -> Iterator[BadAccess]:
+    def bad_accesses(self) -> Iterator[WalkFault]:
         if not self._clips:
             if found := self._kernel.first_past_rows(self._cores, self._height):
                 core, row_tile, first_row = found
@@ -56,7 +56,7 @@ class RowWalk:
             return 0
         return -self._share % self._height * (self._problem.cols if self._kernel.writes_rows else 1)
 
-    def _past_ub(self) -> Iterator[BadAccess]:
+    def _past_ub(self) -> Iterator[WalkFault]:
         use = ub_use(self._problem, self._tiling, self._kernel.buffers)
         limit = physical_end(self._problem, use)
         tiles = self._kernel.row_tiles(self._share, self._height) * self._chunks

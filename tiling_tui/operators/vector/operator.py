@@ -12,7 +12,7 @@ from tiling_tui.operators.box_search import Box, BoxSearch, Checks
 from tiling_tui.operators.common_rules import BUFFER_COUNTS, listed_buffers, pads_copies, ub_budget, user_constraints
 from tiling_tui.operators.interface import Constraint, Estimate, MemoryUse, SearchOutcome
 from tiling_tui.operators.problems import Tiling
-from tiling_tui.operators.stream_cost import Work
+from tiling_tui.operators.stream_cost import VectorWork
 from tiling_tui.operators.vector import constraints
 from tiling_tui.operators.vector.constraints import vector_buffers
 from tiling_tui.operators.vector.problem import VectorProblem
@@ -87,7 +87,7 @@ class VectorOperator:
             return None
         return self._cost.estimate(tiling)
 
-    def work(self, tiling: Tiling) -> Work:
+    def work(self, tiling: Tiling) -> VectorWork:
         return self._cost.work(tiling)
 
     def result_fields(self, tiling: Tiling) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _COMPARES = ("Compare", "CompareScalar")
 _NARROW = ("bfloat16", "int8", "uint8")
 
 
-class Step(NamedTuple):
+class PlannedCall(NamedTuple):
     call: str
     dtype: str
     """Of its sources."""
@@ -40,7 +40,7 @@ class Scalar(NamedTuple):
 
 
 class Plan(NamedTuple):
-    steps: tuple[Step, ...] = ()
+    steps: tuple[PlannedCall, ...] = ()
     working_dtype: str = ""
     work: tuple[tuple[str, str], ...] = ()
     """The tile-long buffers besides the queues and the user's temporaries, with their types."""
@@ -125,7 +125,7 @@ class _Chain:
         self._calls = [call for op in ops if (call := named[op]) and call != "Cast" and self._can_chain(call)]
         self._left_out = [op for op in ops if named[op] not in ("Cast", *self._calls)]
         self._working = self._working_dtype("Cast" in named.values())
-        self._steps: list[Step] = []
+        self._steps: list[PlannedCall] = []
         self._dtypes = {value.name: value.dtype for value in self._inputs}
         self._widened: dict[str, _Value] = {}
         self._scalars: list[Scalar] = []
@@ -270,7 +270,9 @@ class _Chain:
         self, call: str, dtype: str, sources: Sequence[_Value], extras: Sequence[str], formula: str, prices: str
     ) -> _Value:
         name, source_dtype = str(len(self._steps)), sources[-1].dtype if sources else dtype
-        self._steps.append(Step(call, source_dtype, name, tuple(source.name for source in sources), tuple(extras)))
+        self._steps.append(
+            PlannedCall(call, source_dtype, name, tuple(source.name for source in sources), tuple(extras))
+        )
         self._dtypes[name] = dtype
         widest = max((source_dtype, dtype), key=lambda either: BYTES.get(either, 0))
         self._prices += [(instruction, widest) for instruction in prices.split()]
@@ -278,8 +280,8 @@ class _Chain:
 
 
 def _allocate(
-    steps: Sequence[Step], dtypes: dict[str, str], output: str, temporaries: Sequence[str]
-) -> tuple[tuple[Step, ...], tuple[tuple[str, str], ...]]:
+    steps: Sequence[PlannedCall], dtypes: dict[str, str], output: str, temporaries: Sequence[str]
+) -> tuple[tuple[PlannedCall, ...], tuple[tuple[str, str], ...]]:
     """Each value goes to the first buffer of its type whose contents are dead, and the last to the output."""
     if not steps:
         return (), ()
@@ -301,7 +303,7 @@ def _allocate(
     return tuple(placed), tuple(work.items())
 
 
-def _is_apart(step: Step) -> bool:
+def _is_apart(step: PlannedCall) -> bool:
     return step.call in CALLS and CALLS[step.call].is_high_level
 
 

@@ -11,7 +11,7 @@ from tiling_tui.operators.common_rules import pads_copies
 from tiling_tui.operators.interface import Bucket
 from tiling_tui.operators.listing import filled
 from tiling_tui.operators.problems import Tiling
-from tiling_tui.operators.project import Attribute, Draft, NotWritable, Tensor, cpp_type
+from tiling_tui.operators.project import Attribute, DeclaredTensor, NotWritable, ProjectDraft, cpp_type
 from tiling_tui.operators.vector.constraints import plan_for, queue_limits, tile_step, vector_buffers
 from tiling_tui.operators.vector.plan import MASK, SCRATCH, Plan, Scalar, tensor_names
 from tiling_tui.operators.vector.problem import VectorProblem
@@ -20,11 +20,11 @@ from tiling_tui.terms.arithmetic import ceil_div, elements_in_step, round_up
 _SIZES = ("tile_length", "buf_num")
 
 
-def draft(problem: VectorProblem, tiling: Tiling, buckets: Sequence[Bucket], name: str) -> Draft:
+def draft(problem: VectorProblem, tiling: Tiling, buckets: Sequence[Bucket], name: str) -> ProjectDraft:
     _refuse_the_impossible(problem, tiling)
     plan = plan_for(problem, tiling)
     inputs, outputs = (
-        list(map(Tensor, tensor_names(prefix, len(dtypes)), dtypes))
+        list(map(DeclaredTensor, tensor_names(prefix, len(dtypes)), dtypes))
         for prefix, dtypes in (("x", problem.inputs), ("y", problem.outputs))
     )
     is_whole = "int" in plan.working_dtype
@@ -42,7 +42,7 @@ def draft(problem: VectorProblem, tiling: Tiling, buckets: Sequence[Bucket], nam
     left_out = {"formula": plan.formula, "left_out": plan.left_out}
     variant = ("example" if plan.is_assumed else "partial") if plan.steps else "empty"
     is_complete = plan.steps and not plan.is_assumed and not plan.left_out
-    return Draft(
+    return ProjectDraft(
         inputs=inputs,
         outputs=outputs,
         attributes=[Attribute(s.name, int(s.default) if is_whole else s.default) for s in plan.scalars],
@@ -86,12 +86,14 @@ def _for_any_length(problem: VectorProblem, tiling: Tiling) -> Bucket:
     return Bucket(total, total, {"block_length": formula, **{field: tiling[field] for field in _SIZES}}, 1.0)
 
 
-def _kernel(problem: VectorProblem, plan: Plan, inputs: Sequence[Tensor], outputs: Sequence[Tensor], name: str) -> str:
+def _kernel(
+    problem: VectorProblem, plan: Plan, inputs: Sequence[DeclaredTensor], outputs: Sequence[DeclaredTensor], name: str
+) -> str:
     tensors = [*inputs, *outputs]
     ins, outs = ([tensor.name for tensor in side] for side in (inputs, outputs))
     pads = pads_copies(problem, problem.inputs + problem.outputs)
 
-    def each(line: str, side: Sequence[Tensor]) -> list[str]:
+    def each(line: str, side: Sequence[DeclaredTensor]) -> list[str]:
         return [line.replace("NAME", tensor.name).replace("TYPE", cpp_type(tensor.dtype)) for tensor in side]
 
     return filled(

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.core.text import Text, text
-from tiling_tui.operators.box_search import Axis, Box, axis_term
+from tiling_tui.operators.box_search import Box, BoxAxis, axis_term
 from tiling_tui.operators.calls import FLOATS
 from tiling_tui.operators.interface import Estimate, Values
 from tiling_tui.operators.op_rates import Rates, is_priced
 from tiling_tui.operators.problems import Tiling
-from tiling_tui.operators.stream_cost import Constants, StreamCost, Traffic, Work
+from tiling_tui.operators.stream_cost import StreamCost, Traffic, VectorConstants, VectorWork
 from tiling_tui.operators.vector.constraints import searched_plan, tile_step, vector_ub
 from tiling_tui.operators.vector.plan import Plan
 from tiling_tui.operators.vector.problem import VectorProblem
@@ -33,7 +33,7 @@ DEFAULT_OP = "TADD"
 class VectorCost:
     """A box's axes are `tile_length` and `block_length`."""
 
-    def __init__(self, problem: VectorProblem, constants: Constants | None = None) -> None:
+    def __init__(self, problem: VectorProblem, constants: VectorConstants | None = None) -> None:
         self._problem, self._stream = problem, StreamCost(problem, constants)
         self._granule_bytes = problem.hardware.GM_TRANSFER_GRANULARITY
         self._granule = elements_in_step(self._granule_bytes, problem.narrowest_bytes)
@@ -61,7 +61,7 @@ class VectorCost:
             if condition.evaluate(anything | {field: any_size * self._granule}) is False
         )
 
-    def work(self, tiling: Tiling) -> Work:
+    def work(self, tiling: Tiling) -> VectorWork:
         axes = ((tiling["tile_length"],), (tiling["block_length"],))
         return self._least_work(Box(tiling["buf_num"], tiling["block_dim"], axes, bool(tiling["exact"])))
 
@@ -69,7 +69,7 @@ class VectorCost:
         measured = {*self._problem.inputs, *self._problem.outputs} <= {*FLOATS, "bfloat16"}
         return self._stream.estimate(self.work(tiling), self._caveats, measured=measured)
 
-    def _least_work(self, box: Box, off_grid: Container[str] = ()) -> Work:
+    def _least_work(self, box: Box, off_grid: Container[str] = ()) -> VectorWork:
         (tiles, shares), total = box.axes, self._problem.total_length
         least_share, most_share = min(shares[0], total), min(shares[-1], total)
         copies = ceil_div(least_share, tiles[-1])
@@ -82,7 +82,7 @@ class VectorCost:
         # A copy that starts off the grid touches one more granule of global memory.
         waste = 0 if starts_on_grid and steps_on_grid else self._granule_bytes
         total_waste = ceil_div(total, tiles[-1]) * waste
-        return Work(
+        return VectorWork(
             cores=box.block_dim,
             in_flight=2 if box.buf_num > 1 and most_share > tiles[0] else 1,
             busiest_core=self._traffic(copies, least_share, tiles, waste),
@@ -92,7 +92,7 @@ class VectorCost:
             charge=1.0 if box.exact else TAIL_CHARGE,
         )
 
-    def _traffic(self, copies: int, elements: int, tiles: Axis, waste: int) -> Traffic:
+    def _traffic(self, copies: int, elements: int, tiles: BoxAxis, waste: int) -> Traffic:
         reads, writes = self._inputs * copies, self._outputs * copies
         read, written = elements * self._read + reads * waste, elements * self._written + writes * waste
         return Traffic(reads, read, self._rates.cycles(copies, elements, tiles), writes, written)

@@ -5,9 +5,9 @@ from functools import partial
 
 from tiling_tui.chips.dtypes import BYTES
 from tiling_tui.operators.accesses import (
-    BadAccess,
-    Matrix,
+    StoredTensor,
     Sweep,
+    WalkFault,
     misaligned_tile,
     physical_end,
     slot_access,
@@ -37,9 +37,9 @@ class VectorWalk:
         names = tensor_names("x", len(problem.inputs)) + tensor_names("y", len(problem.outputs))
         sizes = [BYTES[dtype] for dtype in problem.inputs + problem.outputs]
         self._outputs = {"y", *names[len(problem.inputs) :]}
-        self._tensor = Matrix(names[sizes.index(min(sizes))], problem.total_length, 1, min(sizes))
+        self._tensor = StoredTensor(names[sizes.index(min(sizes))], problem.total_length, 1, min(sizes))
 
-    def bad_accesses(self) -> Iterator[BadAccess]:
+    def bad_accesses(self) -> Iterator[WalkFault]:
         yield from self._past_the_tensor()
         tile_bytes = self._tile_length * self._tensor.element_bytes
         # The cores between these two do just what the first does.
@@ -75,7 +75,7 @@ class VectorWalk:
     def _length_of(self, core: int, tile: int) -> int:
         return min(self._reach(core) - tile * self._tile_length, self._tile_length)
 
-    def _past_the_tensor(self) -> Iterator[BadAccess]:
+    def _past_the_tensor(self) -> Iterator[WalkFault]:
         total, share = self._problem.total_length, self._tiling["block_length"]
         found = Sweep(self._last_core, share, 1, self._reach(0)).first_past(total) if self._last_core else None
         core = found[0] if found else self._last_core
@@ -86,7 +86,7 @@ class VectorWalk:
             first = core * share + tile * self._tile_length
             yield self._tensor.past_last_row(core, tile, first, self._length_of(core, tile), 1)
 
-    def _past_ub(self, core: int) -> Iterator[BadAccess]:
+    def _past_ub(self, core: int) -> Iterator[WalkFault]:
         use = ub_use(self._problem, self._tiling, partial(vector_buffers, self._problem, self._plan))
         limit = physical_end(self._problem, use)
         for slot in slots_past(use, limit):

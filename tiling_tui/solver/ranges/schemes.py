@@ -58,19 +58,19 @@ class Legality:
         # Within a factor of two, the bounds of the formulas are narrow enough to keep the proof linear.
         from tiling_tui.solver.smt.linear import least_counterexample
         from tiling_tui.solver.smt.z3_loader import Z3Unavailable
-        from tiling_tui.solver.smt.z3_solver import Undecided
+        from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 
         while sizes:
             cut = max(bisect_right(sizes, 2 * sizes[0]), 1)
             piece, sizes = sizes[:cut], sizes[cut:]
             try:
                 if len(piece) <= SIZES_BETWEEN_POLLS or not isinstance(piece, range):
-                    raise Undecided
+                    raise Z3GaveUp
                 if self.control.should_stop():
                     raise OutOfTime
                 breach = least_counterexample(list(self._open_rules(scheme, piece).values()), self._field, piece)
                 self.used_a_proof = True
-            except (Undecided, Z3Unavailable, TooLarge):
+            except (Z3GaveUp, Z3Unavailable, TooLarge):
                 breach = self._in_turn(scheme, piece)
             if breach is not None:
                 return breach

@@ -17,10 +17,10 @@ from tiling_tui.solver.ranges.schemes import OutOfTime
 from tiling_tui.solver.repair.edits import DocumentEdit
 from tiling_tui.solver.repair.options import Resort
 from tiling_tui.solver.repair.repairs import try_edits
-from tiling_tui.solver.repair.trials import Case, Outcome
+from tiling_tui.solver.repair.trials import Outcome, ProblemCase
 from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.mus import has_tiling
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 from tiling_tui.solver.unsat import dropped, explain_unsat
 from tiling_tui.terms.arithmetic import round_up
 
@@ -31,7 +31,7 @@ MOST_RUNS_NAMED = 6
 MOST_FIXES = 3
 
 
-def explain_range(case: Case, size: int, budget: Budget) -> tuple[tuple[Finding, ...], Repair | None]:
+def explain_range(case: ProblemCase, size: int, budget: Budget) -> tuple[tuple[Finding, ...], Repair | None]:
     """`size` is known to have no tiling."""
     assert case.problem.sizes
     field, sizes = case.problem.sizes
@@ -87,7 +87,7 @@ def _verdicts(problem: Problem, failing: int, budget: Budget) -> dict[int, bool]
     def edge(between: Sequence[int], beyond: bool) -> None:
         bisect_left(between, True, key=lambda size: verdict(size) == beyond)
 
-    with suppress(Undecided):
+    with suppress(Z3GaveUp):
         for size in sizes if len(sizes) <= MOST_TRIED_IN_TURN else sample_of(sizes):
             verdict(size)
         tried = sorted(verdicts)
@@ -107,7 +107,7 @@ def _multiple(verdicts: dict[int, bool]) -> int | None:
 
 
 def _range_fixes(
-    case: Case, verdicts: dict[int, bool], at_one_size: Sequence[tuple[DocumentEdit, ...]], budget: Budget
+    case: ProblemCase, verdicts: dict[int, bool], at_one_size: Sequence[tuple[DocumentEdit, ...]], budget: Budget
 ) -> Iterator[Fix]:
     """What mends one size is tried on all, then the same with its pins let go, then the range cut to what works."""
     assert case.problem.sizes
@@ -121,7 +121,7 @@ def _range_fixes(
             if all(has_tiling(problem.at(size), budget) for size in failing[::-1] if size in problem.sizes.values):
                 largest = BucketSearch(problem, Budget.within(budget), any_tiling=True).run()
                 return {} if largest.settled_up_to is None else None
-        except (NoTiling, OutOfTime, Undecided):
+        except (NoTiling, OutOfTime, Z3GaveUp):
             pass
         return None
 

@@ -10,10 +10,10 @@ from tiling_tui.core.patches import patch_between
 from tiling_tui.core.text import Text, text
 from tiling_tui.inputs.problem import Reading
 from tiling_tui.operators.problems import SCHEDULES
-from tiling_tui.solver.demands import Path
+from tiling_tui.solver.demands import FieldPath
 from tiling_tui.solver.repair.trials import Outcome
 
-Kind = Literal[
+OptionKind = Literal[
     "hardware", "extended", "value", "condition", "buffer_count", "buffer_bytes", "tails", "shape", "sizes", "limit"
 ]
 """`value` is a pin or a field of a tiling."""
@@ -42,8 +42,8 @@ _PARTS_IN_A_KERNEL = {
 
 
 class DocumentEdit(NamedTuple):
-    kind: Kind
-    path: Path
+    kind: OptionKind
+    path: FieldPath
     name: str
     old: Any
     new: Any

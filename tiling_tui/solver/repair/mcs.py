@@ -7,11 +7,11 @@ from tiling_tui.operators.problems import Problem
 from tiling_tui.solver.demands import Demand
 from tiling_tui.solver.repair.edits import DocumentEdit, patch_of
 from tiling_tui.solver.repair.options import RepairOption
-from tiling_tui.solver.repair.trials import Case
-from tiling_tui.solver.smt.model import Clause, Model
+from tiling_tui.solver.repair.trials import ProblemCase
+from tiling_tui.solver.smt.model import Claims, Clause
 from tiling_tui.solver.smt.nearest import nearest_points
 from tiling_tui.solver.smt.session import NEVER, Point
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 
 OptionSet = tuple[RepairOption, ...]
 
@@ -31,7 +31,7 @@ class Mcs(NamedTuple):
 class McsSearch:
     """Reiter's hitting-set tree: a set that fails grows only by an option that touches the reason why it failed."""
 
-    def __init__(self, case: Case, model: Model, demands: Callable[[Problem], Iterable[Demand]]) -> None:
+    def __init__(self, case: ProblemCase, model: Claims, demands: Callable[[Problem], Iterable[Demand]]) -> None:
         self._case, self._model, self._demands = case, model, demands
         self._variants: dict[tuple[DocumentEdit, ...], list[Clause]] = {(): model.clauses(demands(case.problem))}
         self._cores: list[frozenset[int]] = []
@@ -77,7 +77,7 @@ class McsSearch:
         if taken not in self._points:
             try:
                 answer = self._model.ask(clauses)
-            except Undecided:
+            except Z3GaveUp:
                 self._undecided.add(taken)
                 return frozenset()
             if answer.values is None:
@@ -111,7 +111,7 @@ class McsSearch:
         rungs = _last_rungs(taken) if rungs is None else rungs
         if rungs not in self._variants:
             if self._model.budget.should_stop():
-                raise Undecided
+                raise Z3GaveUp
             variant = self._case.patched(patch_of(self._case.reading, rungs))
             self._variants[rungs] = self._model.clauses(self._demands(variant)) if variant else self.clauses
         dropped = {option.path for option in taken}

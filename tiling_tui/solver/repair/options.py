@@ -9,9 +9,9 @@ from typing import Any
 
 from tiling_tui.chips.table import HARDWARE_FIELDS
 from tiling_tui.operators.problems import Problem, UbBuffer
-from tiling_tui.solver.demands import Path
-from tiling_tui.solver.repair.edits import DocumentEdit, Kind, value_edit
-from tiling_tui.solver.repair.trials import Case
+from tiling_tui.solver.demands import FieldPath
+from tiling_tui.solver.repair.edits import DocumentEdit, OptionKind, value_edit
+from tiling_tui.solver.repair.trials import ProblemCase
 from tiling_tui.solver.smt.nearest import Target
 from tiling_tui.solver.smt.session import Point
 from tiling_tui.terms.expressions import Expression, evaluate
@@ -40,8 +40,8 @@ class RepairOption:
     An option with `rungs` changes the rules themselves, so the document is read again with one of those values.
     """
 
-    kind: Kind
-    path: Path
+    kind: OptionKind
+    path: FieldPath
     name: str
     current: Any
     resort: Resort
@@ -71,7 +71,7 @@ def shape_options(shape: Mapping[str, int]) -> list[RepairOption]:
     return [RepairOption("shape", (f,), f, v, Resort.LAST, Target(itemgetter(f), v)) for f, v in shape.items()]
 
 
-def problem_options(case: Case, kernel_needs: Resort) -> list[RepairOption]:
+def problem_options(case: ProblemCase, kernel_needs: Resort) -> list[RepairOption]:
     """`kernel_needs` is how willingly pins, conditions and buffer counts are changed."""
     problem = case.problem
     options = [*_hardware_options(case), *value_options("fixed", problem.fixed, kernel_needs)]
@@ -84,7 +84,7 @@ def problem_options(case: Case, kernel_needs: Resort) -> list[RepairOption]:
     return options
 
 
-def _hardware_options(case: Case) -> Iterator[RepairOption]:
+def _hardware_options(case: ProblemCase) -> Iterator[RepairOption]:
     """A figure only ever goes back to the chip's own. One that the reader did not doubt was probably meant."""
     doubted = [finding.facts.get("field") for finding in case.reading.findings]
     for field in HARDWARE_FIELDS:

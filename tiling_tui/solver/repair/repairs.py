@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from tiling_tui.core.findings import Fix, Repair
 from tiling_tui.operators.problems import DEFAULT_TIMEOUT_MS, Problem
-from tiling_tui.solver.demands import Demand, Path, pin_demands
+from tiling_tui.solver.demands import Demand, FieldPath, pin_demands
 from tiling_tui.solver.repair.edits import DocumentEdit, fix_of, patch_of
 from tiling_tui.solver.repair.mcs import Mcs, McsSearch, OptionSet
 from tiling_tui.solver.repair.options import RepairOption, Resort, shape_options
-from tiling_tui.solver.repair.trials import Case, Outcome
+from tiling_tui.solver.repair.trials import Outcome, ProblemCase
 from tiling_tui.solver.searching import Budget
-from tiling_tui.solver.smt.model import Model, domains_for
+from tiling_tui.solver.smt.model import Claims, domains_for
 from tiling_tui.solver.smt.session import Domains
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 
 SETS_TRIED = {Resort.FIRST: 4, Resort.SECOND: 2, Resort.LAST: 1}
 EFFORT_ON_ALTERNATIVES = 4_000_000
@@ -53,11 +53,11 @@ class Remedy(NamedTuple):
 
 
 class RepairSearch:
-    def __init__(self, case: Case, goal: Goal, budget: Budget) -> None:
+    def __init__(self, case: ProblemCase, goal: Goal, budget: Budget) -> None:
         """Raises Undecided when the problem is too large to put to Z3."""
         self._case, self._goal, self._budget = case, goal, budget
         self._working: list[OptionSet] = []
-        self.model = Model(case.problem, self._domains(), budget)
+        self.model = Claims(case.problem, self._domains(), budget)
         self.mcs_search = McsSearch(case, self.model, goal.demands)
 
     def remedies(self, involved: Collection[Demand]) -> list[Remedy]:
@@ -67,9 +67,9 @@ class RepairSearch:
             options = [option for option in self._goal.options if option.resort <= resort]
             # Once there is a repair, a less welcome one is worth showing only if it is no larger.
             most = min(map(len, self._working), default=len(options))
-            with suppress(Undecided):
+            with suppress(Z3GaveUp):
                 found += self._try_sets(self.mcs_search, options, resort, most)
-        with suppress(Undecided):
+        with suppress(Z3GaveUp):
             found += self._shape_remedies(involved, found)
         return sorted(found, key=_rank)
 
@@ -113,7 +113,7 @@ class RepairSearch:
         """With a model of its own, since unknown shapes would slow down every other question."""
         case = self._case
         largest: dict[str, Any] = {field: high for field, (_, high) in sizes.items()}
-        model = Model(case.problem, self._domains(replace(case.problem, **largest)) | sizes, self._budget)
+        model = Claims(case.problem, self._domains(replace(case.problem, **largest)) | sizes, self._budget)
 
         def demands(problem: Problem) -> list[Demand]:
             return [*pin_demands(shape), *(d for d in self._goal.demands(problem) if d.origin != "range")]
@@ -129,7 +129,7 @@ class RepairSearch:
 
 
 def try_edits(
-    case: Case, outcome_of: Callable[[Problem], Outcome | None], edits: Sequence[DocumentEdit], resort: Resort
+    case: ProblemCase, outcome_of: Callable[[Problem], Outcome | None], edits: Sequence[DocumentEdit], resort: Resort
 ) -> Remedy | None:
     patch = patch_of(case.reading, edits)
     problem = case.patched(patch) if edits else None
@@ -151,7 +151,7 @@ def repair_from(remedies: Sequence[Remedy]) -> Repair | None:
     return next((Repair(r.fix.patch, r.fix.applicability) for r in remedies if r.fix.patch), None)
 
 
-def fixes_about(remedies: Sequence[Remedy], paths: Collection[Path] | None) -> list[Fix]:
+def fixes_about(remedies: Sequence[Remedy], paths: Collection[FieldPath] | None) -> list[Fix]:
     """Every remedy mends every fault, so a later finding lists only those that differ in what they do about it.
 
     `paths` are the places that the finding is about, or None for the main finding, which lists them all.

@@ -13,18 +13,18 @@ from tiling_tui.solver.repair.edits import DocumentEdit, value_edit
 from tiling_tui.solver.repair.mcs import Mcs
 from tiling_tui.solver.repair.options import Resort, problem_options, value_options
 from tiling_tui.solver.repair.repairs import Goal, Remedy, RepairSearch, is_much_faster, try_edits
-from tiling_tui.solver.repair.trials import Case
+from tiling_tui.solver.repair.trials import ProblemCase
 from tiling_tui.solver.searching import Budget
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 
 
-def tiling_remedies(case: Case, judgement: Judgement, best: Candidate | None, budget: Budget) -> list[Remedy]:
+def tiling_remedies(case: ProblemCase, judgement: Judgement, best: Candidate | None, budget: Budget) -> list[Remedy]:
     """Best first. The solver's own tiling is among them when it is clearly faster, or when no nearer one is found."""
     budget.begin("repairing")
     chosen = _chosen_fields(case.problem, judgement)
     remedies: list[Remedy] = []
-    with suppress(Undecided, Z3Unavailable):
+    with suppress(Z3GaveUp, Z3Unavailable):
         goal = Goal(
             demands=partial(_demands, judgement, chosen),
             options=[*value_options("tiling", chosen, Resort.FIRST), *problem_options(case, Resort.SECOND)],
@@ -59,7 +59,7 @@ def _derived_edits(judgement: Judgement, chosen: Tiling, mcs: Mcs) -> Sequence[D
     return _edits_towards(judgement, mcs.point, [field for field in judgement.tiling if field not in chosen])
 
 
-def solvers_remedy(case: Case, judgement: Judgement, best: Candidate) -> Remedy | None:
+def solvers_remedy(case: ProblemCase, judgement: Judgement, best: Candidate) -> Remedy | None:
     for fields in (_chosen_fields(case.problem, judgement), judgement.tiling):
         edits = _edits_towards(judgement, best.tiling, list(fields))
         if remedy := try_edits(case, judged_outcome, edits, Resort.FIRST):

@@ -23,7 +23,7 @@ Outcome = Mapping[str, Any]
 """What a verified fix leads to: the result fields and `time_us`."""
 
 
-class Case(NamedTuple):
+class ProblemCase(NamedTuple):
     """A document that was read, with what it takes to read it again."""
 
     reading: Reading

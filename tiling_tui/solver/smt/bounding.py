@@ -8,9 +8,9 @@ from math import isqrt
 from typing import Any
 
 from tiling_tui.core.control import Control
-from tiling_tui.solver.smt.z3_solver import Answer, Undecided
+from tiling_tui.solver.smt.z3_solver import Z3Answer, Z3GaveUp
 from tiling_tui.terms.intervals import span
-from tiling_tui.terms.symbolic import Claim, Node, Term
+from tiling_tui.terms.symbolic import Claim, SymbolicNode, Term
 
 MOST_SPLITS = 120
 
@@ -24,7 +24,7 @@ class Bounder:
         """A suspect that fails everywhere within the bounds that the other claims set, with those claims."""
         for suspect in (suspect for suspect in suspects if len(suspect.unknowns) > 1):
             if self._budget.should_stop():
-                raise Undecided
+                raise Z3GaveUp
             bounding = {name: _about_only(name, claims) for name in suspect.unknowns}
             box = {name: span(*self._narrowed(name, own)) for name, own in bounding.items()}
             core = frozenset({suspect.key, *(claim.key for own in bounding.values() for claim in own)})
@@ -78,7 +78,7 @@ def _edge(name: str, claims: Sequence[Claim], start: int, end: int) -> int:
     return ahead[-1][0]
 
 
-Box = Mapping[str, tuple[int, int]]
+Bounds = Mapping[str, tuple[int, int]]
 
 
 def suits_splitting(claim: Claim) -> bool:
@@ -86,13 +86,13 @@ def suits_splitting(claim: Claim) -> bool:
     return len(claim.unknowns) == 1 or _is_smooth(claim)
 
 
-def _is_smooth(node: Node) -> bool:
-    if node.operation == "==" or (node.operation in ("//", "%") and isinstance(node.operands[1], Node)):
+def _is_smooth(node: SymbolicNode) -> bool:
+    if node.operation == "==" or (node.operation in ("//", "%") and isinstance(node.operands[1], SymbolicNode)):
         return False
-    return all(_is_smooth(operand) for operand in node.operands if isinstance(operand, Node))
+    return all(_is_smooth(operand) for operand in node.operands if isinstance(operand, SymbolicNode))
 
 
-def decide_by_splitting(claims: Sequence[Claim], whole: Box, most_boxes: int) -> Answer:
+def decide_by_splitting(claims: Sequence[Claim], whole: Bounds, most_boxes: int) -> Z3Answer:
     """A box is dropped once a claim fails all over it, and those claims are the core. Raises Undecided."""
     core: set[int] = set()
     ahead = [(whole, claims, "")]
@@ -102,16 +102,16 @@ def decide_by_splitting(claims: Sequence[Claim], whole: Box, most_boxes: int) ->
         if refuting is not None:
             core.add(refuting.key)
         elif not doubtful:
-            return Answer({name: low for name, (low, _) in box.items()})
+            return Z3Answer({name: low for name, (low, _) in box.items()})
         else:
             name = _loosest(box, {name for claim in doubtful for name in claim.unknowns})
             ahead += [({**box, name: half}, doubtful, name) for half in reversed(_halves(*box[name]))]
         if not ahead:
-            return Answer(None, frozenset(core))
-    raise Undecided
+            return Z3Answer(None, frozenset(core))
+    raise Z3GaveUp
 
 
-def _sifted(claims: Sequence[Claim], box: Box, halved: str) -> tuple[Claim | None, list[Claim]]:
+def _sifted(claims: Sequence[Claim], box: Bounds, halved: str) -> tuple[Claim | None, list[Claim]]:
     """A claim that fails all over the box, or else those that are not yet seen to hold all over it."""
     spans = {name: span(*ends) for name, ends in box.items()}
     known: dict[int, Any] = {}
@@ -125,7 +125,7 @@ def _sifted(claims: Sequence[Claim], box: Box, halved: str) -> tuple[Claim | Non
     return None, doubtful
 
 
-def _loosest(box: Box, names: set[str]) -> str:
+def _loosest(box: Bounds, names: set[str]) -> str:
     """By ratio, since that is what blurs a product."""
     return max(sorted(names), key=lambda name: (box[name][1] - box[name][0]) / max(abs(box[name][0]), 1))
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from tiling_tui.solver.smt.z3_loader import load_z3
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 from tiling_tui.terms.arithmetic import Truth
-from tiling_tui.terms.symbolic import MEANINGS, Node, bounds
+from tiling_tui.terms.symbolic import MEANINGS, SymbolicNode, bounds
 
 MOST_CASES = 256
 EFFORT = 3_000_000
@@ -30,7 +30,7 @@ def least_counterexample(truths: Sequence[Truth], name: str, sizes: range) -> in
         limit = high if found is None else (low + high) // 2
         verdict = solver.check(size >= low, size <= limit)
         if verdict == z3.unknown:
-            raise Undecided
+            raise Z3GaveUp
         if verdict == z3.sat:
             found = int(solver.model()[size].as_long())
             high = found - 1
@@ -45,20 +45,20 @@ class _IntegerEncoder:
         self._encoded: dict[int, Any] = {}
 
     def encode(self, node: Any) -> Any:
-        if not isinstance(node, Node):
+        if not isinstance(node, SymbolicNode):
             return self._z3.IntVal(int(node), self._context)
         if node.key not in self._encoded:
             self._encoded[node.key] = self._new(node)
         return self._encoded[node.key]
 
-    def _new(self, node: Node) -> Any:
+    def _new(self, node: SymbolicNode) -> Any:
         z3, operation = self._z3, node.operation
         if not node.operands:
             return z3.Int(operation, self._context)
         if operation in ("//", "%"):
             return self._division(operation, *node.operands)
         operands = [self.encode(operand) for operand in node.operands]
-        if operation == "*" and all(isinstance(operand, Node) for operand in node.operands):
+        if operation == "*" and all(isinstance(operand, SymbolicNode) for operand in node.operands):
             narrow, other = sorted(node.operands, key=lambda term: term.high - term.low)
             return self._times(self.encode(narrow), *bounds(narrow), self.encode(other))
         return ({"and": z3.And, "or": z3.Or, "not": z3.Not, "if": z3.If}.get(operation) or MEANINGS[operation])(
@@ -68,7 +68,7 @@ class _IntegerEncoder:
     def _division(self, operation: str, a: Any, b: Any) -> Any:
         (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
         if b_low < 1:
-            raise Undecided  # Z3 and Python agree on positive divisors only.
+            raise Z3GaveUp  # Z3 and Python agree on positive divisors only.
         x, y = self.encode(a), self.encode(b)
         low, high = min(a_low // b_low, a_low // b_high), max(a_high // b_low, a_high // b_high)
         if b_low == b_high or high - low > MOST_CASES:

@@ -10,7 +10,7 @@ from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.solver.demands import Demand, exceeded_capacity, holds, solver_demands
 from tiling_tui.solver.smt.session import Domains, Point, Session, key_of
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
-from tiling_tui.solver.smt.z3_solver import Answer, Undecided
+from tiling_tui.solver.smt.z3_solver import Z3Answer, Z3GaveUp
 from tiling_tui.terms.arithmetic import Truth
 from tiling_tui.terms.expressions import Tree
 from tiling_tui.terms.symbolic import TooLarge
@@ -29,14 +29,14 @@ class Clause(NamedTuple):
     key: int
 
 
-class Model:
+class Claims:
     def __init__(self, problem: Problem, domains: Domains, budget: Control) -> None:
         """A shape field that has a domain is an unknown too."""
         self.shape, self.budget = problem.shape, budget
         try:
             self._session = Session(domains, self.shape | _likely_point(problem, budget), budget)
         except TooLarge:
-            raise Undecided from None
+            raise Z3GaveUp from None
         self.values: Values = self.shape | self._session.unknowns
 
     def allowance(self, effort: int) -> Callable[[], bool]:
@@ -47,15 +47,15 @@ class Model:
     def clauses(self, demands: Iterable[Demand]) -> list[Clause]:
         return [self._clause(demand) for demand in demands]
 
-    def ask(self, clauses: Iterable[Clause], *others: Truth) -> Answer:
+    def ask(self, clauses: Iterable[Clause], *others: Truth) -> Z3Answer:
         answer = self._session.ask([*(clause.truth for clause in clauses), *others])
-        return answer if answer.values is None else Answer({**self.shape, **answer.values})
+        return answer if answer.values is None else Z3Answer({**self.shape, **answer.values})
 
     def _clause(self, demand: Demand) -> Clause:
         try:
             truth = demand.constraint.holds(self.values)
         except TooLarge:
-            raise Undecided from None
+            raise Z3GaveUp from None
         except ZeroDivisionError:
             truth = False
         return Clause(demand, truth, key_of(truth))
@@ -124,9 +124,9 @@ class Feasibility(NamedTuple):
 
 def feasibility(problem: Problem, budget: Control) -> Feasibility:
     try:
-        model = Model(problem, domains_for([problem]), budget)
+        model = Claims(problem, domains_for([problem]), budget)
         values = model.ask(model.clauses(solver_demands(problem, operator_for(problem)))).values
-    except (Undecided, Z3Unavailable):
+    except (Z3GaveUp, Z3Unavailable):
         return Feasibility(is_refuted=exceeded_capacity(problem) is not None)
     if values is None:
         return Feasibility(is_refuted=True)

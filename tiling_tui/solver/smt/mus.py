@@ -11,10 +11,10 @@ from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.problems import Problem, Tiling
 from tiling_tui.solver.demands import Demand, user_demands
 from tiling_tui.solver.searching import Budget
-from tiling_tui.solver.smt.model import Clause, Model
+from tiling_tui.solver.smt.model import Claims, Clause
 from tiling_tui.solver.smt.nearest import least
 from tiling_tui.solver.smt.session import Point
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 
 MAX_CONFLICTS = 12
 EFFORT_ON_CONFLICTS = 8_000_000
@@ -42,7 +42,7 @@ class Mus(NamedTuple):
         return [demand for demand in self.demands if demand.path]
 
 
-def independent_muses(model: Model, clauses: Sequence[Clause]) -> Iterator[Mus]:
+def independent_muses(model: Claims, clauses: Sequence[Clause]) -> Iterator[Mus]:
     """Two conflicts are independent when they blame different rules or share no pin or condition.
 
     Raises Undecided when there may be more than it has given.
@@ -51,10 +51,10 @@ def independent_muses(model: Model, clauses: Sequence[Clause]) -> Iterator[Mus]:
     for conflict in islice(_in_rounds(model, clauses), MAX_CONFLICTS):
         yield conflict
         if not has_effort_left():
-            raise Undecided
+            raise Z3GaveUp
 
 
-def _in_rounds(model: Model, clauses: Sequence[Clause]) -> Iterator[Mus]:
+def _in_rounds(model: Claims, clauses: Sequence[Clause]) -> Iterator[Mus]:
     """Each round has every rule again, and none of the pins and conditions that are already in a conflict."""
     spent: list[Demand] = []
     while True:
@@ -66,7 +66,7 @@ def _in_rounds(model: Model, clauses: Sequence[Clause]) -> Iterator[Mus]:
             return
 
 
-def _by_blamed_rule(model: Model, remaining: list[Clause], whole: Sequence[Clause]) -> Iterator[Mus]:
+def _by_blamed_rule(model: Claims, remaining: list[Clause], whole: Sequence[Clause]) -> Iterator[Mus]:
     while core := _core_in_plainest_terms(model, remaining):
         core, is_minimal = _cut_down(model, core)
         blamed = max(core, key=lambda clause: _blame_rank(clause.demand, core, set(model.shape)))
@@ -82,7 +82,7 @@ def _would_repeat(demand: Demand, conflict: Mus) -> bool:
     return not conflict.users and len(demand.constraint.fields) > 1 and demand in conflict.demands
 
 
-def _cut_down(model: Model, core: list[Clause]) -> tuple[list[Clause], bool]:
+def _cut_down(model: Claims, core: list[Clause]) -> tuple[list[Clause], bool]:
     """With whether each clause that is left was seen to be needed."""
     needed: list[Clause] = []
     is_minimal = True
@@ -90,7 +90,7 @@ def _cut_down(model: Model, core: list[Clause]) -> tuple[list[Clause], bool]:
         *core, suspect = core
         try:
             answer = model.ask([*needed, *core])
-        except Undecided:
+        except Z3GaveUp:
             answer, is_minimal = None, False
         if answer and answer.values is None:
             core = [clause for clause in core if clause.key in answer.core]
@@ -99,7 +99,7 @@ def _cut_down(model: Model, core: list[Clause]) -> tuple[list[Clause], bool]:
     return needed, is_minimal
 
 
-def _core_in_plainest_terms(model: Model, clauses: Sequence[Clause]) -> list[Clause]:
+def _core_in_plainest_terms(model: Claims, clauses: Sequence[Clause]) -> list[Clause]:
     """Empty when the clauses can all hold."""
     if model.ask(clauses).values is not None:
         return []
@@ -125,7 +125,7 @@ def _blame_rank(demand: Demand, core: Sequence[Clause], shape_fields: set[str]) 
     )
 
 
-def _with_figures(model: Model, core: Sequence[Clause], blamed: Clause, whole: Sequence[Clause]) -> Mus:
+def _with_figures(model: Claims, core: Sequence[Clause], blamed: Clause, whole: Sequence[Clause]) -> Mus:
     """The closest values keep the user's other pins too, so that they describe the tiling that the user has in mind."""
     kept = [clause for clause in core if clause is not blamed]
     conflict = Mus(tuple(clause.demand for clause in core), blamed.demand, model.ask(kept).values)
@@ -133,7 +133,7 @@ def _with_figures(model: Model, core: Sequence[Clause], blamed: Clause, whole: S
     users = [clause for clause in others if clause.demand.path]
     basic = [clause for clause in others if _is_basic(clause.demand)]
     rest = [clause for clause in others if not clause.demand.path and not _is_basic(clause.demand)]
-    with suppress(Undecided):
+    with suppress(Z3GaveUp):
         for wanted in (basic, users if conflict.users else [], rest):
             kept += _as_many_as_hold(model, kept, wanted)
             conflict = conflict._replace(closest=model.ask(kept).values)
@@ -147,7 +147,7 @@ def _is_basic(demand: Demand) -> bool:
     return demand.origin == "rule" and len(demand.constraint.fields) == 1 and not demand.constraint.needed
 
 
-def _as_many_as_hold(model: Model, kept: Sequence[Clause], wanted: Sequence[Clause]) -> list[Clause]:
+def _as_many_as_hold(model: Claims, kept: Sequence[Clause], wanted: Sequence[Clause]) -> list[Clause]:
     wanted = list(wanted)
     while (answer := model.ask([*kept, *wanted])).values is None:
         dropped = next(clause for clause in reversed(wanted) if clause.key in answer.core)
@@ -162,7 +162,7 @@ def mus_by_search(problem: Problem, budget: Budget) -> Mus:
     while pending and not budget.should_stop():
         suspects = pending.pop()
         rest = [demand for demand in kept if demand not in suspects]
-        with suppress(Undecided):
+        with suppress(Z3GaveUp):
             if suspects and not has_tiling(with_only(problem, rest), budget.part(0.5)):
                 kept = rest
                 continue
@@ -188,5 +188,5 @@ def has_tiling(problem: Problem, budget: Control) -> bool:
 def any_tiling(problem: Problem, budget: Control) -> Tiling | None:
     outcome = operator_for(replace(problem, optimize=False)).search(budget)
     if outcome.best is None and not outcome.complete:
-        raise Undecided
+        raise Z3GaveUp
     return outcome.best.tiling if outcome.best else None

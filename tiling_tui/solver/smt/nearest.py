@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tiling_tui.operators.interface import Values
-from tiling_tui.solver.smt.model import Clause, Model
+from tiling_tui.solver.smt.model import Claims, Clause
 from tiling_tui.solver.smt.session import Point
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 from tiling_tui.terms.arithmetic import Number, Truth
 
 Quantity = Callable[[Values], Number]
@@ -41,31 +41,31 @@ def lowest_score(
     return best
 
 
-def least(model: Model, clauses: Sequence[Clause], quantity: Quantity, start: Point, floor: int) -> Point:
+def least(model: Claims, clauses: Sequence[Clause], quantity: Quantity, start: Point, floor: int) -> Point:
     """Where the quantity is least. Raises Undecided rather than give a point that may not be."""
     term, ask = quantity(model.values), _asker(model, clauses)
     return lowest_score(start, quantity, floor, lambda limit: ask(term <= limit))
 
 
-def _asker(model: Model, clauses: Sequence[Clause]) -> Callable[..., Point | None]:
+def _asker(model: Claims, clauses: Sequence[Clause]) -> Callable[..., Point | None]:
     """Finds a point that also meets the limits given. The questions share one allowance, since each may be hard."""
     has_effort_left = model.allowance(EFFORT_ON_ONE_VALUE)
 
     def ask(*limits: Truth) -> Point | None:
         if not has_effort_left():
-            raise Undecided
+            raise Z3GaveUp
         return model.ask(clauses, *limits).values
 
     return ask
 
 
-def nearest_points(model: Model, clauses: Sequence[Clause], targets: Sequence[Target], start: Point) -> list[Point]:
+def nearest_points(model: Claims, clauses: Sequence[Clause], targets: Sequence[Target], start: Point) -> list[Point]:
     """The point nearest to the targets, and with one target its mirror image too if that is as near.
 
     When Z3 gives up on a question, the nearest point so far stands: it is still a solution.
     """
     search = _NearestSearch(model, clauses, start)
-    with suppress(Undecided):
+    with suppress(Z3GaveUp):
         search.enter_smallest_window(targets)
         for target in targets:
             search.approach(target)
@@ -75,7 +75,7 @@ def nearest_points(model: Model, clauses: Sequence[Clause], targets: Sequence[Ta
 
 
 class _NearestSearch:
-    def __init__(self, model: Model, clauses: Sequence[Clause], start: Point) -> None:
+    def __init__(self, model: Claims, clauses: Sequence[Clause], start: Point) -> None:
         self._model, self._ask = model, _asker(model, clauses)
         self._settled: list[Truth] = []
         self.point = start

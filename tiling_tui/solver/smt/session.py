@@ -11,7 +11,7 @@ from typing import Any
 
 from tiling_tui.core.control import Control
 from tiling_tui.solver.smt.bounding import Bounder, decide_by_splitting, suits_splitting
-from tiling_tui.solver.smt.z3_solver import Answer, Undecided, Z3Solver
+from tiling_tui.solver.smt.z3_solver import Z3Answer, Z3GaveUp, Z3Solver
 from tiling_tui.terms.arithmetic import Number, Truth
 from tiling_tui.terms.symbolic import Claim, Graph, Term, unknown
 
@@ -47,10 +47,10 @@ class Session:
     def effort_spent(self) -> int:
         return self._z3.effort_spent
 
-    def ask(self, truths: Iterable[Truth]) -> Answer:
+    def ask(self, truths: Iterable[Truth]) -> Z3Answer:
         by_key = {key_of(truth): truth for truth in truths}
         if NEVER in by_key:
-            return Answer(None, frozenset({NEVER}))
+            return Z3Answer(None, frozenset({NEVER}))
         claims = [claim for key, claim in by_key.items() if key != ALWAYS]
         pinned = _pinned_values(claims)
         starts = ({**start, **pinned} for start in (self._home, *self._recent))
@@ -58,10 +58,10 @@ class Session:
         shown: dict[int, Claim] = {}
         while broken := _broken(claims, point):
             if self._budget.should_stop():
-                raise Undecided
+                raise Z3GaveUp
             # Once, the other claims are tried too: a plain conflict among them spares Z3 a subtle one here.
             if core := self._bounder.core_against(broken if shown else [*broken, *claims], claims):
-                return Answer(None, core)
+                return Z3Answer(None, core)
             shown |= {claim.key: claim for claim in broken}
             shown |= {claim.key: claim for claim in self._cheap_to_add(claims, shown.values())}
             answer = self._move_little(list(shown.values()), point)
@@ -69,37 +69,37 @@ class Session:
                 return answer
             point = _pulled_back({**point, **answer.values}, point, list(shown.values()))
         self._recent = [point, *(other for other in self._recent if other != point)][:RECENT_POINTS]
-        return Answer(point)
+        return Z3Answer(point)
 
     def _cheap_to_add(self, claims: Sequence[Claim], shown: Iterable[Claim]) -> list[Claim]:
         names = {name for claim in shown for name in claim.unknowns}
         return [c for c in claims if c.unknowns <= names and (len(c.unknowns) == 1 or self._z3.has_read(c))]
 
-    def _move_little(self, claims: Sequence[Claim], point: Point) -> Answer:
+    def _move_little(self, claims: Sequence[Claim], point: Point) -> Z3Answer:
         """Staying near the point can amount to factoring a large number, which small values usually avoid."""
         names = sorted({name for claim in claims for name in claim.unknowns})
         widest_first = sorted(names, key=lambda name: self.unknowns[name].low - self.unknowns[name].high)
-        with suppress(Undecided):
+        with suppress(Z3GaveUp):
             return self._split(claims, names, FEW_BOXES)
-        with suppress(Undecided):
+        with suppress(Z3GaveUp):
             return self._decide_near(claims, {name: point[name] for name in widest_first})
-        with suppress(Undecided):
+        with suppress(Z3GaveUp):
             return self._split(claims, names, MOST_BOXES)
-        with suppress(Undecided):
+        with suppress(Z3GaveUp):
             return self._decide_near(claims, {name: self._bounder.lowest(name, claims) for name in widest_first})
         return self._z3.decide_unless(self._budget.should_stop, claims, FULL_EFFORT)
 
-    def _split(self, claims: Sequence[Claim], names: Sequence[str], most_boxes: int) -> Answer:
+    def _split(self, claims: Sequence[Claim], names: Sequence[str], most_boxes: int) -> Z3Answer:
         suitable = [claim for claim in claims if suits_splitting(claim)]
         if all(len(claim.unknowns) < FIELDS_IN_A_HARD_CLAIM for claim in suitable):
-            raise Undecided
+            raise Z3GaveUp
         box = {name: (self.unknowns[name].low, self.unknowns[name].high) for name in names}
         answer = decide_by_splitting(suitable, box, most_boxes)
         if answer.values is not None and _broken(claims, answer.values):
-            raise Undecided
+            raise Z3GaveUp
         return answer
 
-    def _decide_near(self, claims: Sequence[Claim], guess: Point) -> Answer:
+    def _decide_near(self, claims: Sequence[Claim], guess: Point) -> Z3Answer:
         """Each unknown is held at its guess until Z3 shows that it stands in the way. The first ones give way first."""
         keys = {claim.key for claim in claims}
         holds = [hold for name, value in guess.items() if (hold := self.unknowns[name] == value).key not in keys]
@@ -109,9 +109,9 @@ class Session:
                 return answer
             del holds[next(place for place, hold in enumerate(holds) if hold.key in answer.core)]
 
-    def _decide(self, claims: Sequence[Claim], effort: int) -> Answer:
+    def _decide(self, claims: Sequence[Claim], effort: int) -> Z3Answer:
         if self._budget.should_stop():
-            raise Undecided
+            raise Z3GaveUp
         return self._z3.decide(claims, effort, self._budget)
 
 

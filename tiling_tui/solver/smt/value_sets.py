@@ -12,11 +12,11 @@ from tiling_tui.core.control import Control
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.problems import Problem
 from tiling_tui.solver.demands import solver_demands
-from tiling_tui.solver.smt.model import Model, domains_for
+from tiling_tui.solver.smt.model import Claims, domains_for
 from tiling_tui.solver.smt.mus import any_tiling
 from tiling_tui.solver.smt.nearest import least
 from tiling_tui.solver.smt.z3_loader import Z3Unavailable
-from tiling_tui.solver.smt.z3_solver import Undecided
+from tiling_tui.solver.smt.z3_solver import Z3GaveUp
 from tiling_tui.terms.arithmetic import Truth, all_of
 from tiling_tui.terms.expressions import parse_condition
 
@@ -37,7 +37,7 @@ def legal_set(problem: Problem, field: str, budget: Control) -> ValueSet | None:
     """None when no value is legal. Raises Undecided when they cannot even be bounded."""
     try:
         return _by_z3(problem, field, budget)
-    except (Undecided, Z3Unavailable):
+    except (Z3GaveUp, Z3Unavailable):
         return _by_search(problem, field, budget)
 
 
@@ -52,13 +52,13 @@ def _by_search(problem: Problem, field: str, budget: Control) -> ValueSet | None
             insort(values, tiling[field])
             unseen += [(low, tiling[field] - 1), (tiling[field] + 1, high)]
         if len(values) > MOST_TRIED_IN_TURN:
-            raise Undecided
+            raise Z3GaveUp
     return ValueSet(values[0], values[-1], _step(values), tuple(values)) if values else None
 
 
 def _by_z3(problem: Problem, field: str, budget: Control) -> ValueSet | None:
     domains = domains_for([problem])
-    model = Model(problem, domains, budget)
+    model = Claims(problem, domains, budget)
     clauses = model.clauses(solver_demands(problem, operator_for(problem)))
     if (start := model.ask(clauses).values) is None:
         return None
@@ -72,7 +72,7 @@ def _by_z3(problem: Problem, field: str, budget: Control) -> ValueSet | None:
         return point is not None
 
     proved_step = 1
-    with suppress(Undecided):
+    with suppress(Z3GaveUp):
         while (step := _step(seen)) > 1 and finds_another(unknown % step != lowest % step):
             pass
         proved_step = step

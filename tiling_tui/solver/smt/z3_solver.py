@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from tiling_tui.core.control import Control
 from tiling_tui.solver.smt.z3_loader import load_z3
 from tiling_tui.terms.arithmetic import Number
-from tiling_tui.terms.symbolic import MEANINGS, Claim, Node, Term, bounds
+from tiling_tui.terms.symbolic import MEANINGS, Claim, SymbolicNode, Term, bounds
 
 
 class Encoder:
@@ -20,7 +20,7 @@ class Encoder:
         self._encoded: dict[int, Any] = {}
         self._gates = 0
 
-    def encode(self, node: Node) -> Any:
+    def encode(self, node: SymbolicNode) -> Any:
         if node.key not in self._encoded:
             self._encoded[node.key] = self._number(node) if isinstance(node, Term) else self._truth(node)
         return self._encoded[node.key]
@@ -33,7 +33,7 @@ class Encoder:
         value = model.eval(self.encode(unknown), model_completion=True)
         return int(value.as_signed_long() if unknown.low < 0 else value.as_long())
 
-    def _truth(self, claim: Node) -> Any:
+    def _truth(self, claim: SymbolicNode) -> Any:
         if claim.operation == "<=":
             return self._at_most(*claim.operands)
         if claim.operation == "==":
@@ -51,7 +51,7 @@ class Encoder:
         if term.operation in ("*", "//", "%"):
             self._gates += _width(term, *term.operands) ** 2
             if self._gates > MOST_GATES:
-                raise Undecided
+                raise Z3GaveUp
         match term.operation, term.operands:
             case name, ():
                 return self._z3.BitVec(name, width, self._context)
@@ -102,11 +102,11 @@ MOST_GATES = 100_000
 NO_TIMEOUT = 2**32 - 1
 
 
-class Undecided(Exception):
+class Z3GaveUp(Exception):
     """Z3 gave up, or the budget ran out. This proves nothing either way."""
 
 
-class Answer(NamedTuple):
+class Z3Answer(NamedTuple):
     values: Mapping[str, int] | None
     """Values of the unknowns that make every claim hold, or None when it is proved that there are none."""
     core: frozenset[int] = frozenset()
@@ -134,7 +134,7 @@ class Z3Solver:
         statistics = self._solver.statistics()
         return int(statistics.get_key_value("rlimit count")) if self._switches else 0
 
-    def decide(self, claims: Sequence[Claim], effort: int, budget: Control | None = None) -> Answer:
+    def decide(self, claims: Sequence[Claim], effort: int, budget: Control | None = None) -> Z3Answer:
         """The values are those of the unknowns that these claims name.
 
         `effort` is in Z3's resource units. Unlike a time limit, it gives the same answer on every machine.
@@ -145,12 +145,12 @@ class Z3Solver:
         verdict = self._check(switches)
         if verdict == self._z3.Z3_L_TRUE:
             model, names = self._solver.model(), sorted({name for claim in claims for name in claim.unknowns})
-            return Answer({name: self._encoder.value_of(self._unknowns[name], model) for name in names})
+            return Z3Answer({name: self._encoder.value_of(self._unknowns[name], model) for name in names})
         if verdict == self._z3.Z3_L_FALSE:
-            return Answer(None, frozenset(self._keys[switch.get_id()] for switch in self._solver.unsat_core()))
-        raise Undecided
+            return Z3Answer(None, frozenset(self._keys[switch.get_id()] for switch in self._solver.unsat_core()))
+        raise Z3GaveUp
 
-    def decide_unless(self, should_stop: Callable[[], bool], claims: Sequence[Claim], effort: int) -> Answer:
+    def decide_unless(self, should_stop: Callable[[], bool], claims: Sequence[Claim], effort: int) -> Z3Answer:
         """For a long question. Z3 works in another thread, so that this one still sees Ctrl+C, a stop or a cancel."""
         with ThreadPoolExecutor(1) as pool:
             deciding = pool.submit(self.decide, claims, effort)

@@ -15,7 +15,7 @@ from tiling_tui.terms.arithmetic import Number, Truth, round_up
 from tiling_tui.terms.expressions import Tree
 from tiling_tui.terms.intervals import span
 
-Choice = int | range
+Allowed = int | range
 RunTest = Callable[[range, "Conditions"], bool]
 REMEMBERED_VERDICTS = 100_000
 
@@ -51,7 +51,7 @@ class Domain:
         allowed = self.allowed[field]
         return range(round_up(max(low, allowed.start), allowed.step), min(high + 1, allowed.stop), allowed.step)
 
-    def verdict(self, index: int, chosen: Mapping[str, Choice]) -> Truth:
+    def verdict(self, index: int, chosen: Mapping[str, Allowed]) -> Truth:
         rule = self.rules[index]
         key = (index, *map(chosen.get, rule.fields))
         if key not in self._verdicts:
@@ -60,7 +60,7 @@ class Domain:
             self._verdicts[key] = self._evaluate(rule, chosen)
         return self._verdicts[key]
 
-    def _evaluate(self, rule: Constraint, chosen: Mapping[str, Choice]) -> Truth:
+    def _evaluate(self, rule: Constraint, chosen: Mapping[str, Allowed]) -> Truth:
         self._keep_going()
         terms = {f: _term(chosen.get(f, self.allowed[f])) for f in rule.fields if f not in self._shape}
         return rule.holds(self._shape | terms)
@@ -96,10 +96,10 @@ class Domain:
 class Conditions:
     """What is still undecided after some fields have been chosen."""
 
-    def __init__(self, domain: Domain, chosen: Mapping[str, Choice], undecided: tuple[int, ...]) -> None:
+    def __init__(self, domain: Domain, chosen: Mapping[str, Allowed], undecided: tuple[int, ...]) -> None:
         self._domain, self._chosen, self.undecided = domain, chosen, undecided
 
-    def given(self, choices: Mapping[str, Choice]) -> "Conditions | None":
+    def given(self, choices: Mapping[str, Allowed]) -> "Conditions | None":
         """None when a condition fails whatever is chosen later."""
         if not self.undecided:
             return self
@@ -140,7 +140,7 @@ class Conditions:
                 yield run, narrowed
 
 
-def _term(choice: Choice) -> Number:
+def _term(choice: Allowed) -> Number:
     if isinstance(choice, int):
         return choice
     return span(min(choice[0], choice[-1]), max(choice[0], choice[-1]), abs(choice.step))

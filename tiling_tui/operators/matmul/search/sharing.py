@@ -12,7 +12,7 @@ from tiling_tui.operators.matmul.search.conditions import Conditions, RunTest
 from tiling_tui.operators.matmul.search.context import SearchContext
 from tiling_tui.operators.matmul.search.staging import StagingSearch
 from tiling_tui.operators.matmul.space import k_shares
-from tiling_tui.operators.matmul.workload import Cut, Matrix, Work
+from tiling_tui.operators.matmul.workload import Cut, StoredInput, Work
 from tiling_tui.terms.arithmetic import ceil_div, round_up
 
 SHARING_FIELDS = ("single_core_m", "single_core_n", "used_core_num", "launch_blocks", "schedule")
@@ -24,7 +24,7 @@ class Side(NamedTuple):
     """M or N, with the base block's side along it."""
 
     axis: Axis
-    matrix: Matrix
+    matrix: StoredInput
     base: int
     shares: range
     """The values open to a share."""
@@ -33,7 +33,7 @@ class Side(NamedTuple):
     """Whether every share holds at least one whole tile."""
 
 
-def sides(context: SearchContext, axis: Axis, matrix: Matrix) -> Iterator[Side]:
+def sides(context: SearchContext, axis: Axis, matrix: StoredInput) -> Iterator[Side]:
     """A block beyond its share does nothing that a trimmed one does not, unless a condition asks for it."""
     may_overhang = context.holds(axis.base)
     for base in context.domain.allowed[axis.base]:
