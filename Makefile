@@ -27,7 +27,7 @@ run: $(VENV)/.has-app ## Start the app, or run a command: make run ARGS="probe"
 	@$(BIN)/tiling-tui $(ARGS)
 
 test: $(VENV)/.has-test ## Run the tests, or some: make test ARGS="tests/probe"
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.has-lint ## Run ruff on everything and mypy on the source
 	$(BIN)/ruff check .

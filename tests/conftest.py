@@ -1,3 +1,7 @@
+import gc
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tiling_tui.core.catalogue import set_language
@@ -7,7 +11,10 @@ from tiling_tui.core.rulebook import use_rule_folders
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the developer's own rules, drafts, logs or locale."""
-    home = tmp_path_factory.mktemp("home")
+    # pytest's own numbering would list every earlier test's folder.
+    homes = tmp_path_factory.getbasetemp() / "homes"
+    homes.mkdir(exist_ok=True)
+    home = Path(tempfile.mkdtemp(dir=homes))
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
@@ -21,3 +28,9 @@ def own_home(tmp_path_factory, monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption("--key-seed", default="0", help="another seed for the random keys that drive the app")
+
+
+def pytest_collection_finish():
+    """The collector would otherwise search the whole collection again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)

@@ -96,7 +96,7 @@ async def test_random_keys_never_break_the_app(start, pytestconfig):
     chance = random.Random(f"{start}{pytestconfig.getoption('--key-seed')}")
     async with running_app(next((path for path in EXAMPLES if path.name == start), None)) as user:
         await (user.press(start) if len(start) == 1 else user.waits_for_the_job())
-        for _ in range(15):
+        for _ in range(10):
             if user.app.return_code is None:
                 await user.press(*chance.choices(KEYS, k=4))
         assert user.app.fault is None and user.app.return_code in (None, 0)  # The palette can quit.

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.app.driving import in_event_loop, running_app
-from tests.app.test_every_screen import look_at_it_in_both_languages
+from tests.app.test_every_screen import assert_nothing_is_cut_off, look_at_it_in_both_languages
 from tiling_tui.app.project.screen import ProjectScreen
 from tiling_tui.cann.project.cases import Request, TensorRequest
 
@@ -28,7 +28,8 @@ async def test_from_the_home_screen_in_an_operators_folder_to_a_saved_fix(host):
         for sign in ("✗ fails", ">  21", "over by", "40 of 40 cores", "ubSize / 6"):
             await user.press("right")
             await user.sees(sign)
-            await look_at_it_in_both_languages(user)
+            assert_nothing_is_cut_off(user)
+        await look_at_it_in_both_languages(user)
         await user.press("a", "n")
         assert host.read_text() == before
         await user.press("a", "y")

@@ -19,7 +19,10 @@ GRACE_S = 0.1
 """How long a cancelled child may clean up. One that is inside Z3 does not answer, and is killed."""
 
 # The child gets the app's own import path, so that a json.py in the user's folder is never imported.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from tiling_tui.app.child.worker import main; main()"
+_START = (
+    "import gc, sys; gc.set_threshold(100_000); sys.path[:] = sys.argv[1:]; "
+    "from tiling_tui.app.child.worker import main; main()"
+)
 
 
 class ChildJob:
