@@ -24,7 +24,7 @@ def _see(m, value):
 
 def machine(text, files=None, defines=None, model=MODEL, **options):
     texts = {"main.cpp": text, **(files or {})}
-    loader = Loader(lambda path: Source(path, texts[path]) if path in texts else None, texts)
+    loader = Loader(lambda path: Source(path, texts[path]) if path in texts else None)
     m = Machine(loader.load(["main.cpp"], model, defines or {}), **options)
     m.strict = True
     m.reset([])

@@ -24,12 +24,12 @@ def test_one_parse_serves_every_value_of_a_define_that_no_condition_tests():
     assert programs[0].own is programs[1].own is not programs[2].own
 
 
-def test_headers_are_found_in_other_folders_and_may_include_each_other():
+def test_headers_are_found_beside_their_includer_and_may_include_each_other():
     files = {
         "inc/a.h": '#include "b.h"\nconst int A = 1;',
         "inc/b.h": '#include "a.h"\n#include <lost.h>\nconst int B = 2;',
     }
-    m = machine('#include "a.h"\nint f() { return A + B; }', files)
+    m = machine('#include "inc/a.h"\nint f() { return A + B; }', files)
     assert m.call("f") == 3
     assert list(m.program.missing_headers) == ["lost.h"]
 

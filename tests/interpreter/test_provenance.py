@@ -1,5 +1,9 @@
 from tests.interpreter.running import machine, result
-from tiling_tui.interpreter.provenance import exact_of, loss_of, steps_of
+from tiling_tui.interpreter.provenance import exact_of, loss_of, origin_of
+
+
+def steps_behind(origin):
+    return [origin] * bool(origin.place) + [step for parent in origin.parents for step in steps_behind(parent)]
 
 
 def test_a_loss_follows_the_number():
@@ -23,6 +27,6 @@ def test_a_wrap_in_skipped_turns_is_found_at_its_first_turn():
 def test_a_traced_number_names_its_lines_and_literals():
     code = "#define PARTS 6\nint Tile(int ub) {\n return ub / PARTS; }\n"
     code += "int f() {\n int ub = 600;\n int unused = 1;\n return Tile(ub); }"
-    steps = steps_of(machine(code, traced=True).call("f"))
+    steps = steps_behind(origin_of(machine(code, traced=True).call("f")))
     assert {(step.place.line, step.place.text) for step in steps if not step.name} == {(1, "6"), (5, "600")}
     assert [(step.name, step.value) for step in steps if step.name][:2] == [("f", 100), ("Tile", 100)]

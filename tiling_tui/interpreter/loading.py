@@ -79,11 +79,11 @@ def parse_phrase(text: str) -> syntax.Node | None:
 class Loader:
     """Keeps each parse for as long as it lives. For edited files make another; what is unchanged is not scanned again.
 
-    `search` lists folders, or the paths of headers, in which an include that is not beside its file is looked for.
+    Without `find`, a header is looked for beside the file that includes it.
     """
 
-    def __init__(self, read: Reader, search: Iterable[str] = ()) -> None:
-        self._read, self._search = read, tuple(search)
+    def __init__(self, read: Reader, find: HeaderFinder | None = None) -> None:
+        self._read, self._find = read, find or self._beside
         self._parses: dict[Any, list[Parse]] = {}
 
     def load(
@@ -103,18 +103,12 @@ class Loader:
         own = _shared(parses, defines)
         if own is None:
             sources = [source for path in paths if (source := self._read(path))]
-            parses.append(own := _parse(sources, prelude, defines, dropped, self._header))
+            parses.append(own := _parse(sources, prelude, defines, dropped, self._find))
         return Program(model, dict(defines), prelude, own)
 
-    def _header(self, including: str, written: str) -> Source | None:
-        folder, ending = posixpath.dirname(including), "/" + written.lstrip("./")
-        alike = [path for path in self._search if f"/{path}".endswith(ending)]
-        alike.sort(key=lambda path: -len(posixpath.commonprefix([path, including])))
-        beside = [posixpath.join(base, written) for base in (folder, *self._search) if "." not in base[-4:-1]]
-        for path in map(posixpath.normpath, (posixpath.join(folder, written), *beside, *alike)):
-            if not path.startswith(("/", "../")) and (source := self._read(path)):
-                return source
-        return None
+    def _beside(self, including: str, written: str) -> Source | None:
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(including), written))
+        return None if path.startswith(("/", "../")) else self._read(path)
 
 
 @lru_cache(maxsize=32)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections import deque
 from typing import Any, Literal, NamedTuple
 
 from tiling_tui.interpreter.affine import Affine
 from tiling_tui.interpreter.ctype import IntType
 from tiling_tui.interpreter.places import Place
-
-MAX_STEPS = 200
 
 
 class Loss(NamedTuple):
@@ -69,17 +66,3 @@ def with_origin(value: Any, kind: IntType, origin: Origin | None) -> Any:
     marked = kind.marked(value)
     marked.origin = origin
     return marked
-
-
-def steps_of(*values: Any, with_guards: bool = False) -> list[Origin]:
-    """What made these numbers (or Origins) in a traced run: nearest first, each place once."""
-    waiting = deque(origin for value in values if (origin := value if type(value) is Origin else origin_of(value)))
-    seen, steps = set(waiting), dict[Place, Origin]()
-    while waiting and len(steps) < MAX_STEPS:
-        origin = waiting.popleft()
-        if origin.place:
-            steps.setdefault(origin.place, origin)
-        fresh = [parent for parent in origin.parents + origin.guards * with_guards if parent not in seen]
-        seen.update(fresh)
-        (waiting.extend if origin.place else waiting.extendleft)(fresh if origin.place else reversed(fresh))
-    return list(steps.values())

@@ -89,10 +89,11 @@ def parse(source: Source, settings: Mapping[str, Any], headers: Headers) -> Pars
     if language_of(source) == "pyasc":
         from tiling_tui.interpreter.python_source import parse_python  # A C++ file has no use for it.
 
-        return ParsedCode("pyasc", _FileLoader(headers).load([], _LONE_PYTHON), parse_python(source))
+        return ParsedCode("pyasc", Loader(lambda _: None).load([], _LONE_PYTHON), parse_python(source))
     unit = headers.only_includer(source) or source
     defines = {name: str(int(value)) for name, value in settings.items() if isinstance(value, int)}
-    program = _FileLoader(headers, Source(unit.name, pruned(unit.text, "cpp"))).load([unit.name], _LONE_FILE, defines)
+    kept = Source(unit.name, pruned(unit.text, "cpp"))
+    program = Loader(lambda _: kept, headers.find).load([unit.name], _LONE_FILE, defines)
     used = {name: text for name, text in defines.items() if name in program.own.consulted}
     return ParsedCode("cpp", with_missing_classes(program._replace(defines=used)), macro_settings=frozenset(used))
 
@@ -105,15 +106,6 @@ def follow(parsed: ParsedCode, chip: Chip, settings: Mapping[str, Any], control:
         control.raise_if_cancelled()
         reader.trace.is_cut_short = True
     return reader.finished()
-
-
-class _FileLoader(Loader):
-    def __init__(self, headers: Headers, source: Source | None = None) -> None:
-        super().__init__(lambda _: source)
-        self._headers = headers
-
-    def _header(self, including: str, written: str) -> Source | None:
-        return self._headers.find(including, written)
 
 
 class _Reader:

@@ -14,13 +14,13 @@ from tiling_tui.cann.project.detail import CaseOutcome, Launch
 from tiling_tui.cann.project.discovery import FoundOperator, reached_files
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cann.project.host import (
-    ProjectLoader,
     as_json,
     blocks_fault,
     gap_of,
     halted,
     has_wrapped,
     leaves,
+    project_loader,
     unfollowed,
 )
 from tiling_tui.cann.project.kernel_entry import kernel_outcome, mix_of, with_kernel
@@ -198,7 +198,7 @@ MODEL = with_tiler(ACL)
 class DirectProgram:
     def __init__(self, files: ProjectFiles, operator: FoundOperator, control: Control) -> None:
         self._files, self._operator, self._control = files, operator, control
-        self._loader = ProjectLoader(files, self._read)
+        self._loader = project_loader(files, self._read)
         self._prepared: dict[Any, tuple[Machine, Program]] = {}
         self.variables: tuple[str, ...] = ()
 

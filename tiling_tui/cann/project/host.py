@@ -15,7 +15,6 @@ from tiling_tui.cann.project.host_api import HOST_API, HostCall
 from tiling_tui.cann.project.opdef import Definition
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
-from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.loading import Loader, Program, Reader
@@ -52,22 +51,16 @@ class Tiled(NamedTuple):
     """False where the host may have done something else in code that was not followed."""
 
 
-class ProjectLoader(Loader):
+def project_loader(files: ProjectFiles, read: Reader | None = None) -> Loader:
     """Finds headers as discovery does. `read` may stand between it and the files."""
-
-    def __init__(self, files: ProjectFiles, read: Reader | None = None) -> None:
-        self._files, self._source = files, read or (lambda name: files.source(name) if name in files else None)
-        super().__init__(self._source)
-
-    def _header(self, including: str, written: str) -> Source | None:
-        name = self._files.included(written, including)
-        return self._source(name) if name else None
+    source = read or (lambda name: files.source(name) if name in files else None)
+    return Loader(source, lambda includer, wanted: source(name) if (name := files.included(wanted, includer)) else None)
 
 
 class HostHalf:
     def __init__(self, files: ProjectFiles, operator: FoundOperator, control: Control) -> None:
         self._files, self._operator, self._control = files, operator, control
-        self._loader = ProjectLoader(files)
+        self._loader = project_loader(files)
         self._prepared: dict[tuple[tuple[str, ...], bool], tuple[Machine, Definition]] = {}
 
     @cached_property

@@ -15,7 +15,7 @@ from tiling_tui.cann.project.detail import CaseOutcome
 from tiling_tui.cann.project.discovery import FoundOperator, folded, reached_files, units_for_chip
 from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES, ENUMERATORS
 from tiling_tui.cann.project.files import ProjectFiles
-from tiling_tui.cann.project.host import ProjectLoader, Tiled, gap_of, has_wrapped, unfollowed
+from tiling_tui.cann.project.host import Tiled, gap_of, has_wrapped, project_loader, unfollowed
 from tiling_tui.cann.project.template_keys import FORMATS, TILING_MACROS, is_built, unpacked
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
@@ -169,7 +169,7 @@ class KernelHalf:
                 else None
             )
 
-        return self._loaders.get(generated) or self._loaders.setdefault(generated, ProjectLoader(self._files, read))
+        return self._loaders.get(generated) or self._loaders.setdefault(generated, project_loader(self._files, read))
 
     def _struct_texts(self, record: Record) -> Iterator[str]:
         """Declares the host's structs that the kernel does not, the inner ones first."""
