@@ -1,4 +1,4 @@
-"""The C++ engine alone: how fast it reads, steps and skips. Run with `python benchmarks/interpreter.py`."""
+"""The C++ engine alone: how fast it reads, steps and skips. Each figure is CPU time, the best of five."""
 
 import time
 from collections.abc import Callable
@@ -50,7 +50,7 @@ def read_all(attempt: int) -> None:
 
 
 if __name__ == "__main__":
-    print(f"reading 200 functions of 55 tokens: {best_ms(read_all):.0f} ms")
-    print(f"stepping: {10_000 / loop_ms(UNSKIPPABLE, 10_000) * 1000:,.0f} turns a second")
+    print(f"| Interpreter: reading 11,000 tokens | {best_ms(read_all):.0f} ms | |")
+    print(f"| Interpreter: turns not skipped | {10_000 / loop_ms(UNSKIPPABLE, 10_000) * 1000:,.0f} a second | |")
     for name, loop in LOOPS.items():
-        print(f"2^33 elements, {name}: {loop_ms(loop, 2**33 + 5):.2f} ms")
+        print(f"| Interpreter: 2^33 elements, {name} | {loop_ms(loop, 2**33 + 5):.2f} ms | |")

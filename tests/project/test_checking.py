@@ -267,3 +267,34 @@ MATMUL = """matmul_tiling::MatmulApiTiling mm(platform_ascendc::PlatformAscendC(
 def test_get_tiling_is_judged_with_the_cases_shape(operator, size, status):
     folder = operator("copy_all", "CopyAllTiling tiling;", MATMUL)
     assert check(folder, tensors={"x": [size], "y": [size]}, fixes=False).status == status
+
+
+def test_an_operator_may_be_named_like_one_of_canns_helpers(operator):
+    report = check(operator("copy_all", "CopyAll", "FloorDiv", "(count + 7) / 8", "count / 8"), fixes=False)
+    assert causes(report) == ["dropped-tail"]
+
+
+def test_an_opdef_whose_tensors_were_not_read_is_unknown(operator):
+    report = check(operator("copy_all", "this->Input(", "Elsewhere(", "this->Output(", "Elsewhere("))
+    assert report.status == "unknown"
+
+
+@pytest.mark.parametrize(("is_needed", "warned"), [("true", []), ("false", ["dropped-tail"])])
+def test_an_output_that_the_runtime_fills_need_not_be_written_whole(operator, is_needed, warned):
+    filled = (
+        'Output("y")',
+        'Output("y").InitValue(0)',
+        "SetBlockDim(1);",
+        f"SetBlockDim(1); context->SetNeedAtomic({is_needed});",
+    )
+    report = check(operator("copy_all", *filled), tensors={"x": [64], "y": [128]}, fixes=False)
+    assert (report.status, [found.cause for found in report.findings]) == ("ok", warned)
+
+
+def test_a_square_test_ties_the_axes_only_where_free_ones_go_wrong(operator):
+    for name, rows, shape in (("free", "rows = x.GetDim(0)", ("R", "C")), ("tied", "rows = x.GetDim(1)", ("N", "N"))):
+        changes = "rows = x.GetDim(0)", rows, "GetShapeSize() != cols", "GetShapeSize() < cols"
+        folder = operator("row_scale", *changes, to=name)
+        (folder / "test.cpp").write_text("std::vector<int64_t> a = {8, 8};" + "CreateAclTensor(d, a, p);" * 3)
+        report = check(folder, tensors={"x": ":float32"}, fixes=False)
+        assert (report.detail.operators[0].shapes["x"], causes(report)) == (shape, [])

@@ -136,6 +136,14 @@ class Machine:
         with self._running():
             return objects.constructed(self, self._type(kind), arguments)
 
+    def class_of(self, node: syntax.Class) -> CType:
+        """The class that was declared there, whatever else has its name."""
+        for entry in self.root.everywhere(node.name):
+            if type(entry) is scopes.Declared and entry.node.place == node.place:
+                with self._running():
+                    return self._type(names.instance(self, entry, ()))
+        return UnknownType(node.name)
+
     def instance_of(self, template: str, *targs: Any) -> Any:
         """The instance of one of the prelude's class templates."""
         return names.instance(self, names.supplied(self, template), targs)

@@ -94,6 +94,7 @@ class _Check:
         self._outcomes: dict[SweepPoint, CaseOutcome] = {}
         self._tried: dict[SweepPoint, Tried] = {}
         self._incomplete: list[Finding] = []
+        self._shrunk: set[_Kind] = set()
         self._remarks = list(relation.notes)
         self._has_doubts = relation.is_doubtful
 
@@ -116,7 +117,11 @@ class _Check:
         if self._outcomes and not self._incomplete and all(outcome.refused for outcome in self._outcomes.values()):
             found.append(self._refusal())
         unknown = [self._gap_text(gap) for gap, _ in gaps] + [text("project.incomplete")] * bool(self._incomplete)
-        if self._has_doubts or (len(self._outcomes) > 1 and all(o.refused for o in self._outcomes.values())):
+        outcomes = self._outcomes.values()
+        was_tiled = any(outcome.launch or outcome.refused for outcome in outcomes)
+        if (self._has_doubts and (was_tiled or not unknown)) or (
+            len(outcomes) > 1 and all(o.refused for o in outcomes)
+        ):
             unknown.append(text("project.shapes_unknown"))
         found += [self._gap_finding(gap, point) for gap, point in gaps]
         found += [*self._incomplete, *self._remarks]
@@ -212,6 +217,7 @@ class _Check:
             return shows and (self._is_as_logged(point) or not self._is_as_logged(start))
 
         shrunk(self._space, start, fails, [point for point, o in self._outcomes.items() if not kind.fault_in(o)])
+        self._shrunk.add(kind)
 
     def _blame(self, kind: _Kind, point: SweepPoint) -> list[Blamed]:
         fault = kind.fault_in(self._outcomes[point])
@@ -336,6 +342,8 @@ class _Check:
         if len(failed) > 1:
             lane = lanes[point.lane]
             sizes = text("project.sizes.in_lane", dtypes=lane.label, soc=lane.chip.soc, sizes=sizes)
+        if passing and kind not in self._shrunk:
+            sizes = text("project.sizes.not_shrunk", sizes=sizes)
         return text("project.fails_and_sizes", count=count, sizes=sizes)
 
     def _not_followed(self) -> list[tuple[NotFollowed, SweepPoint]]:

@@ -49,6 +49,8 @@ class Tiled(NamedTuple):
     places: dict[str, Place]
     is_sure: bool
     """False where the host may have done something else in code that was not followed."""
+    prefilled: tuple[str, ...]
+    """The outputs that the runtime fills before the launch, which takes both InitValue and SetNeedAtomic."""
 
 
 def project_loader(files: ProjectFiles, read: Reader | None = None) -> Loader:
@@ -100,6 +102,8 @@ class HostHalf:
         m, definition = self._machine(chip, traced)
         if "Tiling" not in definition.functions:
             return unfollowed(None, "no_tiling", op=definition.name, soc=chip.soc), None
+        if not definition.tensors:
+            return unfollowed(None, "no_tensors", op=definition.name), None
         call = _started(m, definition, case, chip)
         try:
             if parse := definition.functions.get("TilingParse"):
@@ -133,7 +137,10 @@ class HostHalf:
         outcome = CaseOutcome(launch, not_followed=tuple(doubts), sent=(*leaves(fields), blocks), places=call.places)
         if fault := blocks_fault(blocks, call.places.get("blocks")):
             return outcome._replace(faults=(fault._replace(severity="warning") if doubts else fault,)), None
-        return outcome, Tiled(call.definition, call.case, blocks, key, data, workspace, call.places, not doubts)
+        fills = isinstance(call.need_atomic.value, Unknown) or call.need_atomic.value
+        prefilled = tuple(tensor.name for tensor in call.definition.tensors if tensor.has_init_value and fills)
+        sent = blocks, key, data, workspace
+        return outcome, Tiled(call.definition, call.case, *sent, call.places, not doubts, prefilled)
 
     def _machine(self, chip: Chip | None, traced: bool) -> tuple[Machine, Definition]:
         units = units_for_chip(self._operator.host_units, chip)
@@ -210,7 +217,7 @@ def _declared(m: Machine, program: Program, name: str) -> Definition:
     for node in program.declarations():
         try:
             if isinstance(node, syntax.Class) and node.name == name:
-                m.new(name, name)
+                m.new(m.class_of(node), name)
             elif isinstance(node, syntax.Declare) and node.name.startswith("__registered_"):
                 m.find(node.name)
         except Halt:

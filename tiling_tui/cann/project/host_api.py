@@ -69,6 +69,7 @@ class HostCall:
     def __init__(self, m: Machine, definition: Definition, case: Case, chip: Chip) -> None:
         self.definition, self.case, self.chip = definition, case, chip
         self.block_dim, self.tiling_key, self.data = m.cell(None), m.cell(U64.of(0)), m.cell(None)
+        self.need_atomic = m.cell(False)
         self.places: dict[str, Place] = {}
         """Of the last SetBlockDim and SetTilingKey."""
         self.workspaces: Pointer | None = None
@@ -394,6 +395,12 @@ def _set_tiling_key(m: Machine, call: HostCall, key: Any) -> int:
     return 0
 
 
+@HOST_API.method(HostCall, "SetNeedAtomic", params=(BOOL,), returns=U32)
+def _set_need_atomic(m: Machine, call: HostCall, is_needed: Any) -> int:
+    m.store(call.need_atomic, is_needed)
+    return 0
+
+
 @HOST_API.method(HostCall, "GetBlockDim", "GetTilingKey")
 def _what_was_set(m: Machine, call: HostCall) -> Any:
     value = (call.block_dim if m.callee == "GetBlockDim" else call.tiling_key).value
@@ -482,7 +489,5 @@ HOST_API.method(_RawData, "SetDataSize")(_accepted)
 HOST_API.method(_RawData, "GetDataSize", returns=U64)(
     lambda m, _: getattr(getattr(m.state.data.value, "type", None), "size", 0)
 )
-HOST_API.method(
-    HostCall, "SetScheduleMode", "SetNeedAtomic", "SetLocalMemorySize", "SetDynUBufSize", "SetAicpuBlockDim"
-)(_accepted)
+HOST_API.method(HostCall, "SetScheduleMode", "SetLocalMemorySize", "SetDynUBufSize", "SetAicpuBlockDim")(_accepted)
 HOST_API.method(HostCall, "GetDeterministic")(_accepted)

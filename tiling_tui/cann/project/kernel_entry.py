@@ -140,7 +140,7 @@ class KernelHalf:
         if handover.tested_keys and tiled.tiling_key not in handover.tested_keys and "TILING_KEY_VAR" not in self._code:
             keys = handover.tested_keys
             return stopped(_key_fault(tiled, "key_untested", next(iter(keys.values())), keys=list(keys)))
-        outcome = kernel_outcome(m, [launched], device.coverage(outputs))
+        outcome = kernel_outcome(m, [launched], tuple(_unless_initialised(f, tiled) for f in device.coverage(outputs)))
         if handover.other_struct:
             gap = unfollowed(entry.place, "other_struct", kernel=handover.other_struct, host=tiled.data.type.name)
             outcome = outcome._replace(not_followed=gap.not_followed + outcome.not_followed)
@@ -241,6 +241,16 @@ def with_kernel(host: CaseOutcome, kernel: CaseOutcome, *, is_sure: bool) -> Cas
     )
 
 
+def _unless_initialised(fault: KernelFault, tiled: Tiled) -> KernelFault:
+    """The manual wants SetNeedAtomic with InitValue, but some of the vendor's own operators do without it."""
+    initialised = [tensor.name for tensor in tiled.definition.tensors if tensor.has_init_value]
+    if (fault.cause, fault.severity) != ("dropped-tail", "error") or fault.facts["tensor"] not in initialised:
+        return fault
+    return fault._replace(
+        severity="warning", message=text("project.host.init_value", fault=fault.message, **fault.facts)
+    )
+
+
 def _tensor_defines(tiled: Tiled, chip: Chip) -> dict[str, str]:
     """An optional tensor that is absent still has a type: that of a column which fits the others."""
     given = {name: tensor.dtype for name, tensor in tiled.case.tensors.items()}
@@ -263,7 +273,7 @@ def _arguments(device: DeviceMemory, tiled: Tiled) -> tuple[list[Any], list[Regi
             width = max(1, DTYPES[tensor.dtype].bits // 8)
             regions[name] = device.allocate(name, tensor.bytes, "output" if declared.is_output else "input", width)
             regions[name].unshaped = declared.depends_on_data
-            outputs += [regions[name]] * declared.is_output
+            outputs += [regions[name]] * (declared.is_output and name not in tiled.prefilled)
         if tensor and declared.is_list:
             arguments.append(TensorList([(regions[name], tensor.shape)]).pointer)
         else:

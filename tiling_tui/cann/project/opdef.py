@@ -32,6 +32,7 @@ class TensorDef:
     """Its dtypes go with any column, as DataTypeList says."""
     follows: str | None = None
     depends_on_data: bool = False
+    has_init_value: bool = False
 
 
 @dataclass
@@ -192,6 +193,12 @@ def _data_types(m: Machine, tensor: TensorDef, listed: Any) -> TensorDef:
 @OPDEF.method(TensorDef, "OutputShapeDependOnCompute")
 def _depends_on_data(m: Machine, tensor: TensorDef, *_: Any) -> TensorDef:
     tensor.depends_on_data = True
+    return tensor
+
+
+@OPDEF.method(TensorDef, "InitValue")
+def _init_value(m: Machine, tensor: TensorDef, *_: Any) -> TensorDef:
+    tensor.has_init_value = True
     return tensor
 
 

@@ -200,15 +200,8 @@ class _Guess:
     def relation(self) -> Relation:
         is_uniform = len(set(self._tested.values())) == 1
         is_product = self._follower.multiplies_matrices and len(self._inputs) > 1 and not self._given
-        for shapes, sizes in _generalised(self._tested, self._inputs) if self._tested and not is_uniform else ():
-            if is_product and sizes and self._has_built_in_sizes():
-                continue
-            space = self._space(shapes)
-            anchor = [sizes.get(axis, 1) for axis in space.axes]
-            case = space.case(SweepPoint(0, _within(space, anchor)))
-            is_tested = case and {name: tensor.shape for name, tensor in case.tensors.items()} == self._tested
-            if is_tested and self._fit(shapes, [anchor]).share_right:
-                return self._assumed(space, "test")
+        if self._tested and not is_uniform and (tested := self._as_tested(is_product)):
+            return tested
         fallback = None
         if is_product:
             for shapes in _products(self._names, self._inputs):
@@ -229,7 +222,12 @@ class _Guess:
                 fits.append(self._refined(fit, base))
                 if fits[-1].share_right == 1:
                     break
-            if (best := max(fits, key=lambda fit: fit.share_right)).share_right:
+            best = max(fits, key=lambda fit: fit.share_right)
+            # A square test may be a coincidence, so it counts only where free axes go wrong at a round size.
+            is_square = is_uniform and not is_flat and _repeats_a_size(self._tested)
+            if is_square and best.share_right < 1 and (tested := self._as_tested(is_product)):
+                return tested
+            if best.share_right:
                 return self._fitted(best)
         open_attrs = [
             a for a in self._follower.definition.attrs if a.type != "Float" and a.name not in self._request.attrs
@@ -239,6 +237,18 @@ class _Guess:
         return self._assumed(space, "fitted" if is_elementwise else "doubtful")._replace(
             has_open_attrs=bool(open_attrs)
         )
+
+    def _as_tested(self, is_product: bool) -> Relation | None:
+        for shapes, sizes in _generalised(self._tested, self._inputs):
+            if is_product and sizes and self._has_built_in_sizes():
+                continue
+            space = self._space(shapes)
+            anchor = [sizes.get(axis, 1) for axis in space.axes]
+            case = space.case(SweepPoint(0, _within(space, anchor)))
+            is_tested = case and {name: tensor.shape for name, tensor in case.tensors.items()} == self._tested
+            if is_tested and self._fit(shapes, [anchor]).share_right:
+                return self._assumed(space, "test")
+        return None
 
     def _fitted(self, fit: _Fit) -> Relation:
         guessed = [name for name in self._names[1:] if name not in self._given]
@@ -321,6 +331,10 @@ def _products(names: list[str], inputs: list[str]) -> Iterator[Shapes]:
         for rest in dict.fromkeys([(*batch, "N"), ("N",), (*batch, "M", "N")] if len(inputs) > 2 else [()]):
             operands = {inputs[0]: (*batch, *a), inputs[1]: (*batch, *b)}
             yield {name: operands.get(name) or (rest if name in inputs else (*batch, "M", "N")) for name in names}
+
+
+def _repeats_a_size(tested: Mapping[str, tuple[int, ...]]) -> bool:
+    return any(size > 1 and shape.count(size) > 1 for shape in tested.values() for size in shape)
 
 
 def _generalised(tested: Mapping[str, tuple[int, ...]], inputs: list[str]) -> Iterator[tuple[Shapes, dict[str, int]]]:

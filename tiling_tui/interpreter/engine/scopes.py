@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -50,10 +50,16 @@ class Scope:
             scope = scope.parent
         return None
 
+    def everywhere(self, name: str) -> Iterator[Any]:
+        """In this namespace and those within it."""
+        if name in self.names:
+            yield self.names[name]
+        for entry in self.names.values():
+            if type(entry) is Scope and entry.parent is self:
+                yield from entry.everywhere(name)
+
     def anywhere(self, name: str) -> Any:
-        """In this namespace or any within it."""
-        inner = (entry.anywhere(name) for entry in self.names.values() if type(entry) is Scope and entry.parent is self)
-        return self.names[name] if name in self.names else next((e for e in inner if e is not None), None)
+        return next(self.everywhere(name), None)
 
     def within(self, names: dict[str, Any]) -> Scope:
         scope = Scope(self)
