@@ -298,3 +298,57 @@ def test_a_square_test_ties_the_axes_only_where_free_ones_go_wrong(operator):
         (folder / "test.cpp").write_text("std::vector<int64_t> a = {8, 8};" + "CreateAclTensor(d, a, p);" * 3)
         report = check(folder, tensors={"x": ":float32"}, fixes=False)
         assert (report.detail.operators[0].shapes["x"], causes(report)) == (shape, [])
+
+
+def test_tensors_may_be_declared_in_a_config_alone(operator):
+    changes = (
+        "this->Input(",
+        "OpAICoreConfig c; c.Input(",
+        "this->Output(",
+        "c.Output(",
+        '"ascend910b"',
+        '"ascend910b", c',
+    )
+    assert causes(check(operator("copy_all", *changes, "(count + 7) / 8", "count / 8"), fixes=False)) == [
+        "dropped-tail"
+    ]
+
+
+def test_template_keys_decide_what_is_built_whatever_the_kernel_tests_for(operator):
+    folder = operator("row_scale", "GET_TILING_DATA", "if (TILING_KEY_IS(77)) { return; } GET_TILING_DATA")
+    assert check(folder, tensors=ROWS, values={"R": 8, "C": 64}).status == "ok"
+
+
+def test_a_findings_sizes_are_told_from_cases_that_fail_for_another_cause(operator):
+    changes = "(count + 7) / 8 * 8", "(count - 1) / 8 * 8", "2, TILE *", "2, (data.total > 99999 ? 99999 : TILE) *"
+    found = {
+        f.cause: word(f.facts["fails"]) for f in errors(check(operator("copy_all", *changes), fixes=False).findings)
+    }
+    assert "At every size" in found["dropped-tail"]
+    assert "whenever N >= 100000" in found["ub-overflow"]
+
+
+def test_the_unit_that_is_named_was_seen_to_pass(operator):
+    report = check(
+        operator("copy_all", "set_total(total)", "set_total(total / 1024 * 1024)", "+ 1023", ""), fixes=False
+    )
+    assert "N % 1024 is not 0" in word(report.findings[0].facts["fails"])
+
+
+def test_a_host_that_ignores_the_shapes_is_not_swept_as_if_it_read_them(operator):
+    size = "context->GetInputShape(0)->GetStorageShape().GetShapeSize()"
+    fixed = operator("copy_all", size, "2048")
+    (fixed / "test.cpp").write_text("std::vector<int64_t> a = {2048};" + "CreateAclTensor(d, a, p);" * 2)
+    report = check(fixed)
+    assert (report.status, report.fields["cases_tried"]) == ("ok", 1)
+    assert "No size was swept" in word(report.findings[0].message)
+    declared = "this->AICore()", 'this->Attr("n").Int(16384); this->AICore()'
+    report = check(operator("copy_all", size, "*context->GetAttrs()->GetInt(0)", *declared, to="sized"))
+    assert report.status == "unknown"
+    assert "--attr n=VALUE" in word(report.findings[-1].message)
+
+
+def test_reading_past_an_input_that_was_guessed_to_be_one_number_is_no_error(operator):
+    changes = "GetShapeSize() != cols", "GetShapeSize() > 1"
+    report = check(operator("row_scale", *changes), tensors={"x": ":float32"}, fixes=False)
+    assert (report.detail.operators[0].shapes["weight"], report.status) == ((1,), "unknown")

@@ -95,7 +95,8 @@ def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: CaseOutcome) -
 def losses_behind(fault: KernelFault, outcome: CaseOutcome) -> list[Loss]:
     """Those that reach the fault's figures, then any other large one: an unwritten tail has few figures."""
     direct = [loss for operand in fault.operands if (loss := loss_of(operand))]
-    large = [loss for loss in outcome.losses if loss.exact > loss.type.highest and loss.type.bits < 64]
+    widest = 32 if outcome.wrapped else 16  # In a small case, what passes 32 bits is a constant of no concern here.
+    large = [loss for loss in outcome.losses if loss.exact > loss.type.highest and loss.type.bits <= widest]
     return list({(loss.place.file.name, loss.place.line): loss for loss in (*direct, *large)}.values())
 
 

@@ -15,7 +15,7 @@ from tiling_tui.cann.project.follower import Follower, SweepStopped
 from tiling_tui.cann.project.mending import Mend, Mender
 from tiling_tui.cann.project.relations import EXTENT_CAUSES, Relation, related
 from tiling_tui.cann.project.space import SweepPoint
-from tiling_tui.cann.project.sweep import CASES, failing_sizes, shrunk, sweep_points
+from tiling_tui.cann.project.sweep import CASES, failing_sizes, shrunk, sweep_points, try_round_sizes
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control, Progress
 from tiling_tui.core.findings import SEVERITIES, Edit, Evidence, Finding, Fix, Severity
@@ -29,6 +29,7 @@ MAX_CUT_SHORT = 4
 """After so many cases that reach the limit on work, none with as many elements as the smallest of them is tried."""
 TYPICAL_SIZE = 2**20
 _AT_ANY_SHAPE = ("call-unsupported", "queue-misuse", "sync-flag-unpaired")
+_ENDS_A_RUN = ("division-by-zero", "queue-misuse", "tiling-key-not-found", "block-dim-out-of-range")
 _ADVISED = ("ub-overflow", "dropped-tail", "access-past-tensor", "tiling-key-not-found", "block-dim-out-of-range")
 
 
@@ -112,7 +113,7 @@ class _Check:
             blames = {kind: self._blame(kind, point) for kind, point in kinds.items()}
         mends, edits = self._mends(kinds, blames) if self._request.fixes and not self._incomplete else ({}, ())
         kinds = {kind: point for kind, point in kinds.items() if not _is_repeat(kind, kinds, mends)}
-        found = [self._finding(kind, point, blames[kind], mends.get(kind)) for kind, point in kinds.items()]
+        found = [self._finding(kind, point, blames[kind], mends.get(kind), kinds) for kind, point in kinds.items()]
         gaps = self._not_followed()
         if self._outcomes and not self._incomplete and all(outcome.refused for outcome in self._outcomes.values()):
             found.append(self._refusal())
@@ -218,6 +219,8 @@ class _Check:
 
         shrunk(self._space, start, fails, [point for point, o in self._outcomes.items() if not kind.fault_in(o)])
         self._shrunk.add(kind)
+        lane = min(self._showing(kind), key=self._size).lane
+        try_round_sizes(self._space, [point for point in self._showing(kind) if point.lane == lane], fails)
 
     def _blame(self, kind: _Kind, point: SweepPoint) -> list[Blamed]:
         fault = kind.fault_in(self._outcomes[point])
@@ -276,13 +279,16 @@ class _Check:
         message = text("project.fault", case=case_text(case), fault=fault.message)
         return replace(made, message=message, evidence=self._quoted(fault.place), fixes=(), tiling_related=True)
 
-    def _finding(self, kind: _Kind, point: SweepPoint, lines: list[Blamed], mend: Mend | None) -> Finding:
+    def _finding(
+        self, kind: _Kind, point: SweepPoint, lines: list[Blamed], mend: Mend | None, reported: Container[_Kind]
+    ) -> Finding:
         fault, case = kind.fault_in(self._outcomes[point]), self._tried[point].case
         assert fault
         by_place = {line[:2]: line for line in lines}
         edited = [by_place.get(edit[:2]) or Blamed(*edit[:2]) for edit in mend.edits] if mend else []
         quoted = list(dict.fromkeys((*lines[:1], *edited[:3], *lines)))[:MAX_QUOTED]
-        failing = self._showing(kind)
+        twin = kind._replace(wrapped=True)
+        failing = self._showing(kind) + (self._showing(twin) if twin not in reported else [])
         facts = {
             **fault.facts,
             "op": self._name,
@@ -334,11 +340,14 @@ class _Check:
             for p, o in self._outcomes.items()
             if p.lane == point.lane
             and o.launch
-            and not o.errors
+            and not any(fault.cause in _ENDS_A_RUN for fault in o.errors)
             and not o.cut_short
             and not kind._replace(wrapped=o.wrapped).fault_in(o)
         ]
-        sizes = failing_sizes(list(self._space.axes), [other for other in failing if other.lane == point.lane], passing)
+        alike = [other for other in self._showing(kind) if other.lane == point.lane]
+        if len(alike) + len(passing) == 1:
+            return count
+        sizes = failing_sizes(list(self._space.axes), alike, passing)
         if len(failed) > 1:
             lane = lanes[point.lane]
             sizes = text("project.sizes.in_lane", dtypes=lane.label, soc=lane.chip.soc, sizes=sizes)

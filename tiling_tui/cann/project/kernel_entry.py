@@ -137,8 +137,9 @@ class KernelHalf:
             "with_shares": with_shares,
         }
         launched = device.launch(m, entry.name, arguments, tiled.block_dim, **options)
-        if handover.tested_keys and tiled.tiling_key not in handover.tested_keys and "TILING_KEY_VAR" not in self._code:
-            keys = handover.tested_keys
+        # The keys that are tested for are those that are built, unless the entry has template keys.
+        keys = {} if targs or "TILING_KEY_VAR" in self._code else handover.tested_keys
+        if keys and tiled.tiling_key not in keys:
             return stopped(_key_fault(tiled, "key_untested", next(iter(keys.values())), keys=list(keys)))
         outcome = kernel_outcome(m, [launched], tuple(_unless_initialised(f, tiled) for f in device.coverage(outputs)))
         if handover.other_struct:

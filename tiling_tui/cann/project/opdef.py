@@ -117,6 +117,10 @@ def _typed(attr: AttrDef, given: Any) -> Any:
     return converted(value, attr.type.count("List"))
 
 
+def _inputs_first(tensor: TensorDef) -> bool:
+    return tensor.is_output
+
+
 class _Registration:
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
@@ -141,7 +145,7 @@ def _declare(m: Machine, kind: str, name: str) -> Any:
     tensor = next((t for t in definition.tensors if (t.name, t.is_output) == (name, kind == "output")), None)
     if tensor is None:
         definition.tensors.append(tensor := TensorDef(name, kind == "output"))
-        definition.tensors.sort(key=lambda t: t.is_output)
+        definition.tensors.sort(key=_inputs_first)
     return tensor
 
 
@@ -160,6 +164,8 @@ def _declare_again(m: Machine, config: Config, name: str) -> TensorDef:
 def _add_config(m: Machine, registration: _Registration, name: Any, config: Any = None) -> _Registration:
     if isinstance(name, str):
         registration.definition.configs[name] = config if isinstance(config, Config) else Config()
+        if not registration.definition.tensors:  # Some operators declare their tensors in a config alone.
+            registration.definition.tensors = sorted(registration.definition.configs[name].tensors, key=_inputs_first)
     return registration
 
 

@@ -48,7 +48,7 @@ class Relation(NamedTuple):
     is_doubtful: bool = False
     """The code was right at no size under it, and nothing else speaks for it."""
     unconfirmed: tuple[str, ...] = ()
-    """The tensors whose shape was guessed where the code could not be followed far enough to test the guess."""
+    """The tensors whose shape was guessed in a way that following the code could not test."""
     has_open_attrs: bool = False
     """An attribute was left at its default, and may be a size or choose a reduction."""
 
@@ -198,6 +198,18 @@ class _Guess:
         self._test_file, self._tested = _test_shapes(follower, names) if not given else ("", {})
 
     def relation(self) -> Relation:
+        """A host that launches alike for every shape takes its size from an attribute, or was written for one size."""
+        if not self._ignores_shapes():
+            return self._best()
+        attrs = self._follower.definition.attrs
+        if sizing := [attr.name for attr in attrs if attr.type == "Int" and attr.name not in self._request.attrs]:
+            best = self._best()
+            note = finding("shapes-assumed", {"names": sizing, "name": sizing[0]}, variant="attribute")
+            return best._replace(notes=(*best.notes, note), is_doubtful=True, has_open_attrs=True)
+        is_right = self._tested and self._fit(self._tested).share_right
+        return self._assumed(self._space(self._tested), "test") if is_right else self._best()
+
+    def _best(self) -> Relation:
         is_uniform = len(set(self._tested.values())) == 1
         is_product = self._follower.multiplies_matrices and len(self._inputs) > 1 and not self._given
         if self._tested and not is_uniform and (tested := self._as_tested(is_product)):
@@ -206,6 +218,8 @@ class _Guess:
         if is_product:
             for shapes in _products(self._names, self._inputs):
                 fit = self._fit(self._with_built_in_sizes(shapes), MATRIX_SIZES)
+                if "B" in fit.space.axes and not self._reads_every_axis(fit.space):
+                    continue
                 if fit.share_right:
                     return self._fitted(fit)
                 fallback = fallback or (fit.space if fit.taken else None)
@@ -238,6 +252,14 @@ class _Guess:
             has_open_attrs=bool(open_attrs)
         )
 
+    def _ignores_shapes(self) -> bool:
+        if self._given or any(tensor.is_list for tensor in self._follower.definition.tensors):
+            return False  # A kernel can read the shapes of a list for itself.
+        spaces = {rank: self._space(dict.fromkeys(self._names, AXIS_NAMES[rank])) for rank in (1, 2, 3)}
+        points = {(rank, _within(space, sizes)) for rank, space in spaces.items() for sizes in ROUND_SIZES[rank][:2]}
+        launches = [launch for rank, sizes in points if (launch := spaces[rank].launch(SweepPoint(0, sizes)))]
+        return len(launches) > 3 and all(launch == launches[0] for launch in launches)
+
     def _as_tested(self, is_product: bool) -> Relation | None:
         for shapes, sizes in _generalised(self._tested, self._inputs):
             if is_product and sizes and self._has_built_in_sizes():
@@ -252,11 +274,17 @@ class _Guess:
 
     def _fitted(self, fit: _Fit) -> Relation:
         guessed = [name for name in self._names[1:] if name not in self._given]
-        return self._assumed(fit.space, "fitted")._replace(unconfirmed=() if fit.is_decided else tuple(guessed))
+        relation = self._assumed(fit.space, "fitted")
+        return relation if fit.is_decided else relation._replace(unconfirmed=tuple(guessed))
 
     def _assumed(self, space: SweepSpace, variant: str) -> Relation:
         facts = {"shapes": shapes_text(space.shapes), "file": self._test_file}
-        return Relation(space, (finding("shapes-assumed", facts, variant=variant),), True, variant == "doubtful")
+        variant = "test-only" if variant == "test" and not (space.axes or space.fixed) else variant
+        # A read a little past a small input is harmless, so a guess that it never grows was not put to the test.
+        guessed = {name: space.shapes[name] or () for name in self._inputs if space.axes and name not in self._given}
+        constant = tuple(name for name, shape in guessed.items() if all(isinstance(axis, int) for axis in shape))
+        note = finding("shapes-assumed", facts, variant=variant)
+        return Relation(space, (note,), True, variant == "doubtful", constant)
 
     def _space(self, shapes: Shapes) -> SweepSpace:
         return _space(self._follower, self._lanes, {**shapes, **self._given}, self._request)
@@ -274,6 +302,12 @@ class _Guess:
         return _Fit(
             space, len(taken), sum(map(bool, misfits)), [name for names in misfits for name in names], is_decided
         )
+
+    def _reads_every_axis(self, space: SweepSpace) -> bool:
+        """A host that takes matrices alone reads the first two axes of a batch, and its accesses then stay inside."""
+        point = SweepPoint(0, _within(space, MATRIX_SIZES[0]))
+        others = (point.resized(axis, 2 * size) for axis, size in enumerate(point.sizes))
+        return all(space.launch(other) != space.launch(point) for other in others)
 
     def _has_built_in_sizes(self) -> bool:
         shapes = next(_products(self._names, self._inputs))

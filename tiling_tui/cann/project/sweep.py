@@ -14,6 +14,8 @@ from tiling_tui.core.text import Text, text
 CASES = 200
 MIN_CASES_IN_A_LANE = 14
 MAX_TRANSITIONS = 6
+POINTS_FOR_A_RULE = 3
+"""Failing ones, for each part of a rule. Some rule fits any fewer."""
 BLOCK_BYTES = 32
 REPEAT_BYTES = 256
 
@@ -48,6 +50,24 @@ def shrunk(
     return point
 
 
+def try_round_sizes(space: SweepSpace, failing: list[SweepPoint], fails: Callable[[SweepPoint], bool]) -> None:
+    """Boundaries are ragged, so a rule drawn from them alone is put to the test at round sizes."""
+    start, failing = min(failing, key=lambda point: math.prod(point.sizes)), list(failing)
+
+    def fails_at_an_odd_multiple(axis: int, unit: int) -> bool:
+        point = start.resized(axis, (-(-start.sizes[axis] // unit) | 1) * unit)
+        is_failing = point.sizes[axis] in list(space.axes.values())[axis] and space.fits(point) and fails(point)
+        failing.extend([point] * is_failing)
+        return is_failing
+
+    launch = space.launch(start)
+    for axis in range(len(space.axes)):
+        for unit in (REPEAT_BYTES, REPEAT_BYTES * max(1, launch.block_dim if launch else 1)):
+            fails_at_an_odd_multiple(axis, unit)
+        while (unit := _ragged_unit([point.sizes[axis] for point in failing])) and fails_at_an_odd_multiple(axis, unit):
+            continue
+
+
 def failing_sizes(names: Sequence[str], failing: Sequence[SweepPoint], passing: Sequence[SweepPoint]) -> Text:
     """The simplest rule that holds for every failing point and for no passing one, of one lane."""
     if not passing:
@@ -56,7 +76,7 @@ def failing_sizes(names: Sequence[str], failing: Sequence[SweepPoint], passing: 
     if len(names) > 1:
         least = min(math.prod(point.sizes) for point in failing)
         rules.append((text("project.sizes.from", axis=" × ".join(names), size=least), lambda s: math.prod(s) >= least))
-    for count in (1, 2) if len(failing) > 2 else ():
+    for count in range(1, min(2, len(failing) // POINTS_FOR_A_RULE) + 1):
         for chosen in itertools.combinations(rules, count):
             if not any(all(holds(point.sizes) for _, holds in chosen) for point in passing):
                 said = [wording for wording, _ in chosen]
@@ -69,10 +89,15 @@ def failing_sizes(names: Sequence[str], failing: Sequence[SweepPoint], passing: 
 def _rules(name: str, sizes: list[int], axis: int) -> Iterator[tuple[Text, Callable[[Sequence[int]], bool]]]:
     yield text("project.sizes.from", axis=name, size=min(sizes)), lambda s: s[axis] >= min(sizes)
     yield text("project.sizes.up_to", axis=name, size=max(sizes)), lambda s: s[axis] <= max(sizes)
-    if ragged := next((2**power for power in range(1, 21) if all(size % 2**power for size in sizes)), 0):
+    if ragged := _ragged_unit(sizes):
         yield text("project.sizes.ragged", axis=name, unit=ragged), lambda s: s[axis] % ragged != 0
     if (unit := math.gcd(*sizes)) > 1:
         yield text("project.sizes.whole", axis=name, unit=unit), lambda s: s[axis] % unit == 0
+
+
+def _ragged_unit(sizes: list[int]) -> int:
+    """The least power of two of which no size is a multiple."""
+    return next((2**power for power in range(1, 21) if all(size % 2**power for size in sizes)), 0)
 
 
 class _Lane:
@@ -110,8 +135,10 @@ class _Lane:
 
     def _boundaries(self, start: SweepPoint, axis: int) -> list[int]:
         """Both sides of each boundary on one axis, the most telling first."""
-        values, cores, width = self._values[axis], self._cores, self._widths[0]
+        values, width = self._values[axis], self._widths[0]
         block, top = max(1, BLOCK_BYTES // width), self._top(start, axis)
+        busy = self._space.launch(start.resized(axis, _nearest(values, min(top, 2**24))))
+        cores = busy.block_dim if busy and 1 < busy.block_dim <= 2 * self._cores else self._cores
         edges, tiles = self._probed(start, axis, top)
         odd = block * cores + block + 1
         first = [
