@@ -16,10 +16,34 @@ def test_an_overflow_names_the_first_buffer_past_the_end_and_the_whole_sum():
     ).outcome
     (fault,) = outcome.faults
     assert word(fault.message) == (
-        "out ends at byte 262144; UB ends at 196608. The buffers take 2 x 65536 + 2 x 65536 + 32 = 262176 B."
+        "out ends at byte 262144; UB ends at 196608. The buffers take 2 x 65536 + 2 x 65536 + 32 = 262176 B. "
+        "No buffer is accessed past byte 196608 in this case, so it may still run."
     )
     assert fault.place.text.startswith("pipe.InitBuffer(out")
     assert (outcome.ub_bytes, [entry.name for entry in outcome.layout]) == (262176, ["in", "out", "buf"])
+
+
+@pytest.mark.parametrize(
+    ("size", "work", "may_run"),
+    [
+        (196640, "Abs(t[49144], t, 8);", True),
+        (196640, "Abs(t[49152], t, 8);", False),
+        (196640, "t.SetValue(49152, 0);", False),
+        (196640, "Sigmoid(t[8], t, 8);", False),
+        (196640, "Frobnicate(t);", False),
+        (190000, "Abs(t[47096], t, 8);" + SELECT, True),
+        (190000, "Abs(t[47104], t, 8);" + SELECT, False),
+    ],
+)
+def test_an_overflow_says_when_no_access_reaches_it(size, work, may_run):
+    (fault,) = follow(f"pipe.InitBuffer(buf, {size}); {{ auto t = buf.Get<float>(); {{ {work} }} }}").outcome.faults
+    assert (fault.cause, "may still run" in word(fault.message)) == ("ub-overflow", may_run)
+
+
+def test_an_overrun_of_both_operands_names_the_one_that_is_written():
+    body = "LocalMemAllocator<> ub; auto from = ub.Alloc<half, 16>();\nauto to = ub.Alloc<float, 8>();"
+    fault, _ = follow(body.replace("; ", ";\n") + "Cast(to, from, RoundMode::CAST_NONE, 32);").outcome.faults
+    assert word(fault.message) == "On core 0, Cast writes bytes 0 to 128 of to, which has 32 B."
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,39 @@ def test_a_matmul_writes_its_share_of_c(work, tail, expected):
 
 
 @pytest.mark.parametrize(
+    ("options", "is_followed"),
+    [
+        ("MatmulCallBackFunc<nullptr, nullptr, nullptr>", True),
+        ("MatmulCallBackFunc<nullptr, CopyA>", False),
+        ("MatmulCallBackFunc<nullptr>, Impl::Detail::SplitMMatmulPolicy", False),
+    ],
+)
+def test_an_asynchronous_matmul_is_followed_unless_it_is_customised(options, is_followed):
+    body = f"""
+        TCubeTiling tiling{{32, 32, 32, 32, 32, 32, 32, 16, 32}};
+        Matmul<Operand, Operand, Operand, Operand, CFG_NORM, {options}> mm;
+        REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling); pipe.InitBuffer(buf, 2048);
+        mm.SetTensorA(x); mm.SetTensorB(x); mm.Iterate<false>();
+        mm.GetTensorC<false>(buf.Get<float>()); DataCopy(y[GetBlockIdx() * 512], buf.Get<float>(), 512);
+    """
+    outcome, coverage = follow(body, before=MATMUL + "void CopyA() {}")
+    assert (outcome.faults + coverage, not outcome.not_followed) == ((), is_followed)
+
+
+@pytest.mark.parametrize(("kind", "source", "target"), [("half", 2560, 1536), ("float", 5120, 3072)])
+def test_a_transposing_load_moves_whole_squares(kind, source, target):
+    def found(source, target):
+        body = f"""
+            TBuf<TPosition::A1> l1; TBuf<TPosition::A2> a; pipe.InitBuffer(l1, {source}); pipe.InitBuffer(a, {target});
+            LoadDataWithTranspose(a.Get<{kind}>(), l1.Get<{kind}>(), {{1, 2, 3, 1, 2}});
+        """
+        return named(follow(body).outcome.faults)
+
+    assert found(source, target) == []
+    assert found(source - 32, target) == found(source, target - 32) == ["local-tensor-overrun"]
+
+
+@pytest.mark.parametrize(
     ("rows", "l0a", "expected"),
     [(32, 4096, []), (31, 4096, ["dropped-tail"]), (32, 3584, ["local-tensor-overrun"]), (32, 65568, ["l0a-overflow"])],
 )

@@ -44,6 +44,7 @@ BYTES_REACHED = {
     "BlockReduceSum(t, a, 3, 64, 1, 1, 8)": 96,
     "Brcb(t, a, 2, {1, 8})": 512,
     "uint64_t kept; GatherMask(t, a, 1, false, 0, {1, 3, 8, 0}, kept)": 384,
+    "Compare(a, t, CMPMODE::LT, 16, {1, 1, 2, 8, 8, 8})": 96,
     "Copy(t, a, 64, 2, {1, 1, 10, 8})": 576,
     "CreateVecIndex(t, 0.0f, 9)": 64,
     "ArithProgression(t, 0.0f, 1.0f, 9)": 64,
@@ -104,6 +105,19 @@ def test_a_call_obeys_its_own_rules(statement, expected):
     assert faults(SETUP.format(size=16384) + statement + ";") == expected
 
 
+@pytest.mark.parametrize(("base", "expected"), [(60, []), (64, ["local-tensor-overrun"])])
+def test_the_offsets_of_a_gather_are_only_noted(base, expected):
+    body = SETUP.format(size=64) + f"Gather(a, t, large.Get<uint32_t>(), {base}, 64);"
+    assert faults(body) == [*expected, "offsets-unchecked?"]
+
+
+@pytest.mark.parametrize(("size", "is_followed"), [(256, True), (224, False)])
+def test_a_gather_by_mask_is_followed_if_it_may_keep_every_element(size, is_followed):
+    body = "uint64_t kept; GatherMask(t, a, large.Get<uint32_t>(), false, 0, {1, 1, 8, 0}, kept);"
+    outcome = follow(SETUP.format(size=size) + body).outcome
+    assert (outcome.faults, not outcome.not_followed) == ((), is_followed)
+
+
 def test_a_short_read_past_a_tensor_is_only_a_warning():
     def copy(statement):
         return faults(SETUP.format(size=1024) + statement, floats=9)
@@ -118,6 +132,9 @@ def test_a_short_read_past_a_tensor_is_only_a_warning():
     [
         ("Compare(bits, a, a, CMPMODE::LT, 8)", {"910B3", "310P3"}),
         ("DataCopyPad(y, t, {1, 4, 0, 0, 0})", {"310P3"}),
+        ("SetAtomicMax<float>()", {"310P3", "310B1"}),
+        ("CreateVecIndex(t, 0.0f, 8)", set()),
+        ("Abs(buf.Get<int32_t>(), buf.Get<int32_t>(), 8)", {"910B3", "310P3"}),
         ("Subs(t, a, 1.0f, 8)", {"910B3", "310P3", "310B1"}),
     ],
 )

@@ -39,6 +39,8 @@ class Traits(NamedTuple):
     """Kernel calls, by their names in Ascend C, and mssanitizer's tools."""
     call_dtypes: Mapping[str, list[str]] = {}
     """The element types that a call takes. Nothing is known of a call that is not listed."""
+    unlisted_dtypes: Mapping[str, list[str]] = {}
+    """Further types that CANN's source has for a call. A kernel may use them; the solver keeps to the manual's."""
     casts: Mapping[str, list[str]] | None = None
     """For each source type, the types that one Cast reaches."""
     cast_modes: Mapping[str, str] = {}

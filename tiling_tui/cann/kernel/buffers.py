@@ -29,6 +29,7 @@ _PIPES_OF_QUEUE: dict[tuple[str, ...], tuple[int | None, int | None]] = {
     ("VECIN", "VECOUT"): (MTE2, MTE3),
 }
 _FIRST_ARGUMENT = re.compile(r"\(\s*(?:this\s*->\s*)?([^,()]{1,60}?)\s*,")
+_ASSIGNED = re.compile(r"(\w+)\s*=")
 _SHOWN_TERMS = 12
 
 
@@ -147,7 +148,9 @@ def _reset(m: Machine, pipe: Pipe) -> None:
 
 
 def _holder_name(m: Machine) -> str:
-    named = _FIRST_ARGUMENT.search(m.place.excerpt)
+    named = (
+        _ASSIGNED.search(m.place.evidence().text) if m.callee == "Alloc" else _FIRST_ARGUMENT.search(m.place.excerpt)
+    )
     return named[1] if named else m.callee
 
 
@@ -161,6 +164,8 @@ def _take(m: Machine, pipe: Pipe, position: Any, copies: Any, asked: Any, is_que
         name, place = _holder_name(m), m.place
         layout = BufferLayout(name, memory, POSITIONS[position] if is_queue else "", start, size, int(copies), place)
         buffers = tuple(Buffer(name, memory, start + i * size, size, place, asked) for i in range(layout.copies))
+        for buffer in buffers if memory == "UB" else ():
+            buffer.plain_size = min(size, core.launch.ub_limits[0] - buffer.start)
         core.allocations[key] = Taken(layout, (asked, copies)), buffers
     taken, buffers = core.allocations[key]
     m.store(pipe.taken, (*pipe.taken.value, taken))
@@ -226,6 +231,8 @@ def require_stack(core: Core, size: int) -> None:
 
 
 def _keep_free(core: Core, key: str, start: int, **facts: Any) -> None:
+    if core.ub_bytes > core.launch.chip.ub_end:  # The overflow is reported, and this call then has no room.
+        core.launch.passed_limits.add(core.launch.chip.ub_end)
     if core.ub_bytes > start and core.pipe and start < core.pipe.top("UB") <= core.launch.chip.ub_end:
         _report_overflow(core, core.pipe, key, "UB", start, call=core.m.callee, **facts)
 

@@ -139,11 +139,13 @@ def _one_element(core: Core, address: Pointer, *values: Any) -> Any:
 
 @call("SetAtomicAdd SetAtomicMax SetAtomicMin", "")
 def _start_atomic(core: Core) -> None:
-    known = core.launch.traits.atomic_dtypes
+    traits = core.launch.traits
     dtype = canonical_dtype(getattr(core.m.targs[0], "name", "")) if core.m.targs else None
-    if known and dtype and dtype not in known:
-        facts: dict[str, Any] = {"call": core.m.callee, "soc": core.launch.chip.soc, "dtype": dtype}
-        core.report("call-unsupported", "unsupported.type", **facts)
+    facts: dict[str, Any] = {"call": core.m.callee, "soc": core.launch.chip.soc}
+    if not traits.has_call(core.m.callee):
+        core.report("call-unsupported", "unsupported.call", **facts)
+    elif traits.atomic_dtypes and dtype and dtype not in traits.atomic_dtypes:
+        core.report("call-unsupported", "unsupported.type", dtype=dtype, **facts)
     core.m.store(core.is_atomic, True)
 
 

@@ -84,6 +84,9 @@ class SharedState:
         self.not_followed: dict[Place | None, NotFollowed] = {}
         self.judged_calls: set[tuple[Any, ...]] = set()
         self.has_misaligned = False
+        self.ub_limits = (self.traits.scratch_start or chip.ub_end, chip.ub_end)
+        self.passed_limits: set[int] = set()
+        """Those of `ub_limits` that some access goes past."""
 
     def add(self, fault: KernelFault, subject: Any = None, replaces: bool = False) -> None:
         """Keeps the first fault of each cause for a subject, such as a buffer."""
@@ -170,7 +173,7 @@ class Core:
             if not traits.has_call(name):
                 self.report("call-unsupported", "unsupported.call", subject=name, call=name, soc=soc)
                 return False
-            if dtype and not traits.computes(name, dtype):
+            if dtype and not traits.computes(name, dtype) and dtype not in traits.unlisted_dtypes.get(name, ()):
                 self.report("call-unsupported", "unsupported.type", subject=name, call=name, soc=soc, dtype=dtype)
             else:
                 self.launch.judged_calls.add((name, element))
@@ -204,8 +207,8 @@ class Core:
         if buffer is None:
             return self._unset_local()
         end = start + size
-        if end > buffer.size or (start and start < 0):
-            self._overrun(buffer, start, size, (*operands, tensor.subscript))
+        if end > buffer.plain_size or (start and start < 0):
+            self._past_plain_part(buffer, start, size, bool(access & 1), (*operands, tensor.subscript))
         if start and not self.launch.has_misaligned and start % boundary:
             self._misaligned(tensor, buffer, boundary)
         if buffer.memory == "UB" and self.m.uncertain is None:
@@ -219,14 +222,14 @@ class Core:
                 )  # fmt: skip
         return None
 
-    def access_element(self, buffer: Buffer | None, start: Any, size: Any, *operands: Any) -> None:
+    def access_element(self, buffer: Buffer | None, start: Any, size: Any, *operands: Any, writes: bool) -> None:
         if buffer is None:
             return self._unset_local()
         self.order.scalar_access(buffer)
         if type(start) is Unknown:
             self._unknown_address(start, buffer.name)
-        elif start + size > buffer.size or start < 0:
-            self._overrun(buffer, start, size, operands)
+        elif start + size > buffer.plain_size or start < 0:
+            self._past_plain_part(buffer, start, size, writes, operands)
         return None
 
     def access_global(
@@ -290,14 +293,22 @@ class Core:
         self.doubt_if_incomplete()
         self.report("access-past-tensor", "global.unset", related=(tensor.place,), call=self.m.callee)
 
-    def _overrun(self, buffer: Buffer, start: Any, size: Any, operands: tuple[Any, ...]) -> None:
+    def _past_plain_part(self, buffer: Buffer, start: Any, size: Any, writes: bool, operands: tuple[Any, ...]) -> None:
+        launch = self.launch
+        for limit in launch.ub_limits if buffer.memory == "UB" else ():
+            if limit not in launch.passed_limits and buffer.start + start + size > limit:
+                launch.passed_limits.add(limit)
+        if start + size > buffer.size or start < 0:
+            self._overrun(buffer, start, size, writes, operands)
+
+    def _overrun(self, buffer: Buffer, start: Any, size: Any, writes: bool, operands: tuple[Any, ...]) -> None:
         if buffer.place is None and not buffer.size:
             return self._unset_local()
         self.require_exact(operands[-1], "offset")
         return self.report(
             "local-tensor-overrun", "local.overrun", subject=buffer.place, related=(buffer.place,),
             operands=(*operands, buffer.asked), call=self.m.callee, buffer=buffer.name, start=start, size=size,
-            end=start + size, limit=buffer.size,
+            end=start + size, limit=buffer.size, action=text("kernel.writes" if writes else "kernel.reads"),
         )  # fmt: skip
 
     def _misaligned(self, tensor: LocalTensor, buffer: Buffer, boundary: int) -> None:

@@ -62,6 +62,23 @@ def _load_fractals(core: Core, dst: LocalTensor, src: LocalTensor | GlobalTensor
         core.access_local(dst, ((times - 1) * (params["dstGap"] + 1) + 1) * FRACTAL, COPY_IN, times, boundary=FRACTAL)
 
 
+@call("LoadDataWithTranspose", "LLs")
+def _load_squares(core: Core, dst: LocalTensor, src: LocalTensor, params: Any) -> None:
+    """Each repeat turns one square: a fractal of 16-bit elements, or two fractals of the others."""
+    if not _runs_here(core):
+        return
+    params = struct(core, params, "LoadData2dTransposeParams")
+    (times,) = _used(core, params, "repeats", "repeatTimes")
+    if params["addrMode"]:
+        raise core.undecided()
+    if times:
+        fractals = 1 if src.width == 2 else 2
+        squares = params["startIndex"] + (times - 1) * _stride(core, params, "srcStride", times) + 1
+        core.access_local(src, squares * fractals * FRACTAL, COPY_OUT, times)
+        last = (times - 1) * (params["dstGap"] + 1) + (fractals - 1) * (params["dstFracGap"] + 1)
+        core.access_local(dst, (last + 1) * FRACTAL, COPY_IN, times, boundary=FRACTAL)
+
+
 @call("Mmad", "LLLs", "LLLLs")
 def _multiply(core: Core, c: LocalTensor, a: LocalTensor, b: LocalTensor, *rest: Any) -> None:
     if not _runs_here(core):

@@ -74,8 +74,8 @@ def _progression(core: Core, dst: LocalTensor, start: Any, step: Any, count: Any
 
 def _read_and_write(core: Core, dst: LocalTensor, written: Any, src: LocalTensor, read: Any, *operands: Any) -> None:
     if read and written:
-        core.access_local(src, read * src.width, VECTOR_READ, *operands)
         core.access_local(dst, written * dst.width, VECTOR_WRITE, *operands)
+        core.access_local(src, read * src.width, VECTOR_READ, *operands)
         core.count("vector_calls", max(read, written) * src.width)
 
 

@@ -27,6 +27,7 @@ MOST_CORE_RUNS = 512
 """Runs of like-behaving cores that are followed in one launch."""
 
 _METHODS = {name for _, name in KERNEL_MODEL.methods}
+_LAID_OUT_TOO_FAR = ("kernel.overflow.end", "kernel.overflow.scratch")
 _HIDES_NO_WRITE = ("data", "branch", "operation", "unset")
 
 
@@ -91,7 +92,7 @@ class DeviceMemory:
         ]
         fullest = max(run.cores, key=lambda core: (core.ub_bytes, len(core.layout)), default=None)
         return LaunchOutcome(
-            self._with_suspects(launch.faults.values()),
+            self._with_suspects(map(run.with_reach, launch.faults.values())),
             tuple(launch.not_followed.values()),
             fullest.ub_bytes if fullest else 0,
             tuple(fullest.layout) if fullest else (),
@@ -198,6 +199,14 @@ class _Run:
         for gap in m.gaps:
             self._note(gap)
             self.saw_every_write &= gap.reason in _HIDES_NO_WRITE
+
+    def with_reach(self, fault: KernelFault) -> KernelFault:
+        """The author of a kernel that overflows UB on paper only has seen it work, and needs to hear why."""
+        launch, limit = self.launch, fault.facts.get("bytes_available")
+        is_on_paper = fault.message.key in _LAID_OUT_TOO_FAR and fault.cause == "ub-overflow"
+        if not is_on_paper or limit in launch.passed_limits or launch.not_followed or not self.saw_every_write:
+            return fault
+        return fault._replace(message=text("kernel.overflow.unreached", fault=fault.message, **fault.facts))
 
     def _note(self, gap: Gap) -> None:
         """Once for each thing that is not known, however many lines it leaves undecided."""

@@ -19,6 +19,8 @@ model = Model()
 model.enum("CubeFormat", ("ND", "NZ", "ZN", "ZZ", "NN", "ND_ALIGN", "SCALAR", "VECTOR", "ROW_MAJOR", "COLUMN_MAJOR"))
 
 _TILING_FIELDS = ("M", "N", "Ka", "Kb", "N", "singleCoreM", "singleCoreN", "singleCoreK", "baseM", "baseN")
+_ROW_MAJOR = ("ND", "ROW_MAJOR", "VECTOR")
+_WHOLE_SHARE_POLICIES = ("MatmulPolicy", "NBuffer33MatmulPolicy")
 _SETTINGS_WITHOUT_FOOTPRINT = """
     End SetLocalWorkspace SetWorkspace SetHF32 SetSubBlockIdx SetQuantScalar SetQuantVector SetAntiQuantScalar
     WaitIterateAll WaitGetTensorC SetUserDefInfo SetSelfDefineData
@@ -47,13 +49,22 @@ class Matmul:
         self.operands = {name: m.cell(None) for name in ("A", "B", "Bias")}
         """Each a tensor, and whether it is transposed."""
         self.blocks_done = m.cell(0)
+        self.runs_ahead = m.cell(False)
+        """After an asynchronous Iterate, which starts every block. Each GetTensorC then takes the next."""
+
+    @property
+    def is_customised(self) -> bool:
+        """A callback does its own copies, and most policies change which parts of C a core gets."""
+        callbacks, policy = (*self.type.arguments[5:7], None, None)[:2]
+        has_callback = any(function is not False for function in getattr(callbacks, "arguments", ()))
+        return has_callback or (policy is not None and getattr(policy, "name", "") not in _WHOLE_SHARE_POLICIES)
 
     def is_row_major(self, operand: int) -> bool:
         """A, B or C, by its MatmulType. A layout other than plain ND is not followed."""
         arguments: tuple[Any, ...] = (
             getattr(self.type.arguments[operand], "arguments", ()) if len(self.type.arguments) > 2 else ()
         )
-        return len(arguments) > 2 and getattr(arguments[1], "name", "") == "ND" and not any(arguments[4:5])
+        return len(arguments) > 2 and getattr(arguments[1], "name", "") in _ROW_MAJOR and not any(arguments[4:5])
 
 
 @model.function("GetMDLConfig", "GetNormalConfig", "GetBasicConfig", "GetSpecialMDLConfig", "GetMMConfig")
@@ -165,7 +176,8 @@ def _block_count(shapes: MatmulShapes) -> Any:
 
 def _share_of(m: Machine, matmul: Matmul) -> MatmulShapes:
     shapes = MatmulShapes(*matmul.shapes.value)
-    if not _block_count(shapes):  # What the library makes of an empty or negative share is not documented.
+    # What the library makes of an empty or negative share is not documented.
+    if matmul.is_customised or not _block_count(shapes):
         raise m.state.undecided()
     return shapes
 
@@ -178,12 +190,14 @@ def _iterate_all(m: Machine, matmul: Matmul, result: Any, atomic: Any = 0, in_se
 
 
 @model.method(Matmul, "Iterate", returns=BOOL)
-def _iterate(m: Machine, matmul: Matmul, *_: Any) -> bool:
+def _iterate(m: Machine, matmul: Matmul, *_: Any) -> Any:
     shapes, done = _share_of(m, matmul), matmul.blocks_done.value
-    if any(argument is False for argument in m.targs):  # Asynchronous: one call starts every block.
-        raise m.state.undecided()
-    if done == 0:
+    runs_ahead = any(argument is False for argument in m.targs)
+    m.store(matmul.runs_ahead, runs_ahead)
+    if runs_ahead or done == 0:
         _read_operands(m.state, matmul, shapes)
+    if runs_ahead:
+        return m.unknown("call", m.callee, BOOL)
     more = done < _block_count(shapes)
     m.store(matmul.blocks_done, done + 1 if more else 0)
     return bool(more)
@@ -193,11 +207,13 @@ def _iterate(m: Machine, matmul: Matmul, *_: Any) -> bool:
 def _get_block(m: Machine, matmul: Matmul, result: Any = None, atomic: Any = 0, in_sequence: Any = False) -> None:
     """Blocks that go to their places in C are counted all at once, with the last of them."""
     shapes = _share_of(m, matmul)
-    if type(result) is LocalTensor and in_sequence:
-        size = min(shapes.m, shapes.base_m) * min(shapes.n, shapes.base_n) * result.width
+    runs_ahead = matmul.runs_ahead.value
+    if type(result) is LocalTensor and (in_sequence or runs_ahead):
+        block = min(shapes.m, shapes.base_m) * min(shapes.n, shapes.base_n) * result.width
+        size = result.length if runs_ahead else block  # From the workspace, as much is copied as the tensor holds.
         m.state.access_local(result, size, VECTOR_WRITE, shapes.base_m, shapes.base_n)
         m.state.order.wait(None, None)
-    elif type(result) is not GlobalTensor or in_sequence or not matmul.blocks_done.value:
+    elif type(result) is not GlobalTensor or in_sequence or runs_ahead or not matmul.blocks_done.value:
         raise m.state.undecided()
     elif matmul.blocks_done.value == _block_count(shapes):
         _write_share(m.state, matmul, shapes, result, atomic)

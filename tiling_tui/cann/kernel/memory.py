@@ -64,7 +64,7 @@ class Region(Memory):
 
     def load(self, m: Machine, offset: Any, kind: CType) -> Any:
         if self.contents is not None:
-            return m.load(Pointer(m.cell(self.contents), offset, kind))
+            return m.load(Pointer(m.cell(self.contents, getattr(self.contents, "type", None)), offset, kind))
         m.state.access_global(GlobalTensor.over(Pointer(self, offset, kind)), kind.size)
         return m.unknown("data", type=kind)
 
@@ -99,16 +99,18 @@ class Buffer(Memory):
         self.name, self.memory, self.start, self.size, self.place = name, memory, start, size, place
         self.asked = asked
         """The length as InitBuffer got it, with its origin."""
+        self.plain_size = size
+        """How much of it lies before the scratch space and the end of UB."""
         self.queue_state: Cell | None = None
         self.accesses: dict[int, tuple[int, int, int, Place]] = {}
         """For pipes.py: the latest read and write by each pipe."""
 
     def load(self, m: Machine, offset: Any, kind: CType) -> Any:
-        m.state.access_element(self, offset, kind.size, offset)
+        m.state.access_element(self, offset, kind.size, offset, writes=False)
         return m.unknown("data", type=kind)
 
     def store(self, m: Machine, offset: Any, kind: CType, value: Any) -> None:
-        m.state.access_element(self, offset, kind.size, offset)
+        m.state.access_element(self, offset, kind.size, offset, writes=True)
 
 
 class LocalTensor(NamedTuple):

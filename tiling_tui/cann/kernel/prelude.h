@@ -107,6 +107,12 @@ struct TransDataTo5HDParams {
     uint8_t repeatTimes = 1;
     uint16_t dstRepStride = 0, srcRepStride = 0;
 };
+struct TQueConfig {
+    bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
+    uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false, enableLoopQueue = false;
+};
 struct SumParams { uint32_t outter = 1, inner = 0, n = 0; };
 struct MeanParams { uint32_t outter = 1, inner = 0, n = 0; };
 struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
@@ -172,6 +178,12 @@ struct LoadData2DParams {
     uint8_t addrMode = 0;
 };
 using LoadData2dParams = LoadData2DParams;
+struct LoadData2dTransposeParams {
+    uint16_t startIndex = 0;
+    uint8_t repeatTimes = 0;
+    uint16_t srcStride = 0, dstGap = 0, dstFracGap = 0;
+    uint8_t addrMode = 0;
+};
 struct MmadParams {
     uint16_t m = 0, n = 0, k = 0;
     uint8_t unitFlag = 0;
@@ -197,6 +209,7 @@ struct MatmulType {
     static constexpr LayoutMode layout = L;
     static constexpr bool isTrans = TRANSPOSED, ibShare = SHARED;
 };
+template <auto COPY_OUT, auto COPY_A = nullptr, auto COPY_B = nullptr> struct MatmulCallBackFunc {};
 struct MatmulConfig {};
 constexpr MatmulConfig CFG_NORM, CFG_MDL;
 enum class MatmulConfigMode { CONFIG_NORM, CONFIG_MDL, CONFIG_SPECIALMDL, CONFIG_IBSHARE };

@@ -132,7 +132,7 @@ def _sync_all(core: Core, shared: GlobalTensor | None = None, local: LocalTensor
     if shared is not None and local is not None:
         size = (core.barrier_cores or started) * BLOCK
         core.access_global(shared, size, cores)
-        core.access_element(local.buffer, local.offset, size, cores)
+        core.access_element(local.buffer, local.offset, size, cores, writes=True)
 
 
 @call("CrossCoreSetFlag CrossCoreWaitFlag", "n")

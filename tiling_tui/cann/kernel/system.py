@@ -20,7 +20,7 @@ TASK_TYPES = {
     "MIX_AIC_1_1": CoreMix(1, 1), "MIX_AIC_1_2": MIXED, "AICORE": VECTOR_ONLY, "VECTORCORE": VECTOR_ONLY,
     "MIX_AICORE": VECTOR_ONLY, "MIX_VECTOR_CORE": VECTOR_ONLY,
 }  # fmt: skip
-UNFOLLOWED_CUBE_CALLS = ("LoadDataWithTranspose", "InitConstValue", "Conv2D", "Gemm")
+UNFOLLOWED_CUBE_CALLS = ("InitConstValue", "Conv2D", "Gemm")
 WITHOUT_FOOTPRINT = """
     printf PRINTF DumpTensor DumpAccChkPoint PrintTimeStamp AscendCTimeStamp InitSocState SetSysWorkspace
     SetSysWorkSpacePtr SetSysWorkspaceForce DataCacheCleanAndInvalid DataCachePreload ICachePreLoad DataSyncBarrier

@@ -114,7 +114,9 @@ def _local_value(m: Machine, tensor: LocalTensor, index: Any) -> Any:
 def _set_local_value(m: Machine, tensor: LocalTensor, index: Any, value: Any) -> None:
     if not m.state.skips_vector_calls:
         start = tensor.offset + _signed(index, 32) * tensor.width
-        m.state.access_element(tensor.buffer, start, tensor.width, tensor.subscript, index)
+        m.state.access_element(
+            tensor.buffer, start, tensor.width, tensor.subscript, index, writes=m.callee == "SetValue"
+        )
 
 
 @model.method(GlobalTensor, "GetValue")

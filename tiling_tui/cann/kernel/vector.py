@@ -57,14 +57,14 @@ def _tensors(operands: Sequence[Any]) -> list[LocalTensor]:
 
 
 def touch_each(core: Core, tensors: Sequence[LocalTensor], count: Any) -> None:
-    """The first `count` elements of each. The first tensor is written."""
+    """The first `count` elements of each. The first is written, so its overrun is the harmful one, and comes first."""
     core.require_exact(count, "count")
     if not count:
         return
     elements = count if count > 0 else count + 2**32  # The hardware takes the count as unsigned.
+    core.access_local(tensors[0], elements * tensors[0].width, VECTOR_WRITE, count)
     for source in tensors[1:]:
         core.access_local(source, elements * source.width, VECTOR_READ, count)
-    core.access_local(tensors[0], elements * tensors[0].width, VECTOR_WRITE, count)
     core.count("vector_calls", elements * tensors[0].width)
 
 
@@ -137,14 +137,15 @@ def _strides(core: Core, params: Any, name: str) -> list[Strides]:
 
 def _repeated(core: Core, tensors: Sequence[LocalTensor], mask: Any, times: Any, strides: Sequence[Strides]) -> None:
     repeats = Repeats(core, mask, core.m.convert(times, U8), max(tensor.width for tensor in tensors))
+    repeats.touch(tensors[0], strides[0], VECTOR_WRITE)
     for source, source_strides in zip(tensors[1:], strides[1:], strict=False):
         repeats.touch(source, source_strides)
-    repeats.touch(tensors[0], strides[0], VECTOR_WRITE)
 
 
 def _checked(core: Core, operands: Sequence[Any]) -> list[LocalTensor]:
     tensors, name = _tensors(operands), core.m.callee
-    if name in ("And", "Or", "Not") and not core.launch.traits.computes(name, "int32"):
+    traits = core.launch.traits
+    if name in ("And", "Or", "Not") and not traits.computes(name, "int32") and name not in traits.unlisted_dtypes:
         return [tensor._replace(width=2) for tensor in tensors]  # Whatever the type, they count in 16 bits.
     core.require_call(name, tensors[-1].element)
     if name == "AddDeqRelu":
@@ -294,6 +295,15 @@ def _select(core: Core, dst: LocalTensor, bits: LocalTensor, left: Any, right: A
         core.access_local(bits, parts_of(used, 8), VECTOR_READ, extent[0])
 
 
+@call("Compare", "LLnns", "LLnas")
+def _compare_into_register(
+    core: Core, left: LocalTensor, right: LocalTensor, mode: Any, mask: Any, params: Any
+) -> None:
+    sources, repeats = _checked(core, (left, right)), Repeats(core, mask, 1, left.width)
+    for source, strides in zip(sources, _strides(core, params, "BinaryRepeatParams")[1:], strict=True):
+        repeats.touch(source, strides)
+
+
 @call("GetCmpMask SetCmpMask", "L")
 def _compare_register(core: Core, bits: LocalTensor) -> None:
     core.access_local(bits, 16, VECTOR_WRITE if core.m.callee == "GetCmpMask" else VECTOR_READ)
@@ -311,20 +321,35 @@ def _broadcast_blocks(core: Core, dst: LocalTensor, src: LocalTensor, times: Any
         core.count("vector_calls", times * REPEAT)
 
 
-@call("Gather Scatter", "LLLnn")
+@call("Gather", "LLLnn")
 def _gather(core: Core, dst: LocalTensor, src: LocalTensor, offsets: LocalTensor, base: Any, count: Any) -> None:
-    dense, scattered = (dst, src) if core.m.callee == "Gather" else (src, dst)
-    _counted(core, [dense, offsets], count)
-    _indexed_by_data(core, scattered)
+    _counted(core, [dst, offsets], count)
+    if count:
+        _read_by_offsets(core, src, base)
+
+
+@call("Scatter", "LLLnn")
+def _scatter(core: Core, dst: LocalTensor, src: LocalTensor, offsets: LocalTensor, base: Any, count: Any) -> None:
+    for source in (src, offsets) if count else ():
+        core.access_local(source, count * source.width, VECTOR_READ, count)
+    _written_by_data(core, dst)
 
 
 @call("Gather", "LLLnnnn", "LLLnann")
 def _gather_repeats(core: Core, dst: LocalTensor, src: LocalTensor, offsets: LocalTensor, *extent: Any) -> None:
     _repeated(core, [dst], extent[1], extent[2], [(1, extent[3])])
-    _indexed_by_data(core, src)
+    if extent[2]:
+        _read_by_offsets(core, src, extent[0])
 
 
-def _indexed_by_data(core: Core, tensor: LocalTensor) -> None:
+def _read_by_offsets(core: Core, src: LocalTensor, base: Any) -> None:
+    """Offsets are values, and those of a read change no extent that follows."""
+    core.access_local(src, base + src.width, VECTOR_READ, base)
+    name = src.buffer.name if src.buffer else ""
+    core.report("offsets-unchecked", "local.offsets", severity="note", call=core.m.callee, buffer=name)
+
+
+def _written_by_data(core: Core, tensor: LocalTensor) -> None:
     core.not_followed(text("kernel.unknown.address", name=tensor.buffer.name if tensor.buffer else ""))
 
 
@@ -341,7 +366,11 @@ def _gather_mask(core: Core, dst: LocalTensor, src: LocalTensor, pattern: Any, *
     blocks = (times - 1) * record["src0RepeatStride"] + (parts_of(each * src.width, BLOCK) - 1) * block_stride + 1
     core.access_local(src, blocks * BLOCK, VECTOR_READ, times, mask)
     if isinstance(pattern, LocalTensor):
-        _indexed_by_data(core, dst)
+        most = times * each * dst.width
+        if dst.buffer and dst.offset + most <= dst.buffer.size:
+            core.access_local(dst, most, VECTOR_WRITE, times, mask)
+        else:
+            _written_by_data(core, dst)
     else:
         kept = times * each // (1 if pattern == 7 else 2 if pattern <= 2 else 4)
         core.access_local(dst, kept * dst.width, VECTOR_WRITE, times, mask)

@@ -8,6 +8,7 @@ from tiling_tui.cann.hostcode.in_project import tiler_faults, with_tiler
 from tiling_tui.cann.kernel.launch import DeviceMemory
 from tiling_tui.cann.kernel.library import KERNEL_MODEL, kernel_defines
 from tiling_tui.cann.kernel.memory import Region
+from tiling_tui.cann.kernel.outcome import NotFollowed
 from tiling_tui.cann.platform import PLATFORM
 from tiling_tui.cann.project.cases import Case, invalid
 from tiling_tui.cann.project.detail import CaseOutcome, Launch
@@ -23,19 +24,20 @@ from tiling_tui.cann.project.host import (
     project_loader,
     unfollowed,
 )
+from tiling_tui.cann.project.host_memory import HOST_MEMORY, HostBytes, copy_into, forget_reached, struct_at
 from tiling_tui.cann.project.kernel_entry import kernel_outcome, mix_of, with_kernel
 from tiling_tui.cann.project.scratch_sizes import SCRATCH_SIZES
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.source import Source
+from tiling_tui.core.text import text
 from tiling_tui.inputs.operator_folders import code_of
 from tiling_tui.interpreter.ctype import I32, U8, U32, U64
-from tiling_tui.interpreter.engine.scopes import RecordType
 from tiling_tui.interpreter.loading import Program
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import Model
 from tiling_tui.interpreter.places import Place
-from tiling_tui.interpreter.values import Aborted, Cell, Halt, Memory, Pointer, Record, Unknown, plain
+from tiling_tui.interpreter.values import Aborted, Halt, Memory, Pointer, Record, Unknown, plain
 
 MAX_LAUNCHES = 16
 TURNS_IN_MAIN = 100
@@ -51,6 +53,7 @@ ACL = Model(
     SCRATCH_SIZES,
     KERNEL_MODEL,
     PLATFORM,
+    HOST_MEMORY,
     prelude="""
 typedef int aclError;
 typedef void* aclrtStream;
@@ -85,24 +88,6 @@ class _Main:
         self.copied_back: dict[Region, Any] = {}
 
 
-class _HostBytes(Memory):
-    """From aclrtMallocHost. It keeps a struct that is put at its start, as tiling data is."""
-
-    def __init__(self, m: Machine) -> None:
-        self.struct = m.cell(None)
-
-    def load(self, m: Machine, offset: Any, kind: Any) -> Any:
-        if not isinstance(kind, RecordType) or offset != 0 or isinstance(self.struct.value, Unknown):
-            return m.unknown("data", type=kind)
-        if getattr(self.struct.value, "type", None) is not kind:
-            self.struct.type = kind
-            m.store(self.struct, m.uninitialised(kind))
-        return self.struct
-
-    def store(self, m: Machine, offset: Any, kind: Any, value: Any) -> None:
-        m.store(self.struct, value if isinstance(value, Record) else None)
-
-
 def _memory_of(pointer: Any) -> Any:
     return pointer.memory if isinstance(pointer, Pointer) else None
 
@@ -119,12 +104,10 @@ ACL.function("WriteFile")(lambda m, *_: True)
 
 
 @ACL.function("ReadFile")
-def _read_file(m: Machine, *arguments: Any) -> bool:
+def _overwrite(m: Machine, *arguments: Any) -> bool:
+    forget_reached(m, arguments)
     for buffer in (argument for argument in arguments if isinstance(argument, Pointer)):
-        if isinstance(buffer.memory, _HostBytes):
-            m.store(buffer.memory.struct, m.unknown("data"))
-        else:
-            m.spoil(buffer, m.unknown("data"))
+        m.spoil(buffer, m.unknown("data"))
     return True
 
 
@@ -142,31 +125,34 @@ def _malloc(m: Machine, holder: Any, size: Any, *_: Any) -> int:
 
 
 @ACL.function("aclrtMallocHost", returns=I32)
-def _malloc_host(m: Machine, holder: Any, *_: Any) -> int:
-    return _point(m, holder, _HostBytes(m))
+def _malloc_host(m: Machine, holder: Any, size: Any) -> int:
+    return _point(m, holder, HostBytes(m, size))
 
 
 @ACL.function("aclrtMemcpy", "aclrtMemcpyAsync", returns=I32)
 def _copy(m: Machine, target: Any, _: Any, source: Any, count: Any, *rest: Any) -> int:
     main: _Main = m.state
     to, origin = _memory_of(target), _memory_of(source)
-    held = origin.struct if isinstance(origin, _HostBytes) else origin
-    held = held.value if isinstance(held, Cell) else held
-    value = m.new(held.type, held) if isinstance(held, Record) else None
     if isinstance(to, Region):
         main.filled.add(to)
-        to.contents = value
+        to.contents = struct_at(m, source, count) if isinstance(target.offset, int) and not target.offset else None
     elif isinstance(origin, Region):
         if main.launches and isinstance(source.offset, int) and source.offset == 0:
             main.copied_back[origin] = count
-    elif isinstance(to, _HostBytes):
-        m.store(to.struct, value)
+        _overwrite(m, target)
+    elif isinstance(to, HostBytes):
+        copy_into(m, target, source, count)
     return 0
 
 
 @ACL.function("aclrtMemset", "aclrtMemsetAsync", returns=I32)
-def _fill(m: Machine, target: Any, *_: Any) -> int:
-    m.state.filled.add(_memory_of(target))
+def _fill(m: Machine, target: Any, _: Any, byte: Any, count: Any, *stream: Any) -> int:
+    memory = _memory_of(target)
+    if isinstance(memory, Region):
+        m.state.filled.add(memory)
+        memory.contents = None
+    elif isinstance(memory, HostBytes):
+        memory.fill(m, target.offset, byte, count)
     return 0
 
 
@@ -187,12 +173,31 @@ def _on_launch(m: Machine, function: Any, targs: Any, settings: Any, arguments: 
 
 
 def _on_unfollowed(m: Machine, name: str, arguments: Any) -> None:
-    if not isinstance(m.state, _Main) and KERNEL_MODEL.on_unfollowed:
+    if isinstance(m.state, _Main):
+        forget_reached(m, arguments)
+    elif KERNEL_MODEL.on_unfollowed:
         KERNEL_MODEL.on_unfollowed(m, name, arguments)
 
 
 ACL.on_launch, ACL.on_unfollowed = _on_launch, _on_unfollowed
 MODEL = with_tiler(ACL)
+
+
+def _without_launch(m: Machine, ending: CaseOutcome, case: Case) -> CaseOutcome:
+    """Only a value that the user gave can be refused. As written, a program lacks its arguments or its macros."""
+    if ending.faults or ending.not_followed or (ending.refused and case.values):
+        return ending
+    if m.gaps:
+        return CaseOutcome(not_followed=tuple(map(gap_of, m.gaps[:3])))
+    if case.values:
+        return CaseOutcome(refused=True)
+    return CaseOutcome(not_followed=(NotFollowed(ending.refused_at, text("kernel.unknown.no_launch")),))
+
+
+def _with_hint(gap: NotFollowed) -> NotFollowed:
+    name = str(gap.what.figures.get("name"))
+    is_macro = gap.what.key.endswith(".name") and re.fullmatch(r"[A-Z][A-Z0-9_]{2,}", name)
+    return gap._replace(what=text("kernel.unknown.macro", name=name)) if is_macro else gap
 
 
 class DirectProgram:
@@ -212,6 +217,10 @@ class DirectProgram:
                 raise invalid("values", name, "variable")
 
     def run(self, case: Case, chip: Chip, *, host_only: bool, traced: bool, with_shares: bool) -> CaseOutcome:
+        outcome = self._followed(case, chip, host_only, traced, with_shares)
+        return outcome._replace(not_followed=tuple(map(_with_hint, outcome.not_followed)))
+
+    def _followed(self, case: Case, chip: Chip, host_only: bool, traced: bool, with_shares: bool) -> CaseOutcome:
         m, program = self._machine(case, chip, traced)
         m.reset(main := _Main(chip))
         ending, usual_turns = CaseOutcome(), m.max_turns
@@ -228,9 +237,7 @@ class DirectProgram:
         if any(fault.severity == "error" for fault in tiling_faults):
             return ending._replace(faults=tiling_faults)
         if not main.launches:
-            if ending.refused or ending.faults or ending.not_followed:
-                return ending
-            return CaseOutcome(not_followed=tuple(map(gap_of, m.gaps[:3]))) if m.gaps else CaseOutcome(refused=True)
+            return _without_launch(m, ending, case)
         launches = main.launches[:MAX_LAUNCHES]
         if unknown := [gap_of(v) for one in launches for v in (one.blocks, one.function) if isinstance(v, Unknown)]:
             return CaseOutcome(not_followed=tuple(unknown))
