@@ -23,17 +23,19 @@ _SPELLINGS = {
     "complex128": ("COMPLEX128", 17, "complex128"), "hifloat8": ("HIFLOAT8", 34, "hifloat8_t"),
     "float8_e5m2": ("FLOAT8_E5M2", 35, "fp8_e5m2_t"), "float8_e4m3fn": ("FLOAT8_E4M3FN", 36, "fp8_e4m3fn_t"),
     "float4_e2m1": ("FLOAT4_E2M1", 40, "fp4x2_e2m1_t"), "float4_e1m2": ("FLOAT4_E1M2", 41, "fp4x2_e1m2_t"),
+    "float8_e8m0": ("FLOAT8_E8M0", 37, "fp8_e8m0_t"),
 }  # fmt: skip
+_BITS = BITS | {"complex32": 32, "complex64": 64, "complex128": 128, "float8_e8m0": 8}
 
 DTYPES = {
-    name: Dtype(f"DT_{enumerator}", number, kernel_type, BITS.get(name) or int(name.removeprefix("complex")))
+    name: Dtype(f"DT_{enumerator}", number, kernel_type, _BITS[name])
     for name, (enumerator, number, kernel_type) in _SPELLINGS.items()
 }
 BY_NUMBER = {dtype.number: name for name, dtype in DTYPES.items()}
 UNDEFINED = 28
 ENUMERATORS = {dtype.enumerator: dtype.number for dtype in DTYPES.values()} | {
     "DT_STRING": 13, "DT_QINT8": 18, "DT_QINT16": 19, "DT_QINT32": 20, "DT_QUINT8": 21, "DT_QUINT16": 22,
-    "DT_BFLOAT16": 27, "DT_UNDEFINED": UNDEFINED, "DT_UINT1": 30, "DT_FLOAT8_E8M0": 37, "DT_MAX": 42,
+    "DT_BFLOAT16": 27, "DT_UNDEFINED": UNDEFINED, "DT_UINT1": 30, "DT_MAX": 42,
 }  # fmt: skip
 
 

@@ -177,7 +177,9 @@ def _instances(m: Machine, call: HostCall, index: int) -> Pointer:
     return pointer_to(m, _Listed((name,) if name in call.case.tensors else (), U8))
 
 
-@HOST_API.method(HostCall, "GetComputeNodeInputNum", "GetComputeNodeOutputNum", returns=U64)
+@HOST_API.method(
+    HostCall, "GetComputeNodeInputNum", "GetComputeNodeOutputNum", "GetInputsNum", "GetOutputsNum", returns=U64
+)
 def _tensor_count(m: Machine, call: HostCall) -> int:
     return sum(t.is_output == ("Output" in m.callee) and t.name in call.case.tensors for t in call.definition.tensors)
 
@@ -288,6 +290,11 @@ def _infer_alike(m: Machine, *_: Any) -> int:
 def _size_of(m: Machine, dtype: int) -> Any:
     bits = DTYPES[BY_NUMBER[int(dtype)]].bits if int(dtype) in BY_NUMBER else 0
     return bits // 8 or m.unknown("call", "GetSizeByDataType")
+
+
+@HOST_API.function("GetSizeInBytes", params=(I64, None), returns=I64)
+def _size_in_bytes(m: Machine, elements: Any, dtype: int) -> Any:
+    return elements * _size_of(m, dtype)
 
 
 @HOST_API.function("GetDataTypeLength", params=(None, OUT), returns=BOOL)

@@ -32,6 +32,8 @@ from tiling_tui.interpreter.values import Array, Cell, Halt, Record, Unknown
 
 LOADER_KEYS = range(10**8, 10**10)
 """Some hosts set the decimal key that CANN's loader gives a built kernel, by a rule that we do not know."""
+SHAPE_OUT_BYTES = 9 * 8
+"""For each output whose shape the kernel computes, it writes the rank and up to eight sizes to one more argument."""
 GENERATED = "<tiling data>"
 """The header that CANN's build writes for the kernel from the host's macros."""
 
@@ -279,6 +281,8 @@ def _arguments(device: DeviceMemory, tiled: Tiled) -> tuple[list[Any], list[Regi
             arguments.append(TensorList([(regions[name], tensor.shape)]).pointer)
         else:
             arguments.append(regions[name].pointer if tensor else None)
+    if computed := sum(tensor.depends_on_data for tensor in tiled.definition.tensors):
+        arguments.append(device.allocate("shape_out", computed * SHAPE_OUT_BYTES, "output", 8).pointer)
     workspace = device.allocate_workspace(0 if isinstance(tiled.workspace, Unknown) else int(tiled.workspace))
     workspace.unshaped = isinstance(tiled.workspace, Unknown)
     tiling = device.allocate("tiling", getattr(getattr(tiled.data, "type", None), "size", 0), "input")

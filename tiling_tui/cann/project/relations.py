@@ -248,9 +248,9 @@ class _Guess:
         ]
         is_elementwise = (is_uniform or (is_flat and not self._tested)) and not open_attrs
         space = fallback or self._space(dict.fromkeys(self._names, AXIS_NAMES[1] if first is None else first))
-        return self._assumed(space, "fitted" if is_elementwise else "doubtful")._replace(
-            has_open_attrs=bool(open_attrs)
-        )
+        was_tested = fallback or space.run(SweepPoint(0, _within(space, ROUND_SIZES[1][0])), host_only=True).refused
+        relation = self._assumed(space, "doubtful" if was_tested and not is_elementwise else "fitted")
+        return relation._replace(is_doubtful=not is_elementwise, has_open_attrs=bool(open_attrs))
 
     def _ignores_shapes(self) -> bool:
         if self._given or any(tensor.is_list for tensor in self._follower.definition.tensors):
