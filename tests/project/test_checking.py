@@ -352,3 +352,31 @@ def test_reading_past_an_input_that_was_guessed_to_be_one_number_is_no_error(ope
     changes = "GetShapeSize() != cols", "GetShapeSize() > 1"
     report = check(operator("row_scale", *changes), tensors={"x": ":float32"}, fixes=False)
     assert (report.detail.operators[0].shapes["weight"], report.status) == ((1,), "unknown")
+
+
+def test_an_input_that_was_only_large_enough_by_chance_gives_no_error(operator):
+    """The kernel reads 200 numbers of a second input whose shape the host never looks at."""
+    second = (
+        'this->Output("y")',
+        'this->Input("table").DataType({ge::DT_FLOAT}); this->Output("y")',
+        "GM_ADDR y",
+        "GM_ADDR t, GM_ADDR y",
+    )
+    reading = (
+        "to.SetGlobalBuffer(",
+        "GlobalTensor<float> g; g.SetGlobalBuffer((__gm__ float*)t); g.GetValue(200); to.SetGlobalBuffer(",
+    )
+    report = check(operator("copy_all", *second, *reading), fixes=False)
+    assert (report.status, causes(report)) == ("unknown", [])
+
+
+def test_a_scalar_that_is_given_leaves_the_other_shapes_open(operator):
+    report = check(operator("row_scale"), tensors={"weight": "1:float32"}, fixes=False)
+    assert report.detail.operators[0].shapes["x"] != (1,)
+
+
+def test_an_attribute_may_be_tied_to_a_tensors_axis(operator):
+    report = check(operator("row_scale"), tensors=ROWS, attrs={"max_cores": "R"}, values={"C": 8})
+    assert all(
+        tried.case.attrs["max_cores"] == tried.case.tensors["x"].shape[0] for tried in report.detail.operators[0].tried
+    )

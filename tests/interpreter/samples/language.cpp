@@ -135,6 +135,10 @@ CASE(curiously_recurring, 8) { return Stepper().Run(); }
 int Sum() { return 0; }
 template <class T, class... R> int Sum(T first, R... rest) { return first + sizeof...(rest) * 100 + Sum(rest...); }
 CASE(variadic, 306) { return Sum(1, 2, 3); }
+template <class T, class... U> struct Among : std::false_type {};
+template <class T, class U, class... V> struct Among<T, U, V...> : std::conditional_t<std::is_same_v<T, U>, std::true_type, Among<T, V...>> {};
+template <class... T> struct Count { static constexpr int value = 9; };
+template <class T> struct Count<T> { static constexpr int value = 1; };
 template <class T, class... U> constexpr bool OneOf() { return (std::is_same_v<T, U> || ...); }
 template <class... T> int Total(T... v) { return (1 + ... + v); }
 CASE(folds, 16) { return OneOf<int, float, int>() * 10 + OneOf<int, float>() * 100 + Total(2, 3); }
@@ -246,6 +250,8 @@ CASE(shifts, -1) { int64_t one = 1; return (one << 40 >> 40) + (-8 >> 2); }
 CASE(scopes_shadow, 12) { int n = 1; int r = 0; { int n = 2; r = n; } for (int n = 0; n < 1; n++) {} return n * 10 + r; }
 CASE(declared_in_a_list, 6) { int a = 1, b = a + 1, *p = &b, c[2] = {a, *p}; return a + b + c[0] + c[1]; }
 CASE(casts_that_look_like_products, 7) { int a = 3, b = 2; int* p = &b; return (a) * b + (int)*p - (a) + (int)-1 + (uint8_t)(259); }
+CASE(recursive_packs, 1091) { return Among<int, char, int>::value * 1000 + Among<int, char, long>::value * 100 + Count<int, int>::value * 10 + Count<int>::value; }
+CASE(trait_logic, 10) { return std::disjunction_v<std::is_same<int, char>, std::is_same<int, int>> * 10 + std::conjunction_v<std::is_same<int, char>, std::is_same<int, int>>; }
 CASE(same_types, 101) { return std::is_same<int64_t, long>::value * 100 + std::is_same<int8_t, uint8_t>() * 10 + std::is_same_v<std::make_unsigned_t<int>, uint32_t>; }
 CASE(limits_of_floats, 33) { return std::numeric_limits<uint32_t>::digits + (std::numeric_limits<float>::lowest() < 0); }
 CASE(recursive_lambda, 24) { std::function<int(int)> f = [&](int n) { return n ? n * f(n - 1) : 1; }; return f(4); }

@@ -331,7 +331,8 @@ class _Check:
             )
             for lane in {lane.chip.soc: lane for lane in failed}.values()
         ]
-        count = text("project.fails", failed=len(failing), tried=len(self._tried), where=where)
+        key = "project.fails" if kind.severity == "error" else "project.shows"
+        count = text(key, failed=len(failing), tried=len(self._tried), where=where)
         if not self._space.axes:
             return count
         # A case that stops at another error says nothing about this one.

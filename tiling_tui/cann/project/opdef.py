@@ -1,7 +1,7 @@
 """What an OpDef and the registrations beside it declare, and the model that collects it as they are followed."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,7 +87,7 @@ class Definition:
             if all(whole.values()):
                 yield {name: dtype for name, dtype in whole.items() if dtype}
 
-    def attr_values(self, given: Mapping[str, Any], axes: Mapping[str, object]) -> dict[str, Any]:
+    def attr_values(self, given: Mapping[str, Any], axes: Container[str]) -> dict[str, Any]:
         """The defaults with what is given. An integer may be given as the name of an axis."""
         values = {attr.name: attr.default for attr in self.attrs if attr.default is not None}
         for attr in self.attrs:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from tiling_tui.cann.project.cases import MAX_SIZE, Request, Shape, TensorRequest, invalid
+from tiling_tui.cann.project.cases import MAX_SIZE, Request, Shape, Tensor, TensorRequest, invalid
 from tiling_tui.cann.project.discovery import folded
 from tiling_tui.cann.project.follower import Follower
 from tiling_tui.cann.project.opdef import Definition
@@ -101,7 +101,7 @@ def _against_infer_shape(space: SweepSpace, given: Mapping[str, Shape]) -> Itera
         inputs = {name: tensor for name, tensor in case.tensors.items() if name not in outputs}
         inferred = space.follower.inferred_shapes(case._replace(tensors=inputs), lane.chip)
         for name in outputs:
-            if name in inferred and math.prod(inferred[name]) != case.tensors[name].elements:
+            if inferred.get(name) and math.prod(inferred[name]) != case.tensors[name].elements:
                 shapes = {
                     "given": shapes_text({name: case.tensors[name].shape}),
                     "inferred": shapes_text({name: inferred[name]}),
@@ -160,9 +160,9 @@ def _space(follower: Follower, lanes: tuple[Lane, ...], shapes: Shapes, request:
     sizes = {name: range(1, MAX_SIZE + 1) for name in named} | dict(request.values)
     axes = {name: values for name, values in sizes.items() if len(values) > 1}
     fixed = {name: values[0] for name, values in sizes.items() if len(values) == 1}
-    return SweepSpace(
-        follower, lanes, shapes, axes, fixed, follower.definition.attr_values(request.attrs, request.values)
-    )
+    given = [axis for tensor in request.tensors.values() for axis in tensor.shape or () if isinstance(axis, str)]
+    attrs = follower.definition.attr_values(request.attrs, [*request.values, *given])
+    return SweepSpace(follower, lanes, shapes, axes, fixed, attrs)
 
 
 class _Fit(NamedTuple):
@@ -225,7 +225,11 @@ class _Guess:
                 fallback = fallback or (fit.space if fit.taken else None)
             fallback = fallback or self._space(next(_products(self._names, self._inputs)))
 
-        first = next((self._given[name] for name in self._names if name in self._given), None)
+        # A lone number that is given for a later tensor says nothing of the others.
+        given = (
+            self._given.get(name) for name in self._names if name == self._names[0] or self._given.get(name) != (1,)
+        )
+        first = next((shape for shape in given if shape is not None), None)
         is_flat = self._is_flat()
         ranks = [1, 2] if is_flat else [*(len(s) for s in self._tested.values() if 1 < len(s) <= 4), 2, 3, 4, 1]
         for base in [first] if first is not None else [AXIS_NAMES[rank] for rank in dict.fromkeys(ranks)]:
@@ -268,14 +272,31 @@ class _Guess:
             anchor = [sizes.get(axis, 1) for axis in space.axes]
             case = space.case(SweepPoint(0, _within(space, anchor)))
             is_tested = case and {name: tensor.shape for name, tensor in case.tensors.items()} == self._tested
-            if is_tested and self._fit(shapes, [anchor]).share_right:
+            # The test may have used other attributes, and its small sizes hide much.
+            anchors = [[anchor], [[8 * size for size in anchor]]] if self._request.attrs else [[anchor]]
+            if is_tested and all(self._fit(shapes, some).share_right for some in anchors):
                 return self._assumed(space, "test")
         return None
 
     def _fitted(self, fit: _Fit) -> Relation:
         guessed = [name for name in self._names[1:] if name not in self._given]
         relation = self._assumed(fit.space, "fitted")
-        return relation if fit.is_decided else relation._replace(unconfirmed=tuple(guessed))
+        loose = [name for name in self._inputs if name not in self._given and self._could_be_smaller(fit.space, name)]
+        return relation._replace(unconfirmed=(*relation.unconfirmed, *loose, *(() if fit.is_decided else guessed)))
+
+    def _could_be_smaller(self, space: SweepSpace, name: str) -> bool:
+        """An input that nothing misses half of was large enough by chance, and at another size it may not be."""
+        sizes = MATRIX_SIZES if "K" in space.axes else ROUND_SIZES.get(len(space.axes), [[16]])
+        for point in (SweepPoint(0, _within(space, some)) for some in sizes):
+            if (case := space.case(point)) and (launch := space.launch(point)):
+                shape, dtype = case.tensors[name]
+                halved = case._replace(
+                    tensors={**case.tensors, name: Tensor((*shape[:-1], sum(shape[-1:]) // 2), dtype)}
+                )
+                outcome = self._follower.run(halved, space.lanes[0].chip, work=WORK_IN_A_SWEEP / 4)
+                is_alike = outcome.launch and outcome.launch._replace(ub_bytes=0) == launch
+                return bool(is_alike) and not any(fault.facts.get("tensor") == name for fault in outcome.faults)
+        return False
 
     def _assumed(self, space: SweepSpace, variant: str) -> Relation:
         facts = {"shapes": shapes_text(space.shapes), "file": self._test_file}

@@ -30,6 +30,10 @@ template <bool c, class A, class B> using conditional_t = typename conditional<c
 template <bool c, class T = void> struct enable_if {};
 template <class T> struct enable_if<true, T> { using type = T; };
 template <bool c, class T = void> using enable_if_t = typename enable_if<c, T>::type;
+template <class... B> struct disjunction : bool_constant<(B::value || ...)> {};
+template <class... B> struct conjunction : bool_constant<(B::value && ...)> {};
+template <class... B> constexpr auto disjunction_v = disjunction<B...>::value;
+template <class... B> constexpr auto conjunction_v = conjunction<B...>::value;
 template <class T> struct decay { using type = T; };
 template <class T> using decay_t = T;
 template <class T> using make_unsigned_t = conditional_t<sizeof(T) == 8, uint64_t,

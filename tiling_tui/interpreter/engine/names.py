@@ -329,7 +329,10 @@ def _chosen(m: Machine, declared: Declared, template: syntax.Template, arguments
                 deduced[last_name(pattern.value)] = Pack(whole[i:])
             deduce(Env(m, special.scope), pattern, argument, names, deduced)
         bound = bind(m, special.scope, own.parameters, (), deduced)
-        if are_alike(template_arguments(Env(m, bound), own.specialised_for, {}), whole):
+        wanted = template_arguments(Env(m, bound), own.specialised_for, {})
+        # It may leave out arguments that have defaults, but none of a pack.
+        is_variadic = any(parameter.is_pack for parameter in template.parameters)
+        if are_alike(wanted, whole) and (len(wanted) == len(whole) or not is_variadic):
             fitting.append((len(own.parameters), special.node, bound))
     _, node, scope = min(fitting, key=lambda fit: fit[0], default=(0, declared.node, scope))
     return node, scope, whole
