@@ -273,8 +273,8 @@ class _Guess:
             case = space.case(SweepPoint(0, _within(space, anchor)))
             is_tested = case and {name: tensor.shape for name, tensor in case.tensors.items()} == self._tested
             # The test may have used other attributes, and its small sizes hide much.
-            anchors = [[anchor], [[8 * size for size in anchor]]] if self._request.attrs else [[anchor]]
-            if is_tested and all(self._fit(shapes, some).share_right for some in anchors):
+            is_doubted = self._request.attrs and self._fit(shapes, [anchor, [8 * size for size in anchor]]).wrong
+            if is_tested and not is_doubted and self._fit(shapes, [anchor]).share_right:
                 return self._assumed(space, "test")
         return None
 
