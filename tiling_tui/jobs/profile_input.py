@@ -145,16 +145,17 @@ def model_notes(modelled: Modelled) -> Iterator[Finding]:
 
 def _kernel_of(problem: Problem, kernels: Sequence[Kernel]) -> tuple[Kernel, tuple[Finding, ...]]:
     """By its shapes where the profile has them, and else the longest that ran on the right kind of core."""
-    cores = ("cube", "mix", "") if problem.type == "matmul" else ("vector", "mix", "")
+    is_on_the_cube = "aic_core_num" in problem.hardware_that_matters({})
+    cores = ("cube" if is_on_the_cube else "vector", "mix", "")
     size = prod(problem.shape.values())
 
     def has_shape(kernel: Kernel) -> bool:
         posed = problem_of(kernel) or {}
         if posed.get("type") == problem.type:
             return all(posed.get(field, 1) == value for field, value in problem.shape.items())
-        if problem.type == "matmul":
+        if is_on_the_cube:
             sides = {side for tensor in kernel.inputs for side in tensor.shape}
-            return {problem.shape[field] for field in "MNK"} <= sides
+            return {problem.shape[field.name] for field in problem.own_fields if field.required} <= sides
         return any(prod(tensor.shape) == size for tensor in kernel.inputs)
 
     on_cores = [kernel for kernel in kernels if kernel.core_type in cores]

@@ -19,7 +19,6 @@ from tiling_tui.operators.problems import Problem
 DATA_FOLDER = Path(__file__).parent / "data"
 CORE_SHARE_OF_L2 = 1.27
 """One core's longest copies against L2_BW, from the published rates by copy size."""
-NORMS = ("softmax", "rms_norm", "layer_norm")
 
 
 class VectorConstants(NamedTuple):
@@ -95,7 +94,7 @@ class StreamCost:
         self._vector_scale, self._core_hbm_rate = fitted.vector_scale, fitted.core_hbm_bytes_per_cycle
         # Both rates are quoted for each cube core, and the memory is no slower for a user who asks for fewer cores.
         self._hbm_rate = quoted_hbm_rate(chip, hardware, chip.hardware.aic_core_num) * fitted.share_of_hbm
-        self._kind = "norm" if problem.type in NORMS else "elementwise"
+        self._kind = "norm" if hasattr(problem, "steps") else "elementwise"  # Passes over each row.
         if self._kind == "norm":
             self._launch += fitted.norm_start_cycles
             self._vector_scale = fitted.norm_scale
