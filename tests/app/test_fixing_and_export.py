@@ -110,9 +110,10 @@ async def test_a_file_of_shapes_fills_a_table_whose_rows_open():
         await user.sees("2 / 2 1 failed")
         await user.waits_for_the_job()
         assert "[/a]" in user.screen_text
-        await user.press("e", "enter", "down", "enter")
+        await user.press("e", "right", "enter", "e", "enter", "down", "enter")
         await user.sees("This cannot be solved as it is")
     assert [json.loads(line)["status"] for line in Path("results.jsonl").read_text().splitlines()] == ["ok", "error"]
+    assert Path("results.csv").exists()
 
 
 @in_event_loop

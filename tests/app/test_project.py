@@ -62,12 +62,15 @@ async def test_typed_shapes_are_checked_and_lead_on_to_a_tiling(host):
         await user.sees("no error in this case")
         await user.press("b")
         await user.sees("vector 16384")
+        await user.sees("Taken to be elementwise")
         await user.sees("Optimal")
 
 
 @in_event_loop
 async def test_a_pasted_path_opens_and_the_sweep_can_be_cancelled(host):
     async with running_app() as user:
+        await user.paste("ops/gone\n")
+        await user.sees("There is no file ops/gone")
         await user.paste(f"{host.parent.parent}\n")
         await user.until(lambda: isinstance(user.app.screen, ProjectScreen) and user.app.screen.job)
         await user.press("escape")

@@ -17,7 +17,8 @@ KINDS = {
 
 def commands_offered(capsys):
     findings = json.loads(capsys.readouterr().out)["findings"]
-    return [found["fixes"][0]["commands"][0].split()[1] for found in findings if found["cause"] == "wrong-command"]
+    wrong = [found for found in findings[:1] if found["cause"] == "wrong-command"]
+    return [found["fixes"][0]["commands"][0].split()[1] for found in wrong]
 
 
 def test_each_example_is_told_by_what_it_holds():
@@ -34,11 +35,15 @@ def test_each_example_is_told_by_what_it_holds():
         ("check --batch", "crash.log", "diagnose"),
         ("check", "profile", "diagnose"),
         ("diagnose", "shapes.csv", "solve"),
+        ("diagnose", "gelu", "check"),
+        ("diagnose", "npu-smi.txt", "probe"),
+        ("diagnose 507035 --input", "op_host_tiling.cpp", "check"),
         ("probe", "crash.log", "diagnose"),
+        ("probe", "gelu/op_host/gelu.cpp", "check"),
     ],
 )
 def test_the_right_command_is_named(command, name, right, capsys):
-    assert main([*command.split(), "--json", str(EXAMPLES / name)]) == 2
+    assert main([*command.split(), str(EXAMPLES / name), "--json"]) == 2
     assert commands_offered(capsys) == [right]
 
 
@@ -47,3 +52,18 @@ def test_an_archive_is_for_diagnose_and_any_other_folder_is_not_guessed_at(tmp_p
     for path, offered in ((tmp_path / "logs.gz", ["diagnose"]), (tmp_path, [])):
         assert main(["check", "--json", str(path)]) == 2
         assert commands_offered(capsys) == offered
+
+
+def test_a_misspelt_command_is_named(capsys):
+    assert main(["chek", "my_op"]) == 2
+    assert "`check`" in capsys.readouterr().err
+
+
+def test_a_profile_is_not_set_beside_an_operator_that_it_lacks(capsys):
+    case = ["--input", str(EXAMPLES / "gelu"), "--tensor", "x=4096:float16", "--json"]
+    for profile, severity in (("op_summary.csv", "warning"), ("profile", "note")):
+        main(["diagnose", str(EXAMPLES / profile), *case])
+        result = json.loads(capsys.readouterr().out)
+        [doubt] = [found for found in result["findings"] if found["facts"].get("op") == "Gelu"]
+        assert (doubt["cause"], doubt["severity"]) == ("input-not-profiled", severity)
+        assert ("modelled" in result) == (severity == "note")

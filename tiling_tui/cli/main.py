@@ -60,6 +60,8 @@ def _module(command: str | None) -> ModuleType:
 
 def _run_guarded(command: str | None, arguments: list[str]) -> int:
     try:
+        if command is None and arguments and (meant := _command_meant(arguments[0])):
+            raise UsageError(t("cli.misspelt_command", name=arguments[0], command=meant))
         args = parser_for(command).parse_intermixed_args(arguments)
         use_rule_folders(args.rules or ())
         if command and command != "rules":
@@ -88,6 +90,12 @@ def _split_off_command(arguments: list[str]) -> tuple[str | None, list[str]]:
     if position < len(arguments) and arguments[position] in COMMANDS:
         return arguments[position], arguments[:position] + arguments[position + 1 :]
     return None, arguments
+
+
+def _command_meant(word: str) -> str | None:
+    from tiling_tui.core.spelling import closest
+
+    return None if word.startswith("-") or os.path.lexists(word) else closest(word, COMMANDS)
 
 
 def _chosen_language(arguments: list[str]) -> str:

@@ -79,7 +79,7 @@ def redirected(report: Report, command: str, path: str, source: Source | None) -
 
     with suppress(UnusableFile):
         if wrong := wrong_command(command, source or Path(path)):
-            return replace(report, findings=(wrong,) if source else (*report.findings, wrong), repair=None)
+            return replace(report, findings=(wrong,), repair=None)
     return report
 
 

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, BinaryIO, NamedTuple
 
 from tiling_tui.core.rulebook import finding
@@ -58,6 +58,7 @@ def header_of(line: str) -> Header | None:
 
 
 def table_rows(name: str, header: Header, lines: Iterator[NumberedLine]) -> Iterator[Source]:
+    numbering = _Numbering()
     for number, written in _records(lines, header.delimiter):
         cells = _cells(written, header.delimiter)
         if len(written) > PROBLEM_LIMIT:
@@ -79,7 +80,28 @@ def table_rows(name: str, header: Header, lines: Iterator[NumberedLine]) -> Iter
                 for c, cell in zip(header.columns, cells, strict=False)
                 if c.ignored and tidy(cell)[:1].isdigit()
             )
+            if split := numbering.spilt(header, cells):
+                facts = {"line": number, "found": split, "id": cells[len(header.columns) - 1].strip()}
+                row.remarks += (finding("number-split", facts, evidence=[row.evidence(number)]),)
             yield row
+
+
+class _Numbering:
+    """With no id, `16,384,64,1024` fills M, N, K and a last column of ids. Only numbered rows make that innocent."""
+
+    def __init__(self) -> None:
+        self._last, self._is_numbered = 0, False
+
+    def spilt(self, header: Header, cells: Sequence[str]) -> str | None:
+        names = [plain_name(column.name) for column in header.columns]
+        last = cells[len(names) - 1].strip() if len(cells) >= len(names) else ""
+        if names[-1] != "id" or header.delimiter not in ",，" or not re.fullmatch(r"[0-9]{1,18}", last):
+            return None
+        pairs = (f"{one},{other}".strip() for one, other in pairwise(cells[: len(names)]))
+        split = next((pair for pair in pairs if re.fullmatch(r"[1-9]\d{0,2},\d{3}", pair)), None)
+        self._is_numbered |= split is None or int(last) in (0, self._last + 1)
+        self._last = int(last)
+        return None if self._is_numbered else split
 
 
 def _split_number(header: Header, cells: Sequence[str]) -> str | None:

@@ -44,6 +44,8 @@ def diagnose(
     control = control or Control()
     if not logs:
         return _no_log()
+    if misplaced := _misplaced_input(given):
+        return _unusable([misplaced])
     control.report(Progress("scanning", 0))
     logs, starts = first_chunks(logs, _MAY_HOLD_A_TABLE.search)
     if baseline or any(map(_starts_a_table, starts)):
@@ -103,6 +105,8 @@ def _read_logs(
     seen = _scan(scanner, files, control)
     notes = unread_findings(files)
     if not any(file.has_text for file in files):
+        if misplaced := _for_another_command(logs, files):
+            return _unusable([misplaced])
         return _unusable(notes or [finding("log-unreadable", {"file": str(logs[0])}, variant="folder")])
 
     found = suspects(seen, scanner.signatures)
@@ -117,7 +121,7 @@ def _read_logs(
     )
     findings = log_findings(found, seen, Setting(functions, chip, source_folders))
     if not errors(findings) and all(suspect.rank == 0 for suspect in found):
-        if misplaced := _for_another_command(logs):
+        if misplaced := _for_another_command(logs, files):
             return _unusable([misplaced])
         is_empty = not any(file.bytes_read for file in files)
         findings.append(finding("no-known-fault", variant="empty" if is_empty else None))
@@ -125,15 +129,12 @@ def _read_logs(
     return Report(status, by_severity([*findings, *notes]), {"codes": list(seen.codes)})
 
 
-def _for_another_command(logs: Sequence[Log]) -> Finding | None:
-    """Code or a problem in place of the log. A log can quote either, so the file's name must agree."""
+def _for_another_command(logs: Sequence[Log], files: Sequence[LogFile]) -> Finding | None:
+    """Something else in place of the log. A log can quote code or a problem, so the file's name must agree."""
     log = logs[0]
-    if (
-        len(logs) > 1
-        or not isinstance(log, Path)
-        or log.suffix not in (*SOURCE_SUFFIXES, ".json", ".csv")
-        or not log.is_file()
-    ):
+    if len(logs) > 1 or not isinstance(log, Path) or not (log.is_file() or log.is_dir()):
+        return None
+    if any(file.name.endswith("log") for file in files):
         return None
     from tiling_tui.inputs.batch import header_of
     from tiling_tui.inputs.files import UnusableFile
@@ -141,10 +142,27 @@ def _for_another_command(logs: Sequence[Log]) -> Finding | None:
 
     with suppress(UnusableFile):
         subject = identify(log)
-        is_table_of_shapes = log.suffix == ".csv" and header_of(subject.source.text.partition("\n")[0])
-        if is_table_of_shapes or subject.kind not in ("batch", "platform"):
-            return wrong_command("diagnose", subject)
+        lines = subject.source.text.strip().splitlines()
+        if log.is_dir():
+            is_plain = subject.kind == "project"
+        elif subject.kind == "batch":
+            is_plain = log.suffix == ".csv" and any(map(header_of, lines[:1]))
+        elif subject.kind == "platform":
+            is_plain = all(line.startswith(("+", "|")) for line in lines[1:])  # npu-smi's table, and no more.
+        else:
+            is_plain = log.suffix in (*SOURCE_SUFFIXES, ".json", ".csv")
+        return wrong_command("diagnose", subject) if is_plain else None
     return None
+
+
+def _misplaced_input(given: GivenInput | None) -> Finding | None:
+    if not isinstance(given, Source):
+        return None
+    from tiling_tui.inputs.kinds import identify, wrong_command
+
+    subject = identify(given)
+    is_misplaced = subject.kind in ("code", "log", "profile") and not subject.holds_dump
+    return wrong_command("--input", subject) if is_misplaced else None
 
 
 def _scan(scanner: Scanner, files: Sequence[LogFile], control: Control) -> Sightings:

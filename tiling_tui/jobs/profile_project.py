@@ -25,6 +25,7 @@ from tiling_tui.operators.stream_cost import StreamCost, Traffic, VectorWork
 from tiling_tui.profiles.chip_guess import ChipGuess
 from tiling_tui.profiles.kernels import Kernel, ProfiledTensor
 from tiling_tui.profiles.posing import posed
+from tiling_tui.profiles.signs import short_name
 from tiling_tui.terms.arithmetic import ceil_div
 
 FIRST_LOOK_MS = 3000
@@ -55,6 +56,11 @@ def project_beside(
     if report.detail is None:
         return Modelled(kernels[0], report.findings, is_unreadable=True)
     operator, kernel = _profiled_one(report.detail, kernels)
+    is_named, has_shapes, _ = _likeness(operator, kernel)
+    pair = {"op": operator.name, "kernel": short_name(kernel.name)}
+    if not (is_named or has_shapes or len(kernels) == 1):
+        return Modelled(kernel, (finding("input-not-profiled", pair, variant="name"),))
+    taken = () if is_named else (finding("input-not-profiled", pair, variant="taken", severity="note"),)
     if is_open and len(operator.tried) > 1 and (tensors := _profiled_tensors(operator, kernel)):
         request = request._replace(op=operator.name, tensors=tensors)
         report = check_project(project.given, request, chip=chip, control=control)
@@ -67,20 +73,20 @@ def project_beside(
     chip = find_chip(operator.case.soc) or chip
     faults = tuple(replace(found, tiling_related=True) for found in errors(report.findings))
     modelled = _modelled(kernel, operator, report, chip, control) if chip else Modelled(kernel, ())
-    return modelled._replace(findings=faults + modelled.findings, named_chip=chip if request.soc else None)
+    return modelled._replace(findings=faults + taken + modelled.findings, named_chip=chip if request.soc else None)
 
 
 def _profiled_one(detail: ProjectDetail, kernels: Sequence[Kernel]) -> tuple[OperatorDetail, Kernel]:
     """The longest kernel that bears an operator's name and its case's shapes, as far as any does."""
+    pairs = ((operator, kernel) for kernel in kernels for operator in detail.operators)
+    return max(pairs, key=lambda pair: _likeness(*pair))
 
-    def likeness(pair: tuple[OperatorDetail, Kernel]) -> tuple[bool, bool, int]:
-        operator, kernel = pair
-        is_named = folded(operator.name) in folded(kernel.name + kernel.op_type)
-        shapes = {tensor.shape for tensor in operator.case.tensors.values()} if operator.case else set()
-        has_shapes = len(operator.tried) == 1 and bool(kernel.inputs) and kernel.inputs[0].shape in shapes
-        return is_named, has_shapes, len(operator.name) * is_named
 
-    return max(((operator, kernel) for kernel in kernels for operator in detail.operators), key=likeness)
+def _likeness(operator: OperatorDetail, kernel: Kernel) -> tuple[bool, bool, int]:
+    is_named = folded(operator.name) in folded(kernel.name + kernel.op_type)
+    shapes = {tensor.shape for tensor in operator.case.tensors.values()} if operator.case else set()
+    has_shapes = len(operator.tried) == 1 and bool(kernel.inputs) and kernel.inputs[0].shape in shapes
+    return is_named, has_shapes, len(operator.name) * is_named
 
 
 def _profiled_tensors(operator: OperatorDetail, kernel: Kernel) -> dict[str, TensorRequest]:

@@ -31,7 +31,7 @@ def validate(
     solved = solve(fixer.given, chip=chip, control=control)
     if fix and solved.status != "ok" and fixer.mend_the_solve(solved):
         solved = solve(fixer.given, chip=chip, control=control)
-    return fixer.account_for(_export(solved, control) if solved.status == "ok" else _without_export(solved))
+    return fixer.account_for(validated(solved, control) if solved.status == "ok" else _without_export(solved))
 
 
 def complete_document(reading: Reading, *, with_soc: bool) -> dict[str, Any]:
@@ -64,7 +64,8 @@ def _own_fields(reading: Reading, problem: Problem) -> set[str]:
     return always | (telling - unused)
 
 
-def _export(solved: Report[Solved], control: Control | None) -> Report[str]:
+def validated(solved: Report[Solved], control: Control | None = None) -> Report[str]:
+    """For a problem that was solved already."""
     reading: Reading = solved.sure_detail.reading
     # A2 and A3 chips differ in their clocks too, which no original field gives. Where that moves the answer, soc stays.
     for with_soc in (False, True) if reading.chip.traits.original_fields_suffice else (True,):

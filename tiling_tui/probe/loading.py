@@ -9,6 +9,7 @@ from tiling_tui.chips.table import HARDWARE_FIELDS, find_chip
 from tiling_tui.core.findings import Finding
 from tiling_tui.core.rulebook import finding
 from tiling_tui.core.source import Source
+from tiling_tui.inputs.kinds import identify
 from tiling_tui.probe.chip_file import (
     BadChipFile,
     is_chip_file,
@@ -42,6 +43,8 @@ def load_survey(source: Source) -> Survey:
     facts = {"file": source.name}
     if len(source.text) > SIZE_LIMIT:
         raise NotAProbe(finding("not-platform-output", facts | {"limit": SIZE_LIMIT}, variant="too_large"))
+    if identify(source).kind in ("code", "project"):  # Its `ubSize = ...` would be read as a chip's figure.
+        raise NotAProbe(finding("not-platform-output", facts))
     try:
         if document := next(filter(is_saved_probe, json_objects(source.text)), None):
             return saved_survey(source.name, document)

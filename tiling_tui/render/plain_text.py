@@ -47,8 +47,9 @@ def evidence_place(evidence: Evidence) -> str:
 
 
 def fix_standing(fix: Fix) -> str:
+    """The title of an edit to a project already says on which cases it was verified."""
     applicability = t(f"common.applicability.{fix.applicability}")
-    return word([applicability, t("common.verified")]) if fix.verified else applicability
+    return word([applicability, t("common.verified")]) if fix.verified and not fix.edits else applicability
 
 
 def problem_summary(document: Mapping[str, Any]) -> str:
@@ -59,7 +60,9 @@ def problem_summary(document: Mapping[str, Any]) -> str:
     sides = [field for field in fields_of(kind.type) if field.name in kind.shape_fields]
     shape = "×".join(str(document.get(f.name, "?"))[:20] for f in sides if f.required or f.name in document)
     dtype = next(field for field in fields_of(kind.type) if field.kind == "dtype")
-    return f"{kind.type} {shape} {str(document.get(dtype.name, dtype.default))[:20]}"
+    inputs = document.get("input_dtypes")
+    typed = inputs[0] if isinstance(inputs, list | tuple) and inputs else document.get(dtype.name, dtype.default)
+    return f"{kind.type} {shape} {str(typed)[:20]}"
 
 
 def summary_of(report: Report[object]) -> str:

@@ -1,6 +1,7 @@
 """The first screen: the user's jobs, any unfinished drafts, and what is known of this host."""
 
 import os
+import re
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -68,7 +69,8 @@ class HomeScreen(Page):
 
         if pasted := event.text.strip():
             path = os.path.expanduser(pasted.strip("'\""))
-            self.shell.open_input(Path(path) if os.path.exists(path) else pasted_source(event.text))
+            is_path = os.path.exists(path) or re.fullmatch(r"[\w.+-]*(?:/[\w.+-]*)+", path)
+            self.shell.open_input(Path(path) if is_path else pasted_source(event.text))
 
     def action_back(self) -> None:
         """There is nothing behind the home screen."""

@@ -18,7 +18,7 @@ from tiling_tui.app.parts.rows import Row
 from tiling_tui.app.parts.words import ACCENT, BAD, GOOD, MUTED, WARN, Heading, Line, Words, joined, stacked, styled
 from tiling_tui.app.parts.wrapping import HANG
 from tiling_tui.core.catalogue import word
-from tiling_tui.core.findings import Finding, Fix, Patch
+from tiling_tui.core.findings import Evidence, Finding, Fix, Patch
 from tiling_tui.core.patches import apply_patch
 from tiling_tui.core.rulebook import rule_book
 from tiling_tui.core.text import Template, text
@@ -102,14 +102,20 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
     title = styled(Template(rule.title, {}), "bold") if (rule := rule_book().get(finding.cause)) else ""
     yield joined(severity, "  ", title, styled(f"  {finding.cause}", MUTED))
     yield from (joined("  ", line) for line in styled(finding.message).split("\n"))
-    if where := finding.facts.get("fails"):
+    if (where := finding.facts.get("fails")) and word(where) not in word(finding.message):
         yield joined("  ", word(where))
     for evidence in finding.evidence[:SHOWN_EVIDENCE]:
         quoted = styled(evidence.text.replace("\n", " ")).truncate(EVIDENCE_LENGTH, ellipsis=True)
         yield styled(joined("  │ ", HANG, evidence_place(evidence), "  ", quoted), MUTED)
     if rest := finding.evidence[SHOWN_EVIDENCE:]:
-        lines = [evidence.line or evidence.file for evidence in rest]
-        yield styled(joined("  │ ", HANG, text("app.findings.more_lines", lines=lines)), MUTED)
+        yield styled(joined("  │ ", HANG, text("app.findings.more_lines", lines=list(_places(rest)))), MUTED)
+
+
+def _places(quoted: Sequence[Evidence]) -> Iterator[str]:
+    """Each file is named once."""
+    for file in dict.fromkeys(evidence.file for evidence in quoted):
+        lines = sorted({evidence.line for evidence in quoted if evidence.file == file and evidence.line})
+        yield f"{file}:{','.join(map(str, lines))}" if lines else file
 
 
 def _fix_text(fix: Fix) -> Content:

@@ -49,6 +49,8 @@ class OpenDialog(Dialog[Path]):
 
     async def on_field_changed(self) -> None:
         self._path.remark("")
+        is_answer = self._takes_folders and os.path.isdir(os.path.expanduser(self._path.input.value.strip()))
+        self._path.show_help(text("app.open.this_folder" if is_answer else "app.open.help"))
         await self._listing.remove_children()
         await self._listing.mount_all(Row(path, partial(self._choose, path)) for path in self._matches()[:LISTED])
 

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from tiling_tui.app.parts.dialogs import Confirm
 from tiling_tui.app.parts.form import TextField
 from tiling_tui.app.parts.page import Dialog
-from tiling_tui.app.parts.words import MUTED, Words, stacked
+from tiling_tui.app.parts.words import MUTED, Drawing, Words, stacked
 from tiling_tui.app.project.pictures import diff_lines
 from tiling_tui.cann.project.cases import Request, attr_from, sizes_from, tensor_from
 from tiling_tui.cann.project.detail import OperatorDetail
@@ -75,4 +75,4 @@ class ConfirmEdits(Confirm):
 
     def compose_body(self) -> ComposeResult:
         yield from super().compose_body()
-        yield Words(lambda: stacked(["", *diff_lines(self._diff)]))
+        yield Drawing(lambda width: stacked(["", *diff_lines(self._diff, width)]))

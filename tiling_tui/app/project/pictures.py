@@ -107,11 +107,14 @@ def share_lines(operator: OperatorDetail, width: int) -> Iterator[Line]:
     yield from core_lines([written.get(core, 0) for core in range(min(cores, 256))], width)
 
 
-def diff_lines(diff: str) -> Iterator[Line]:
+def diff_lines(diff: str, width: int) -> Iterator[Line]:
+    """A changed line wraps, and its neighbours are cut, so that the change stays in view."""
     for line in diff.splitlines():
         if line.startswith("+++ "):
             yield styled(line[4:].removeprefix("b/"), ACCENT)
         elif line.startswith("@@"):
             yield styled(line, MUTED)
-        elif line[:1] in ("+", "-", " ") and not line.startswith("--- "):
-            yield styled(f"{line[0]} {HANG}{line[1:]}", {"+": GOOD, "-": BAD}.get(line[0], MUTED))
+        elif line.startswith(" "):
+            yield styled(f" {line}", MUTED).truncate(width, ellipsis=True)
+        elif line[:1] in ("+", "-") and not line.startswith("--- "):
+            yield styled(f"{line[0]} {HANG}{line[1:]}", GOOD if line[0] == "+" else BAD)

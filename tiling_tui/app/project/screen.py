@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -30,6 +30,7 @@ from tiling_tui.core.findings import Finding, Report
 from tiling_tui.core.source import Source, decode, source_from
 from tiling_tui.core.text import text
 from tiling_tui.jobs.project import EVERYTHING, check_project
+from tiling_tui.jobs.project_problem import vector_problem
 from tiling_tui.render.documents import json_text, report_document
 from tiling_tui.render.project_text import operator_verdict
 
@@ -45,6 +46,7 @@ class ProjectScreen(SolvingPage):
     ProjectScreen #so-far { padding: 0 2; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("s", "stop", "project_screen.key.stop"),
         Binding("right", "turn(1)", "solving.key.tabs", key_display="←→"),
         Binding("left", "turn(-1)", show=False),
         Binding("a", "save_edits", "project_screen.key.save"),
@@ -93,7 +95,7 @@ class ProjectScreen(SolvingPage):
             "choose_case": bool(operator and len(operator.tried) > 1),
             "shapes": operator is not None,
             "choose_operator": bool(detail and len(detail.operators) > 1),
-            "better_tiling": self._as_problem() is not None,
+            "better_tiling": bool(operator and vector_problem(operator)),
             "export": detail is not None,
             "again": True,
         }
@@ -143,8 +145,9 @@ class ProjectScreen(SolvingPage):
             self.shell.ask(question, lambda name: self._open(self._request._replace(op=name)))
 
     def action_better_tiling(self) -> None:
-        if problem := self._as_problem():
+        if self._operator and (problem := vector_problem(self._operator)):
             self.shell.open_problem(problem)
+            self.app.call_after_refresh(self.shell.say, text("project_screen.as_problem"), WARN)
 
     def action_export(self) -> None:
         if (report := self._report) and (detail := report.detail):
@@ -176,24 +179,6 @@ class ProjectScreen(SolvingPage):
 
     def _open(self, request: Request) -> None:
         self.app.push_screen(ProjectScreen(self._given, request))
-
-    def _as_problem(self) -> dict[str, Any] | None:
-        """The case as a vector problem, where all its tensors have one shape."""
-        if not (operator := self._operator) or not (case := operator.case):
-            return None
-        written = {share.tensor for share in operator.shares}
-        inputs, outputs = (
-            [t.dtype for name, t in case.tensors.items() if (name in written) == is_out] for is_out in (False, True)
-        )
-        if not inputs or not outputs or len({tensor.shape for tensor in case.tensors.values()}) > 1:
-            return None
-        return {
-            "type": "vector",
-            "soc": case.soc,
-            "total_length": case.size,
-            "input_dtypes": inputs,
-            "output_dtypes": outputs,
-        }
 
     def _advance(self, progress: Progress) -> None:
         if isinstance(progress.item, Tried):
@@ -257,4 +242,4 @@ class ProjectScreen(SolvingPage):
         yield "ub", lambda width: stacked([*case, *pictures.ub_lines(operator, width)])
         yield "cores", lambda width: stacked([*case, *pictures.share_lines(operator, width)])
         if detail.diff:
-            yield "fix", lambda _: stacked(pictures.diff_lines(decode(detail.diff)))
+            yield "fix", lambda width: stacked(pictures.diff_lines(decode(detail.diff), width))

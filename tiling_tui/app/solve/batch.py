@@ -122,11 +122,10 @@ class BatchScreen(SolvingPage):
         documents: list[Any] = [report_document(row.report) for row in self._table.finished]
         lines = "".join(json_text(document, one_line=True) + "\n" for document in documents)
         table = results_csv((row.summary, row.report) for row in self._table.finished)
-        offer_to_save(
-            self,
-            Export(text("solving.export.result"), "results.jsonl", lambda: lines),
-            Export(text("solving.export.table"), "results.csv", lambda: table),
-        )
+        as_json = Export(text("solving.export.result"), "results.jsonl", lambda: lines)
+        as_table = Export(text("solving.export.table"), "results.csv", lambda: table)
+        came_as_table = self._batch.name.lower().endswith((".csv", ".tsv"))
+        offer_to_save(self, *((as_table, as_json) if came_as_table else (as_json, as_table)))
 
     def _advance(self, progress: Progress) -> None:
         if isinstance(progress.item, Counted):

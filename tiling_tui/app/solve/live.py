@@ -49,7 +49,8 @@ class LiveView(ProgressView):
         else:
             yield _line("time", text("solving.live.no_limit", elapsed=f"{elapsed:.1f}"))
         if progress.settled is not None:
-            yield _line("settled", joined(bar(progress.settled, bar_width, GOOD), f" {int(progress.settled * 100)}%"))
+            name = "settled" if progress.phase == "searching" else "done"
+            yield _line(name, joined(bar(progress.settled, bar_width, GOOD), f" {int(progress.settled * 100)}%"))
         if progress.phase == "searching":
             best = text("solving.time", time=progress.best_us) if progress.best_us else text("solving.live.none_yet")
             yield _line("best", styled(best, "bold"))

@@ -31,7 +31,7 @@ from tiling_tui.jobs.check import check
 from tiling_tui.jobs.emit import solved_code, solved_project
 from tiling_tui.jobs.results import reading_of
 from tiling_tui.jobs.solve import Solved, solve
-from tiling_tui.jobs.validate import validate
+from tiling_tui.jobs.validate import validate, validated
 from tiling_tui.operators.interface import operator_for
 from tiling_tui.operators.listing import host_code
 from tiling_tui.operators.project import NotWritable
@@ -180,20 +180,22 @@ class ProblemScreen(SolvingPage):
     def action_export(self) -> None:
         if self._report and self._reading and explained_tiling(self._report):
             self.say(text("solving.export.validating"), MUTED)
-            job = partial(validate, self._reading.document, chip=self._chip)
+            job: Job = partial(validate, self._reading.document, chip=self._chip)
+            if isinstance(self._report.detail, Solved) and not self.shell.workspace.solver_bin:
+                job = partial(validated, self._report)
             self.start_job(job, self._offer_exports)
         else:
             self._offer_exports(None)
 
-    def _offer_exports(self, validated: Report | None) -> None:
+    def _offer_exports(self, checked: Report | None) -> None:
         self.say("")
-        if self._report is None or not self.is_active or (validated and validated.status == "cancelled"):
+        if self._report is None or not self.is_active or (checked and checked.status == "cancelled"):
             return
-        inputs = [input_export(validated)] if validated and validated.status == "ok" else []
+        inputs = [input_export(checked)] if checked and checked.status == "ok" else []
         reports = report_exports(self._report, self.shell.workspace)
         offer_to_save(self, *inputs, *result_exports(self._report), *reports, then=self._saved)
         if not inputs:
-            reason = validated.findings[0].message if validated else text("solving.export.unsolved")
+            reason = checked.findings[0].message if checked else text("solving.export.unsolved")
             self.call_after_refresh(self.shell.say, text("solving.export.no_input", reason=reason), BAD)
 
     def _saved(self, saved: Saved) -> None:

@@ -26,7 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.chips:
         return _list_chips(args.json)
-    report = redirected(_probe(args), "probe", args.file or "", None)
+    report = _probe(args)
+    if not any("key" in found.facts for found in report.findings):  # A file with one bad figure is the right kind.
+        report = redirected(report, "probe", args.file or "", None)
     if args.json:
         return print_json(report)
     if report.status == "error":
