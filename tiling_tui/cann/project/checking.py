@@ -125,7 +125,7 @@ class _Check:
         ):
             unknown.append(text("project.shapes_unknown"))
         found += [self._gap_finding(gap, point) for gap, point in gaps]
-        found += [*self._incomplete, *self._remarks]
+        found += [*self._incomplete, *self._remarks, *self._keys_not_reached()]
         status = "illegal" if any(kind.severity == "error" for kind in kinds) else "unknown" if unknown else "ok"
         shown = next(iter(kinds.values()), None) or next((point for _, point in gaps), None) or self._typical()
         return CheckedOperator(tuple(found), tuple(unknown), edits, self._detail(status, shown))
@@ -373,6 +373,11 @@ class _Check:
     def _gap_finding(self, gap: NotFollowed, point: SweepPoint) -> Finding:
         facts = {"op": self._name, "what": gap.what, "case": self._tried[point].case.document()}
         return finding("not-followed", facts, evidence=self._quoted(gap.place))
+
+    def _keys_not_reached(self) -> Iterator[Finding]:
+        reached = {outcome.launch.tiling_key for outcome in self._outcomes.values() if outcome.launch}
+        if reached and self._space.axes and (keys := sorted(self._space.follower.tiling_keys - reached)):
+            yield finding("keys-not-reached", {"op": self._name, "keys": keys[:MAX_QUOTED], "count": len(keys)})
 
     def _refusal(self) -> Finding:
         point = self._typical() or next(iter(self._outcomes))

@@ -75,6 +75,10 @@ class Follower:
     def multiplies_matrices(self) -> bool:
         return any(re.search(r"\b(?:TCubeTiling|Mmad)\b", self.files.source(name).text) for name in self._own_files)
 
+    @property
+    def tiling_keys(self) -> set[int]:
+        return self._kernel.keys if self.operator.has_opdef else set()
+
     @cached_property
     def _own_files(self) -> list[str]:
         return reached_files(self.files, self.operator.host_units + self.operator.kernel_units)

@@ -113,6 +113,15 @@ class KernelHalf:
     def _code(self) -> str:
         return "\n".join(code_of(self._files.source(name).text) for name in self.file_names)
 
+    @cached_property
+    def keys(self) -> set[int]:
+        """Those that the kernel tests for, as far as its text tells."""
+        constants = dict(re.findall(r"(\w+)[ \t]*[= \t][ \t]*(\d+)[uUlL]*[ \t]*(?:;|$)", self._code, re.MULTILINE))
+        tested = (
+            constants.get(key, key.rstrip("uUlL")) for key in re.findall(r"TILING_KEY_IS\(\s*(\w+)\s*\)", self._code)
+        )
+        return {int(key) for key in tested if re.fullmatch(r"\d{1,20}", key)}
+
     def run(self, host: CaseOutcome, tiled: Tiled, chip: Chip, *, traced: bool, with_shares: bool) -> CaseOutcome:
         def stopped(outcome: CaseOutcome) -> CaseOutcome:
             return with_kernel(host, outcome, is_sure=tiled.is_sure)

@@ -301,9 +301,11 @@ class _Guess:
     def _assumed(self, space: SweepSpace, variant: str) -> Relation:
         facts = {"shapes": shapes_text(space.shapes), "file": self._test_file}
         variant = "test-only" if variant == "test" and not (space.axes or space.fixed) else variant
-        # A read a little past a small input is harmless, so a guess that it never grows was not put to the test.
-        guessed = {name: space.shapes[name] or () for name in self._inputs if space.axes and name not in self._given}
-        constant = tuple(name for name, shape in guessed.items() if all(isinstance(axis, int) for axis in shape))
+        # A little past a small tensor is no fault, so a guess that it never grows was not put to the test.
+        guessed = [
+            n for n in (self._inputs if variant == "test" else self._names) if space.axes and n not in self._given
+        ]
+        constant = tuple(n for n in guessed if (shape := space.shapes[n]) and all(isinstance(a, int) for a in shape))
         note = finding("shapes-assumed", facts, variant=variant)
         return Relation(space, (note,), True, variant == "doubtful", constant)
 
