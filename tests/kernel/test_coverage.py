@@ -128,6 +128,12 @@ def test_an_asynchronous_matmul_is_followed_unless_it_is_customised(options, is_
     assert (outcome.faults + coverage, not outcome.not_followed) == ((), is_followed)
 
 
+@pytest.mark.parametrize(("macro", "expected"), [("__DAV_C220_VEC__", []), ("__DAV_C220_CUBE__", ["dropped-tail?"])])
+def test_code_for_the_cube_cores_alone_is_not_taken_for_absent(macro, expected):
+    outcome, coverage = follow(f"\n#if defined({macro})\nInitOutput(y, 1024);\n#endif\n")
+    assert (named(coverage), len(outcome.not_followed)) == (expected, len(expected))
+
+
 @pytest.mark.parametrize(("kind", "source", "target"), [("half", 2560, 1536), ("float", 5120, 3072)])
 def test_a_transposing_load_moves_whole_squares(kind, source, target):
     def found(source, target):

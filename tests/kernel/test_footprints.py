@@ -34,6 +34,9 @@ BYTES_REACHED = {
     "CompareScalar(abits, t, 0.0f, CMPMODE::LT, 128)": 512,
     "Select(a, bits, a, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 520)": 96,
     "Select(a, bits, a, a, SELMODE::VSEL_CMPMASK_SPR, 4096)": 32,
+    "Select(a, abits, a, t[8], SELMODE::VSEL_TENSOR_SCALAR_MODE, 64)": 64,
+    "constexpr BinaryConfig first = {0}; Select<BinaryDefaultType, uint8_t, first>(a, abits, t[8], a,"
+    "SELMODE::VSEL_TENSOR_SCALAR_MODE, 64)": 64,
     "ReduceSum(a, t, a, 100)": 416,
     "ReduceMax(a, a, t, 640)": 96,
     "ReduceMax(a, a, t, 640, true)": 128,
@@ -85,6 +88,7 @@ def test_a_call_reaches_exactly_this_far(statement, size):
     [
         ("Abs(t[3], a, 8)", ["ub-misaligned"]),
         ("ReduceSum(t[3], a, a, 8)", []),
+        ("Abs(t[4088], a, 0, 1, {1, 1, 8, 8})", []),
         ("DataCopy(t, x[3], 8)", []),
         ("int n = 256; Abs(t, a, 64, n, {1, 1, 8, 8})", ["value-truncated"]),
         ("int s = 256; Abs(t, a, 64, 2, UnaryRepeatParams(1, 1, s, 8))", ["value-truncated"]),
@@ -135,6 +139,8 @@ def test_a_short_read_past_a_tensor_is_only_a_warning():
         ("SetAtomicMax<float>()", {"310P3", "310B1"}),
         ("CreateVecIndex(t, 0.0f, 8)", set()),
         ("Abs(buf.Get<int32_t>(), buf.Get<int32_t>(), 8)", {"910B3", "310P3"}),
+        ("int n = 256; WholeReduceSum(a, a, 8, n, 1, 1, 1)", {"910B3", "310P3"}),
+        ("\n#ifndef __DAV_M200__\nDataCopyPad(y, t, {1, 4, 0, 0, 0});\n#endif\n", set()),
         ("Subs(t, a, 1.0f, 8)", {"910B3", "310P3", "310B1"}),
     ],
 )

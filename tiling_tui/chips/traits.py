@@ -33,6 +33,8 @@ class Traits(NamedTuple):
     """`__CCE_AICORE__`"""
     compiler_arch: str | None = None
     """For bisheng's `--npu-arch`."""
+    compiler_macros: tuple[str, ...] = ()
+    """What else the compiler defines. Where the cores are split, these are a vector core's."""
 
     lacks_dtypes: tuple[str, ...] = ()
     lacks_calls: tuple[str, ...] = ()
@@ -57,6 +59,8 @@ class Traits(NamedTuple):
     atomic_dtypes: tuple[str, ...] | None = None
     compare_drops_tail: bool = False
     """A Compare whose bytes are no multiple of 256 leaves its last bits stale."""
+    reduces_in_a_loop: bool = False
+    """WholeReduceSum and its kin count their repeats in 16 bits, and not in an instruction's 8."""
     sums_without_work: bool = False
     """ReduceSum with a count leaves its work tensor alone."""
     reductions_use_work: bool = False

@@ -203,6 +203,7 @@ def _report_overflow(core: Core, pipe: Pipe, key: str, memory: str, limit: int, 
     layout = [entry.layout for entry in taken]
     culprit = next((entry for entry in layout if entry.end > limit), layout[-1])
     terms = [f"{entry.copies} x {entry.size}" if entry.copies > 1 else str(entry.size) for entry in layout]
+    arithmetic, total = " + ".join(terms[:_SHOWN_TERMS] + ["..."] * (len(terms) > _SHOWN_TERMS)), layout[-1].end
     cause = {"BT": "bias-table-overflow", "FP": "l1-overflow"}.get(memory, f"{memory.lower()}-overflow")
     culprit_first = sorted(taken, key=lambda entry: entry.layout is not culprit)
     known = core.launch.faults.get((cause, "error", key))
@@ -210,8 +211,8 @@ def _report_overflow(core: Core, pipe: Pipe, key: str, memory: str, limit: int, 
         cause, key, place=culprit.place, subject=key, replaces=known is not None and known.core == core.number,
         operands=[operand for entry in culprit_first for operand in entry.operands],
         related=(core.m.place, *(entry.place for entry in layout)), buffer=culprit.name, end=culprit.end, memory=memory,
-        arithmetic=" + ".join(terms[:_SHOWN_TERMS] + ["..."] * (len(terms) > _SHOWN_TERMS)),
-        bytes_needed=layout[-1].end, bytes_available=limit, **facts,
+        arithmetic=arithmetic, equation=arithmetic if arithmetic == str(total) else f"{arithmetic} = {total}",
+        bytes_needed=total, bytes_available=limit, **facts,
     )  # fmt: skip
 
 

@@ -27,6 +27,7 @@ MOST_CORE_RUNS = 512
 """Runs of like-behaving cores that are followed in one launch."""
 
 _METHODS = {name for _, name in KERNEL_MODEL.methods}
+_CUBE_MACROS, _VECTOR_MACROS = ("__DAV_CUBE__", "__DAV_C220_CUBE__"), ("__DAV_VEC__", "__DAV_C220_VEC__")
 _LAID_OUT_TOO_FAR = ("kernel.overflow.end", "kernel.overflow.scratch")
 _HIDES_NO_WRITE = ("data", "branch", "operation", "unset")
 
@@ -82,6 +83,10 @@ class DeviceMemory:
             except OtherCores as other:
                 mix, declared = other.mix, other.declared
                 self._forget_writes(earlier)
+        if macro := _macro_of_one_kind(m, launch):
+            launch.faults.clear()
+            launch.not_followed[None] = NotFollowed(None, text("kernel.unknown.core_macro", name=macro))
+            run.saw_every_write = False
         self._saw_every_write &= run.saw_every_write
         self._suspects += launch.suspects.values()
         shares = [
@@ -217,6 +222,14 @@ class _Run:
             place = root.place if root.reason == "call" else gap.place
             what = text(f"kernel.gap.{root.reason}", name=root.name)
             self.launch.not_followed.setdefault(place, NotFollowed(place, what))
+
+
+def _macro_of_one_kind(m: Machine, launch: SharedState) -> str | None:
+    """The code is read once, as a vector core's. A macro that tells the kinds apart hides a cube core's part."""
+    if not launch.chip.has_split_cores or (launch.declared and not launch.mix.cubes):
+        return None
+    telling = _CUBE_MACROS + (_VECTOR_MACROS if launch.mix.cubes else ())
+    return next((name for name in telling if name in m.program.own.consulted), None)
 
 
 def _report_wrapped_counter(core: Core, stop: LimitReached) -> None:

@@ -47,6 +47,7 @@ def kernel_defines(chip: Chip) -> dict[str, str]:
         "TOTAL_VEC_LOCAL_SIZE": traits.scratch_start or chip.ub_end,
         "RESERVED_WORKSPACE": traits.kernel_workspace_bytes,
     }
+    defines |= dict.fromkeys(traits.compiler_macros, 1)
     defines |= {f"TOTAL_{name}_SIZE": positions.memory_size(chip, name) for name in ("L1", "L0A", "L0B", "L0C")}
     return {name: str(value) for name, value in defines.items() if value is not None}
 

@@ -99,6 +99,8 @@ struct UnaryRepeatParams {
 struct BinaryRepeatParams {
     uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1, dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
 };
+struct BinaryConfig { int8_t scalarTensorIndex = 1; };
+struct BinaryDefaultType {};
 struct CopyRepeatParams { uint16_t dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8; };
 struct BrcbRepeatParams { uint16_t dstBlkStride = 1, dstRepStride = 8; };
 struct GatherMaskParams { uint8_t src0BlockStride = 1; uint16_t repeatTimes = 0, src0RepeatStride = 8; uint8_t src1RepeatStride = 8; };

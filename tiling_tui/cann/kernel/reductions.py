@@ -8,7 +8,7 @@ from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, LocalTensor, parts_of, 
 from tiling_tui.cann.kernel.overloads import call, model
 from tiling_tui.cann.kernel.pipes import VECTOR, VECTOR_READ, VECTOR_WRITE
 from tiling_tui.cann.kernel.vector import Repeats
-from tiling_tui.interpreter.ctype import U8
+from tiling_tui.interpreter.ctype import U8, U16
 
 REDUCE_ORDERS = ("ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE", "ORDER_ONLY_VALUE", "ORDER_ONLY_INDEX")
 model.enum("ReduceOrder", REDUCE_ORDERS)
@@ -58,7 +58,8 @@ def _reduction_results(
 def _reduce_each(core: Core, dst: LocalTensor, src: LocalTensor, extent: Sequence[Any], result: Any, used: Any) -> None:
     """Each repeat gives `result` bytes, and the destination's stride counts those. The last gives `used` bytes."""
     mask, times, dst_stride, src_block, src_repeat = extent[:5]
-    repeats = Repeats(core, mask, core.m.convert(times, U8) if times > 255 else times, src.width)
+    counter = U16 if core.launch.traits.reduces_in_a_loop else U8
+    repeats = Repeats(core, mask, core.m.convert(times, counter) if times > counter.highest else times, src.width)
     repeats.touch(src, (src_block, src_repeat))
     if repeats.times > 0:
         size = (repeats.times - 1) * dst_stride * result + used

@@ -90,8 +90,8 @@ class Repeats:
 
     def __init__(self, core: Core, mask: Any, times: Any, widest: Any) -> None:
         is_counter, elements = core.mask.value
-        if _sets_mask(core) and (given := _mask_length(core, mask, is_counter)):
-            elements = given
+        if _sets_mask(core):
+            elements = _mask_length(core, mask, is_counter)
             core.m.store(core.mask, VectorMask(is_counter, elements))
         self.core, self.operands = core, (times, mask)
         self.whole = REPEAT // widest
@@ -278,6 +278,12 @@ def _compare_repeats(core: Core, bits: LocalTensor, left: Any, right: Any, mode:
 
 @call("Select", "LLLLnn", "LLLnnn", "LLnLnn", "LLLLnnns", "LLLnnnns", "LLLLnans", "LLLnnans")
 def _select(core: Core, dst: LocalTensor, bits: LocalTensor, left: Any, right: Any, mode: Any, *extent: Any) -> None:
+    if mode == SELECT_MODES.index("VSEL_TENSOR_SCALAR_MODE") and type(left) is type(right) is LocalTensor:
+        config = next((argument for argument in core.m.targs if type(argument) is Record), None)
+        scalar, left, right = (
+            (left, None, right) if config and config["scalarTensorIndex"] == 0 else (right, left, None)
+        )
+        core.access_local(scalar, scalar.width, VECTOR_READ, boundary=scalar.width)
     tensors = _checked(core, (dst, left, right))
     reuses_bits = mode == SELECT_MODES.index("VSEL_CMPMASK_SPR")
     if not reuses_bits:
