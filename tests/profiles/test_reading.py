@@ -63,9 +63,13 @@ def test_a_table_that_was_saved_again_reads_the_same(save):
     assert report.fields["kernels"] == kernels(RUN) and "profile-rows-skipped" not in [f.cause for f in report.findings]
 
 
-def test_semicolons_come_with_decimal_commas():
-    text = "Name;Accelerator Core;Duration(us);Wait Time(us)\nadd;AI_CORE;1,5;0\n"
-    assert kernels(Source("x.csv", text))[0]["duration_us"] == 1.5
+@pytest.mark.parametrize(
+    ("cell", "time_us"),
+    [("1,5", 1.5), ("1.234", 1.234), ("1.234,5", 1234.5), ("1\u00a0234,5", 1234.5), ("1.234.567", 1234567)],
+)
+def test_semicolons_come_with_decimal_commas(cell, time_us):
+    text = f"Name;Accelerator Core;Duration（us）;Wait Time(us)\nadd;AI_CORE;{cell};0\n"
+    assert kernels(Source("x.csv", text))[0]["duration_us"] == time_us
 
 
 def test_a_line_ending_may_be_cut_between_chunks():

@@ -53,7 +53,7 @@ _PROBLEM_KEY = re.compile(
     r"""["'“](?:tiling|fixed|type|calls)["'”]\s{0,20}[:：]|\btype ?[:：] ?["']?matmul""", re.IGNORECASE
 )
 _PROFILE_COLUMN = re.compile(
-    r"(?:^|[,;\t])\W{0,3}(?:(?:Task )?Duration ?\(us\)|ai[cv]_total_cycles|call_count\W+cycles)", re.IGNORECASE
+    r"(?:^|[,;\t])\W{0,3}(?:(?:Task )?Duration ?[(（]us[)）]|ai[cv]_total_cycles|call_count\W+cycles)", re.IGNORECASE
 )
 _COMMAND_OF_KIND: dict[InputKind, str] = {
     "problem": "solve", "batch": "solve --batch", "platform": "probe", "log": "diagnose", "profile": "diagnose",

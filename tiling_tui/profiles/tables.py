@@ -21,6 +21,8 @@ LARGEST_FIGURE = 1e18
 MISSING = frozenset({"", "n/a", "na", "null", "none", "nan"})
 
 _SPELLINGS = {"cube": ("cube", "mac"), "vector": ("vec",)}
+_GROUPED = re.compile(r"(\d{1,3}(?:(?:[ ']\d{3})+|(?:\.\d{3}){2,}|\.\d{3}(?=,)))([.,]\d+)?")
+"""Thousands set apart by something other than commas. One dot with nothing after it is a decimal point."""
 
 
 def starts_a_table(head: bytes) -> bool:
@@ -88,7 +90,9 @@ class ProfileTable:
         if index is None or index >= len(row):
             return None
         cell = row[index] if row[index].isascii() else normalize("NFKC", row[index])
-        if "," in cell:
+        if grouped := _GROUPED.fullmatch(cell):
+            cell = re.sub(r"[. ']", "", grouped[1]) + (grouped[2] or "").replace(",", ".")
+        elif "," in cell:
             cell = cell.replace(",", "" if self._delimiter == "," or "." in cell else ".")
         try:
             value = float(cell)

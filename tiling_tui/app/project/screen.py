@@ -36,7 +36,7 @@ from tiling_tui.render.project_text import operator_verdict
 
 LISTED_CASES = 60
 LIVE_MAP_S = 0.25
-_COLUMNS = (("findings", "fix"), ("sizes", "source", "ub", "cores"))
+_COLUMNS = (("findings", "fix"), ("sizes", "ub", "source", "cores"))
 _STANDING = {"ok": ("✓", GOOD), "unknown": ("?", WARN), "cancelled": ("·", WARN)}
 
 
