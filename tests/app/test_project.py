@@ -75,3 +75,13 @@ async def test_a_pasted_path_opens_and_the_sweep_can_be_cancelled(host):
         await user.until(lambda: isinstance(user.app.screen, ProjectScreen) and user.app.screen.job)
         await user.press("escape")
         await user.sees("Cancelled")
+
+
+@in_event_loop
+async def test_a_paste_over_a_log_is_taken_for_what_it_is(host):
+    async with running_app(EXAMPLES / "gelu-crash.log") as user:
+        await user.sees("ub-out-of-bounds")
+        await user.paste("logs/gone.log")
+        await user.sees("There is no file logs/gone.log")
+        await user.paste(host.read_text())
+        await user.sees("Give the operator's folder, to have its host code")

@@ -45,7 +45,8 @@ def diagnose(
     if not logs:
         return _no_log()
     if misplaced := _misplaced_input(given):
-        return _unusable([misplaced])
+        logged = diagnose(logs, chip=chip, control=control, baseline=baseline)
+        return replace(logged, status="error", findings=(misplaced, *logged.findings))
     control.report(Progress("scanning", 0))
     logs, starts = first_chunks(logs, _MAY_HOLD_A_TABLE.search)
     if baseline or any(map(_starts_a_table, starts)):
@@ -132,9 +133,9 @@ def _read_logs(
 def _for_another_command(logs: Sequence[Log], files: Sequence[LogFile]) -> Finding | None:
     """Something else in place of the log. A log can quote code or a problem, so the file's name must agree."""
     log = logs[0]
-    if len(logs) > 1 or not isinstance(log, Path) or not (log.is_file() or log.is_dir()):
+    if len(logs) > 1 or any(file.name.endswith("log") for file in files):
         return None
-    if any(file.name.endswith("log") for file in files):
+    if not (isinstance(log, Source) or (isinstance(log, Path) and (log.is_file() or log.is_dir()))):
         return None
     from tiling_tui.inputs.batch import header_of
     from tiling_tui.inputs.files import UnusableFile
@@ -143,7 +144,9 @@ def _for_another_command(logs: Sequence[Log], files: Sequence[LogFile]) -> Findi
     with suppress(UnusableFile):
         subject = identify(log)
         lines = subject.source.text.strip().splitlines()
-        if log.is_dir():
+        if isinstance(log, Source):
+            is_plain = subject.kind in ("code", "project", "problem")
+        elif log.is_dir():
             is_plain = subject.kind == "project"
         elif subject.kind == "batch":
             is_plain = log.suffix == ".csv" and any(map(header_of, lines[:1]))

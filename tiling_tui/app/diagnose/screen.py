@@ -12,12 +12,13 @@ from textual.binding import Binding, BindingType
 from tiling_tui.app import routes
 from tiling_tui.app.child.worker import Job
 from tiling_tui.app.diagnose.diagnosis_page import DiagnosisPage
-from tiling_tui.app.parts.opening import OpenDialog, PasteArea, pasted_source
+from tiling_tui.app.parts.opening import OpenDialog, PasteArea, pasted_input
 from tiling_tui.app.parts.rows import Body, Row
-from tiling_tui.app.parts.words import MUTED, Heading, Words
+from tiling_tui.app.parts.words import BAD, MUTED, Heading, Words
 from tiling_tui.core.findings import Report
 from tiling_tui.core.source import Source
 from tiling_tui.core.text import text
+from tiling_tui.inputs.files import UnusableFile
 from tiling_tui.inputs.kinds import identify
 from tiling_tui.jobs.diagnose import diagnose
 from tiling_tui.logs.log_findings import read_plog
@@ -47,6 +48,9 @@ class DiagnoseScreen(DiagnosisPage):
         if "kernels" in report.fields and report.status == "ok":
             self.show_start()
             self.app.push_screen(routes.profile_screen(self._logs))
+        elif any(found.cause == "wrong-command" and found.facts["command"] == "diagnose" for found in report.findings):
+            self.show_start()
+            self.shell.open_input(self._logs[0])
         else:
             await super().show_report(report)
 
@@ -68,18 +72,24 @@ class DiagnoseScreen(DiagnosisPage):
         self.show_start()
 
     def on_paste_area_given(self, event: PasteArea.Given) -> None:
-        self.read_logs([event.source])
+        self.read_logs([pasted_input(event.source.text)])
 
     def on_paste(self, event: events.Paste) -> None:
-        """Over a result, a pasted problem is the tiling for this log, and anything else is a new log."""
+        """Over a result, a problem or an operator's path is what ran, and anything else is a new log."""
         if self.job or not event.text.strip():
             return
-        source = pasted_source(event.text)
-        if self.report and identify(source).kind in ("problem", "tiling", "dump"):
-            self.given = source
-            self.run_diagnosis()
+        pasted = pasted_input(event.text)
+        try:
+            kind = identify(pasted).kind
+        except UnusableFile as unusable:
+            self.say(unusable.finding.message, BAD)
+            return
+        if self.report and isinstance(pasted, Path) and kind in ("project", "problem", "tiling", "dump"):
+            self._use_file(pasted)
+        elif self.report and isinstance(pasted, Source) and kind in ("problem", "tiling", "dump"):
+            self._use(pasted)
         else:
-            self.read_logs([source])
+            self.read_logs([pasted])
 
     def _read_process(self, pid: int) -> None:
         self.read_logs([plog.path for plog in plogs_of([pid])])

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 
-from tiling_tui.app.parts.opening import OpenDialog, PasteArea
+from tiling_tui.app.parts.opening import OpenDialog, PasteArea, pasted_input
 from tiling_tui.app.parts.page import Frame
 from tiling_tui.app.parts.words import MUTED, Words
 from tiling_tui.core.text import text
@@ -34,7 +34,7 @@ class StartPane(Vertical):
         yield PasteArea(text("code_screen.start.placeholder"))
 
     def on_paste_area_given(self, event: PasteArea.Given) -> None:
-        self._frame.shell.open_input(event.source)
+        self._frame.shell.open_input(pasted_input(event.source.text))
 
     def action_open(self) -> None:
         self._frame.shell.ask(OpenDialog(), self._frame.shell.open_input)

@@ -1,7 +1,5 @@
 """The first screen: the user's jobs, any unfinished drafts, and what is known of this host."""
 
-import os
-import re
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -65,12 +63,10 @@ class HomeScreen(Page):
         row.reword()
 
     def on_paste(self, event: events.Paste) -> None:
-        from tiling_tui.app.parts.opening import pasted_source
+        from tiling_tui.app.parts.opening import pasted_input
 
-        if pasted := event.text.strip():
-            path = os.path.expanduser(pasted.strip("'\""))
-            is_path = os.path.exists(path) or re.fullmatch(r"[\w.+-]*(?:/[\w.+-]*)+", path)
-            self.shell.open_input(Path(path) if is_path else pasted_source(event.text))
+        if event.text.strip():
+            self.shell.open_input(pasted_input(event.text))
 
     def action_back(self) -> None:
         """There is nothing behind the home screen."""

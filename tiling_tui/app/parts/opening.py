@@ -1,6 +1,7 @@
 """The dialog that picks a file, and the box that takes a paste."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -27,6 +28,13 @@ SCANNED = 20_000
 
 def pasted_source(content: str) -> Source:
     return source_from("<paste>", content)
+
+
+def pasted_input(content: str) -> Path | Source:
+    """A path stands for its file, even one that is missing: read as a log, it would show no fault."""
+    path = os.path.expanduser(content.strip().strip("'\""))
+    is_path = os.path.exists(path) or re.fullmatch(r"[\w.+-]*(?:/[\w.+-]*)+", path)
+    return Path(path) if is_path else pasted_source(content)
 
 
 class OpenDialog(Dialog[Path]):

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from tiling_tui.app.parts.findings import FindingsView, FixPreview
-from tiling_tui.app.parts.opening import OpenDialog, pasted_source
+from tiling_tui.app.parts.opening import OpenDialog, pasted_input
 from tiling_tui.app.parts.page import Page
 from tiling_tui.app.parts.progress import ProgressView
 from tiling_tui.app.parts.rows import Body, Row
@@ -77,8 +77,15 @@ class ProfileScreen(Page):
         self.shell.ask(OpenDialog(text("profile.open.baseline"), folders=True), self._compare_with)
 
     def on_paste(self, event: events.Paste) -> None:
-        if self.job is None and event.text.strip():
-            self._use(pasted_source(event.text))
+        """A path or a problem is this kernel's. Anything else opens on its own screen."""
+        if self.job or not event.text.strip():
+            return
+        if isinstance(pasted := pasted_input(event.text), Path):
+            self._use_file(pasted)
+        elif identify(pasted).kind in ("problem", "tiling", "dump"):
+            self._use(pasted)
+        else:
+            self.shell.open_input(pasted)
 
     def on_findings_view_fix_chosen(self, event: FindingsView.FixChosen) -> None:
         self._offer(event.fix)
@@ -98,8 +105,12 @@ class ProfileScreen(Page):
         from tiling_tui.jobs.profile_project import ProfiledProject
 
         try:
-            is_project = path.is_dir() or identify(path).kind in ("project", "code")
-            self._use(ProfiledProject(path) if is_project else read_file(path))
+            if (kind := identify(path).kind) == "profile":
+                self._compare_with(path)
+            elif kind == "log" and not path.is_dir():
+                self.shell.open_input(path)
+            else:
+                self._use(ProfiledProject(path) if path.is_dir() or kind in ("project", "code") else read_file(path))
         except UnusableFile as unusable:
             self.say(unusable.finding.message, BAD)
 
