@@ -380,3 +380,38 @@ def test_an_attribute_may_be_tied_to_a_tensors_axis(operator):
     assert all(
         tried.case.attrs["max_cores"] == tried.case.tensors["x"].shape[0] for tried in report.detail.operators[0].tried
     )
+
+
+def test_a_refusal_quotes_the_check_that_failed(operator):
+    report = check(operator("row_scale"), tensors={"x": "8,64:float32", "weight": "9", "y": "8,64"})
+    assert "GetShapeSize() != cols" in report.findings[0].evidence[0].text
+    report = check(operator("copy_all"), tensors={"x": [0], "y": [0]})
+    assert "GRAPH_FAILED" in report.findings[0].evidence[0].text
+
+
+def test_a_tensor_that_lacks_nd_has_the_format_that_it_declares(operator):
+    declared = 'Input("x")', 'Input("x").Format({ge::FORMAT_NCHW})'
+    tested = "total == 0", "context->GetInputDesc(0)->GetStorageFormat() != ge::FORMAT_NCHW"
+    assert check(operator("copy_all", *declared, *tested), tensors={"x": [64], "y": [64]}).fields["launch"]
+
+
+def test_a_test_may_name_its_tensors_and_leave_out_an_optional_one(operator):
+    optional = (
+        'this->Output("y")',
+        'this->Input("bias").ParamType(OPTIONAL).DataType({ge::DT_FLOAT}); this->Output("y")',
+    )
+    folder = operator("copy_all", *optional, "GM_ADDR y", "GM_ADDR bias, GM_ADDR y")
+    (folder / "test.cpp").write_text(
+        "std::vector<int64_t> yShape = {1, 64}; std::vector<int64_t> xShape = {64};\n"
+        "CreateAclTensor(d, yShape, p); CreateAclTensor(d, xShape, p);"
+    )
+    assert check(folder).detail.operators[0].shapes == {"x": ("N",), "y": (1, "N")}
+
+
+def test_blame_stays_in_the_files_that_ran(operator):
+    folder = operator(
+        "copy_all", "(count + 7) / 8", "count / 8", "using namespace", '#include "other.h"\nusing namespace'
+    )
+    (folder / "op_kernel/other.h").write_text("inline long Unused(long n) {\n    return GetBlockIdx() * n;\n}\n")
+    found = check(folder, tensors={"x": [9], "y": [9]}, fixes=False).findings[0]
+    assert (found.cause, "op_kernel/other.h" in [line.file for line in found.evidence]) == ("dropped-tail", False)

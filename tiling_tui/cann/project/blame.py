@@ -68,7 +68,7 @@ class Blamed(NamedTuple):
 
 
 def blamed_lines(files: ProjectFiles, fault: KernelFault, traced: CaseOutcome) -> list[Blamed]:
-    graph = _Graph(files)
+    graph = _Graph(files, traced.executed)
     first = [Blamed(*_line(fault.place))] if fault.place else []
     for loss in losses_behind(fault, traced)[:2]:
         first += [
@@ -126,8 +126,8 @@ def _line(place: Place) -> SourceLine:
 
 
 class _Graph:
-    def __init__(self, files: ProjectFiles) -> None:
-        self._files = files
+    def __init__(self, files: ProjectFiles, executed: Iterable[Place]) -> None:
+        self._files, self._ran = files, {_line(place) for place in executed}
         self._code: dict[str, list[str]] = {}
         self._flows: dict[SourceLine, dict[SourceLine, float]] = defaultdict(dict)
         self._seen: set[Origin] = set()
@@ -168,6 +168,8 @@ class _Graph:
         )
         if fault.cause == "ub-overflow" and "op_host" in line[0]:  # The buffers are in the message already.
             return -1.5 - usual if self._decides(line) else DULL
+        if "TILING_KEY_IS" in code and fault.cause != "tiling-key-not-found" and not self._opens_what_ran(line):
+            return 2 * DULL
         if usual or self._decides(line) or re.search(r"_SEL\b|Copy(?:Ext)?Params\b|TILING_KEY_IS", code):
             return (1.0 if re.search(r"\bfor\b", code) else 0.0) - usual * (fault.cause != "ub-overflow")
         return DULL
@@ -186,8 +188,15 @@ class _Graph:
             pattern = _OWN_SHARE.pattern
         else:
             return
-        for file in (name for name in self._files.opened if "op_host" not in name):
-            yield from ((file, n) for n, code in enumerate(self._lines(file), 1) if re.search(pattern, code))
+        # A large operator has a file for each tiling key, and only those that ran can be at fault.
+        for file in sorted({file for file, _ in self._ran}) or self._files.opened:
+            if "op_host" not in file:
+                yield from ((file, n) for n, code in enumerate(self._lines(file), 1) if re.search(pattern, code))
+
+    def _opens_what_ran(self, line: SourceLine) -> bool:
+        file, number = line
+        body = next((n for n in range(number + 1, number + 4) if self._text((file, n)).strip(" \t{")), number)
+        return (file, body) in self._ran
 
     def _in_text(self, line: SourceLine) -> Iterator[tuple[SourceLine, float]]:
         file, number = line

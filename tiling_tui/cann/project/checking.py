@@ -12,8 +12,9 @@ from tiling_tui.cann.project.detail import CaseOutcome, OperatorDetail, Tried
 from tiling_tui.cann.project.discovery import FoundOperator
 from tiling_tui.cann.project.files import ProjectFiles
 from tiling_tui.cann.project.follower import Follower, SweepStopped
+from tiling_tui.cann.project.guessing import EXTENT_CAUSES, Relation
 from tiling_tui.cann.project.mending import Mend, Mender
-from tiling_tui.cann.project.relations import EXTENT_CAUSES, Relation, related
+from tiling_tui.cann.project.relations import related
 from tiling_tui.cann.project.space import SweepPoint
 from tiling_tui.cann.project.sweep import CASES, failing_sizes, shrunk, sweep_points, try_round_sizes
 from tiling_tui.chips.table import Chip
@@ -384,7 +385,10 @@ class _Check:
         case = self._space.case(point)
         facts = {"op": self._name, "cases": len(self._outcomes), "case": case and case_text(case)}
         variant = "one" if len(self._outcomes) == 1 and case else None
-        return finding("case-refused", facts, variant=variant, evidence=self._quoted(self._outcomes[point].refused_at))
+        place = self._outcomes[point].refused_at
+        with self._space.follower.overtime(), contextlib.suppress(SweepStopped):
+            place = place or self._space.run(point, host_only=True, traced=True).refused_at
+        return finding("case-refused", facts, variant=variant, evidence=self._quoted(place))
 
     def _quoted(self, place: Any) -> tuple[Evidence, ...]:
         return (self._files.evidence(place.file.name, place.line),) if place and place.file.name in self._files else ()

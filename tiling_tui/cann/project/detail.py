@@ -39,6 +39,8 @@ class CaseOutcome(NamedTuple):
     """Where the host set `blocks`, `key` and `workspace`."""
     losses: tuple[Any, ...] = ()
     """The interpreter's record of each number that did not fit its type."""
+    executed: tuple[Place, ...] = ()
+    """The kernel's statements that a traced run came to."""
 
     @property
     def errors(self) -> list[KernelFault]:

@@ -124,7 +124,7 @@ class HostHalf:
         doubts = [gap_of(value) for value in (status, m.uncertain) if isinstance(value, Unknown)]
         doubts += [NotFollowed(place, text("project.unfollowed.call", name=name)) for place, name in call.handed_over]
         if isinstance(status, int) and status != 0:
-            place = getattr(getattr(status, "origin", None), "place", None)
+            place = call.first_complaint or getattr(getattr(status, "origin", None), "place", None)
             return CaseOutcome(refused=not doubts, refused_at=place, not_followed=tuple(doubts)), None
         if unknown := [gap_of(value) for value in (blocks, key, data) if isinstance(value, Unknown)]:
             return CaseOutcome(not_followed=(*doubts, *unknown)), None

@@ -30,21 +30,21 @@ constexpr int EOK = 0;
 #define OP_LOGD(...) ((void)0)
 #define OP_LOGI(...) ((void)0)
 #define OP_LOGW(...) ((void)0)
-#define OP_LOGE(...) ((void)0)
+#define OP_LOGE(...) __complain()
 #define OP_EVENT(...) ((void)0)
 #define OPS_LOG_D(...) ((void)0)
 #define OPS_LOG_I(...) ((void)0)
 #define OPS_LOG_W(...) ((void)0)
-#define OPS_LOG_E(...) ((void)0)
-#define OP_CHECK_IF(condition, log, ...) do { if (condition) { __VA_ARGS__; } } while (0)
+#define OPS_LOG_E(...) __complain()
+#define OP_CHECK_IF(condition, log, ...) do { if (condition) { __complain(); __VA_ARGS__; } } while (0)
 #define OP_TILING_CHECK OP_CHECK_IF
 #define OP_CHECK OP_CHECK_IF
 #define OPS_CHECK OP_CHECK_IF
 #define OPS_ERR_IF OP_CHECK_IF
-#define OP_LOGE_IF(condition, status, ...) do { if (condition) { return status; } } while (0)
-#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) do { if ((pointer) == nullptr) { return GRAPH_FAILED; } } while (0)
+#define OP_LOGE_IF(condition, status, ...) do { if (condition) { __complain(); return status; } } while (0)
+#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) OP_CHECK_IF((pointer) == nullptr, 0, return GRAPH_FAILED)
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
-#define OPS_LOG_E_IF_NULL(context, pointer, ...) do { if ((pointer) == nullptr) { __VA_ARGS__; } } while (0)
+#define OPS_LOG_E_IF_NULL(context, pointer, ...) do { if ((pointer) == nullptr) { __complain(); __VA_ARGS__; } } while (0)
 
 template <typename T, typename U> T CeilDiv(T x, U y) { return y == 0 ? x : x / y + (x % y > 0 ? 1 : 0); }
 template <typename T, typename U> T FloorDiv(T x, U y) { return y == 0 ? x : x / y; }

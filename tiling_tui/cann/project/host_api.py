@@ -55,6 +55,7 @@ class HostShape(NamedTuple):
 
     dims: tuple[Any, ...]
     dtype: int = UNDEFINED
+    format: str = "ND"
 
     @property
     def type(self) -> CType:
@@ -76,6 +77,8 @@ class HostCall:
         self.compile_info: Pointer | None = None
         self.shapes: dict[tuple[bool, int], Pointer] = {}
         self.read_past_rank = False
+        self.first_complaint: Place | None = None
+        """Of a check that failed or an error that was logged. Callers add their own, which say less."""
         self.handed_over: list[tuple[Place, str]] = []
         """The calls that were given the context and not followed. They may have set anything."""
 
@@ -162,7 +165,7 @@ def _tensor(m: Machine, call: HostCall, index: int, member: int = 0) -> Pointer 
         if tensor is None and not is_output:
             return None
         shape = HostShape(tuple(map(I64.of, tensor.shape)), DTYPES[tensor.dtype].number) if tensor else HostShape(())
-        call.shapes[key] = pointer_to(m, shape)
+        call.shapes[key] = pointer_to(m, shape._replace(format=call.definition.format_of(counted[index].name)))
     return call.shapes[key]
 
 
@@ -256,7 +259,7 @@ def _dtype(m: Machine, shape: HostShape) -> Any:
 
 @HOST_API.method(HostShape, "GetStorageFormat", "GetOriginFormat", "GetFormat")
 def _format(m: Machine, shape: HostShape) -> Any:
-    return FORMAT.members["FORMAT_ND"]
+    return FORMAT.members[f"FORMAT_{shape.format}"]
 
 
 @HOST_API.method(HostShape, "GetData", "GetAddr")
@@ -447,6 +450,12 @@ def _raw_bytes(m: Machine, raw: _RawData) -> Pointer:
 @HOST_API.method(_RawData, "GetCapacity", returns=U64)
 def _capacity(m: Machine, raw: _RawData) -> int:
     return TILING_CAPACITY
+
+
+@HOST_API.function("__complain")
+def _complain(m: Machine) -> None:
+    if isinstance(m.state, HostCall) and not m.uncertain:
+        m.state.first_complaint = m.state.first_complaint or m.place
 
 
 @HOST_API.function("__save_tiling")

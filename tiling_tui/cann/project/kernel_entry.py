@@ -228,6 +228,7 @@ def kernel_outcome(m: Machine, launches: list[LaunchOutcome], coverage: tuple[Ke
         shares=first.shares,
         busiest=first.busiest,
         losses=losses,
+        executed=tuple(m.executed),
     )
 
 
@@ -271,7 +272,7 @@ def _tensor_defines(tiled: Tiled, chip: Chip) -> dict[str, str]:
     for name, dtype in column.items():
         defines[f"DTYPE_{name.upper()}"] = DTYPES[dtype].kernel_type
         defines[f"ORIG_DTYPE_{name.upper()}"] = str(DTYPES[dtype].number)
-        defines[f"FORMAT_{name.upper()}"] = str(FORMATS["ND"])
+        defines[f"FORMAT_{name.upper()}"] = str(FORMATS[tiled.definition.format_of(name)])
     return defines
 
 

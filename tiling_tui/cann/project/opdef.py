@@ -8,12 +8,14 @@ from typing import Any
 from tiling_tui.cann.project.cases import attr_from, invalid
 from tiling_tui.cann.project.discovery import folded
 from tiling_tui.cann.project.dtypes import BY_NUMBER
+from tiling_tui.cann.project.template_keys import FORMATS
 from tiling_tui.chips.table import Chip, usual_member
 from tiling_tui.interpreter.machine import Machine
 from tiling_tui.interpreter.model import Model
 from tiling_tui.interpreter.values import Unknown, plain
 
 MAX_COLUMNS = 64
+ROW_MAJOR_FORMATS = ("ND", "NCHW", "NHWC", "NCDHW", "NDHWC")
 ATTR_TYPES: dict[str, type] = {"Int": int, "Float": float, "Bool": bool, "String": str}
 
 OPDEF = Model()
@@ -33,6 +35,7 @@ class TensorDef:
     follows: str | None = None
     depends_on_data: bool = False
     has_init_value: bool = False
+    formats: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -66,6 +69,11 @@ class Definition:
 
     def is_input(self, name: str) -> bool:
         return any(tensor.name == name and not tensor.is_output for tensor in self.tensors)
+
+    def format_of(self, name: str) -> str:
+        """ND, unless the tensor lacks it and has another format that is stored in the same way."""
+        declared = {number for tensor in self.tensors if tensor.name == name for number in tensor.formats}
+        return next((plain_one for plain_one in ROW_MAJOR_FORMATS if FORMATS[plain_one] in declared), "ND")
 
     def columns(self, chip: Chip) -> Iterator[dict[str, str]]:
         """Each combination of dtypes that is declared for the chip."""
@@ -193,6 +201,14 @@ def _data_types(m: Machine, tensor: TensorDef, listed: Any) -> TensorDef:
     numbers = plain(listed) if isinstance(plain(listed), list) else []
     tensor.dtypes = [BY_NUMBER.get(number) if isinstance(number, int) else None for number in numbers]
     tensor.is_free = m.callee == "DataTypeList"
+    return tensor
+
+
+@OPDEF.method(TensorDef, "Format", "FormatList")
+def _formats(m: Machine, tensor: TensorDef, listed: Any) -> TensorDef:
+    tensor.formats = (
+        [number for number in plain(listed) if isinstance(number, int)] if isinstance(plain(listed), list) else []
+    )
     return tensor
 
 

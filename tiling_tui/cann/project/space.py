@@ -1,10 +1,12 @@
 """The cases that a request leaves open: a lane for each chip and column of dtypes, and an axis for each size."""
 
+import bisect
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tiling_tui.cann.project.cases import Case, Shape, Tensor
+from tiling_tui.cann.project.cases import MAX_SIZE, Case, Request, Shape, Tensor
 from tiling_tui.cann.project.detail import CaseOutcome, Launch
 from tiling_tui.cann.project.dtypes import DTYPES
 from tiling_tui.cann.project.follower import Follower
@@ -12,6 +14,9 @@ from tiling_tui.chips.table import Chip
 
 WORK_IN_A_SWEEP = 24
 """For each case, in the machine's polls: some 12,000 steps. One slow shape must not use up the time of the rest."""
+
+
+Shapes = Mapping[str, Shape | None]
 
 
 class Lane(NamedTuple):
@@ -35,7 +40,7 @@ class SweepPoint(NamedTuple):
 class SweepSpace(NamedTuple):
     follower: Follower
     lanes: tuple[Lane, ...]
-    shapes: Mapping[str, Shape | None]
+    shapes: Shapes
     """None for an output whose shape InferShape gives. A tensor that is absent has no entry."""
     axes: Mapping[str, Sequence[int]]
     """Those with more than one size."""
@@ -43,7 +48,7 @@ class SweepSpace(NamedTuple):
     attrs: Mapping[str, Any]
 
     def case(self, point: SweepPoint) -> Case | None:
-        """None where InferShape refuses the inputs."""
+        """None where InferShape refuses the inputs, or gives an output that the chip's memory does not hold."""
         lane, sizes = self.lanes[point.lane], self._sizes(point)
         tensors = {
             name: Tensor(_sized(shape, sizes), lane.dtypes[name])
@@ -59,7 +64,9 @@ class SweepSpace(NamedTuple):
         inferred = self.follower.inferred_shapes(case, lane.chip)
         if any(name not in tensors and name not in inferred for name in self.shapes):
             return None
-        return case._replace(tensors={n: tensors.get(n) or Tensor(inferred[n], lane.dtypes[n]) for n in self.shapes})
+        whole = {name: tensors.get(name) or Tensor(inferred[name], lane.dtypes[name]) for name in self.shapes}
+        is_held = not self.axes or sum(tensor.bytes for tensor in whole.values()) <= lane.chip.hardware.HBM_SIZE
+        return case._replace(tensors=whole) if is_held else None
 
     def fits(self, point: SweepPoint) -> bool:
         """Whether the chip's memory holds the tensors. An inferred one counts as large as the largest other."""
@@ -100,6 +107,21 @@ class SweepSpace(NamedTuple):
 
     def _sizes(self, point: SweepPoint) -> dict[str, int]:
         return {**self.fixed, **dict(zip(self.axes, point.sizes, strict=True))}
+
+
+def space_of(follower: Follower, lanes: tuple[Lane, ...], shapes: Shapes, request: Request) -> SweepSpace:
+    named = dict.fromkeys(axis for shape in shapes.values() for axis in shape or () if isinstance(axis, str))
+    sizes = {name: range(1, MAX_SIZE + 1) for name in named} | dict(request.values)
+    axes = {name: values for name, values in sizes.items() if len(values) > 1}
+    fixed = {name: values[0] for name, values in sizes.items() if len(values) == 1}
+    given = [axis for tensor in request.tensors.values() for axis in tensor.shape or () if isinstance(axis, str)]
+    attrs = follower.definition.attr_values(request.attrs, [*request.values, *given])
+    return SweepSpace(follower, lanes, shapes, axes, fixed, attrs)
+
+
+def sizes_near(space: SweepSpace, sizes: Sequence[int]) -> tuple[int, ...]:
+    pairs = zip(space.axes.values(), itertools.cycle(sizes))
+    return tuple(values[min(bisect.bisect_left(values, size), len(values) - 1)] for values, size in pairs)
 
 
 def _sized(shape: Shape, sizes: Mapping[str, int]) -> tuple[int, ...]:
