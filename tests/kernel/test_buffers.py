@@ -99,6 +99,12 @@ def test_between_cores(body, blocks, expected):
     assert faults(body, blocks=blocks) == expected
 
 
+@pytest.mark.parametrize(("count", "expected"), [(2048, "local-tensor-overrun?"), (2049, "local-tensor-overrun")])
+def test_a_fixed_address_in_the_compilers_part_of_ub_is_a_warning(count, expected):
+    body = f"LocalTensor<float> t(TPosition::VECCALC, 253952, 8); Abs(t, t, {count});"
+    assert faults(body, soc="950PR_9579") == [expected]
+
+
 def test_a_fault_behind_a_condition_on_data_is_not_an_error():
     outcome = follow(ONE + "if (x.GetValue(0) > 0) Abs(t, t, 999);").outcome
     assert outcome.not_followed and not outcome.faults

@@ -128,6 +128,17 @@ def test_an_asynchronous_matmul_is_followed_unless_it_is_customised(options, is_
     assert (outcome.faults + coverage, not outcome.not_followed) == ((), is_followed)
 
 
+@pytest.mark.parametrize(("is_shared", "expected"), [("true", []), ("false", ["overlapping-cores?"])])
+def test_two_vector_cores_that_share_both_operands_write_c_once(is_shared, expected):
+    body = f"""
+        using In = MatmulType<TPosition::GM, CubeFormat::ND, float, false, LayoutMode::NONE, {is_shared}>;
+        TCubeTiling tiling{{32, 32, 32, 32, 32, 32, 32, 16, 32}}; Matmul<In, In, Operand> mm;
+        REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
+        mm.SetTensorA(x); mm.SetTensorB(x); mm.IterateAll(y);
+    """
+    assert named(follow(body, before=MATMUL).coverage) == expected
+
+
 @pytest.mark.parametrize(("macro", "expected"), [("__DAV_C220_VEC__", []), ("__DAV_C220_CUBE__", ["dropped-tail?"])])
 def test_code_for_the_cube_cores_alone_is_not_taken_for_absent(macro, expected):
     outcome, coverage = follow(f"\n#if defined({macro})\nInitOutput(y, 1024);\n#endif\n")

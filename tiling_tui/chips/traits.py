@@ -71,6 +71,8 @@ class Traits(NamedTuple):
     scratch_calls: tuple[str, ...] = ()
     stack_end: int | None = None
     """High-level calls take the UB between the last buffer and this byte."""
+    compiler_ub_bytes: int = 0
+    """Past the end of UB, for spilt registers and some calls. The vendor's samples put tensors there all the same."""
     queue_buffers: int = 8
     """In one position."""
     kernel_buffers: int = 64

@@ -305,8 +305,11 @@ class Core:
         if buffer.place is None and not buffer.size:
             return self._unset_local()
         self.require_exact(operands[-1], "offset")
+        is_whole_ub = buffer.place is None and buffer.memory == "UB"
+        is_mild = is_whole_ub and start >= 0 and start + size <= buffer.size + self.launch.traits.compiler_ub_bytes
         return self.report(
-            "local-tensor-overrun", "local.overrun", subject=buffer.place, related=(buffer.place,),
+            "local-tensor-overrun", "local.reserved" if is_mild else "local.overrun",
+            severity="warning" if is_mild else "error", subject=buffer.place, related=(buffer.place,),
             operands=(*operands, buffer.asked), call=self.m.callee, buffer=buffer.name, start=start, size=size,
             end=start + size, limit=buffer.size, action=text("kernel.writes" if writes else "kernel.reads"),
         )  # fmt: skip

@@ -59,6 +59,12 @@ class Matmul:
         has_callback = any(function is not False for function in getattr(callbacks, "arguments", ()))
         return has_callback or (policy is not None and getattr(policy, "name", "") not in _WHOLE_SHARE_POLICIES)
 
+    @property
+    def is_shared(self) -> bool:
+        """With IBShare on both A and B, a block's two vector cores ask for one product."""
+        flags = [getattr(operand, "arguments", ())[5:6] for operand in self.type.arguments[:2]]
+        return flags == [(True,), (True,)]
+
     def is_row_major(self, operand: int) -> bool:
         """A, B or C, by its MatmulType. A layout other than plain ND is not followed."""
         arguments: tuple[Any, ...] = (
@@ -184,14 +190,18 @@ def _share_of(m: Machine, matmul: Matmul) -> MatmulShapes:
 
 @model.method(Matmul, "IterateAll")
 def _iterate_all(m: Machine, matmul: Matmul, result: Any, atomic: Any = 0, in_sequence: Any = False, *_: Any) -> None:
-    shapes = _share_of(m, matmul)
-    _read_operands(m.state, matmul, shapes)
-    _write_share(m.state, matmul, shapes, None if in_sequence else result, atomic)
+    core, shapes = m.state, _share_of(m, matmul)
+    if matmul.is_shared and not core.is_cube and core.index % core.launch.mix.vectors:
+        return
+    _read_operands(core, matmul, shapes)
+    _write_share(core, matmul, shapes, None if in_sequence else result, atomic)
 
 
 @model.method(Matmul, "Iterate", returns=BOOL)
 def _iterate(m: Machine, matmul: Matmul, *_: Any) -> Any:
     shapes, done = _share_of(m, matmul), matmul.blocks_done.value
+    if matmul.is_shared:
+        raise m.state.undecided()
     runs_ahead = any(argument is False for argument in m.targs)
     m.store(matmul.runs_ahead, runs_ahead)
     if runs_ahead or done == 0:
