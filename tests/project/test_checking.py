@@ -415,3 +415,28 @@ def test_blame_stays_in_the_files_that_ran(operator):
     (folder / "op_kernel/other.h").write_text("inline long Unused(long n) {\n    return GetBlockIdx() * n;\n}\n")
     found = check(folder, tensors={"x": [9], "y": [9]}, fixes=False).findings[0]
     assert (found.cause, "op_kernel/other.h" in [line.file for line in found.evidence]) == ("dropped-tail", False)
+
+
+def test_a_host_that_drops_its_own_refusal_and_launches_nothing_has_refused(operator):
+    checked = "int Check(long n) { if (n < 99) { return ge::GRAPH_FAILED; } return 0; }\nstatic"
+    folder = operator("copy_all", "static", checked, "SetBlockDim(1)", "SetBlockDim(!Check(total))")
+    found = check(folder, tensors={"x": [64], "y": [64]}).findings[0]
+    assert (found.cause, "n < 99" in found.evidence[0].text) == ("case-refused", True)
+
+
+@pytest.mark.parametrize(("call", "found"), [("", ["org-shape-mismatch"]), ("void Cut(Mm mm) { mm.SetTail(1); }", [])])
+def test_a_kernel_may_compute_less_than_the_host_tiled_for(operator, call, found):
+    short = MATMUL.replace("SetOrgShape(total, 1024, 64)", "SetOrgShape(total, 1024, 32)")
+    folder = operator("copy_all", "CopyAllTiling tiling;", short, "constexpr uint32_t", f"{call} constexpr uint32_t")
+    assert causes(check(folder, tensors={"x": [1024], "y": [1024]}, fixes=False)) == found
+
+
+def test_an_overflow_says_from_which_case_an_access_reaches_it(operator):
+    folder = operator(
+        "copy_all", "2, TILE * sizeof", "2, TILE * sizeof(float)); TBuf<> far; pipe.InitBuffer(far, 50000 * sizeof"
+    )
+    assert "In none of them" in word(check(folder, fixes=False).findings[0].facts["fails"])
+    kernel = folder / "op_kernel/copy_all.cpp"
+    used = "if (data.total > 5000) { Duplicate(far.Get<float>(), 0.0f, 50000); } GlobalTensor"
+    kernel.write_text(kernel.read_text().replace("GlobalTensor", used))
+    assert "an access may reach them" in word(check(folder, fixes=False).findings[0].facts["fails"])

@@ -80,6 +80,8 @@ class Machine:
         self.has_destructors = any(f.name.startswith("~") and len(f.mentioned) > 2 for f in program.functions())
         self.instrument: Callable[[names.Env, syntax.Node, expressions.Closure], expressions.Closure] | None = None
         """Wraps each expression and statement as it is prepared. Set it before the first run."""
+        self.on_return: Callable[[Machine, str], None] | None = None
+        """Hears of each `return` of a value, with the name that it ends in."""
         self.reset()
         self.prelude = scopes.Scope(None)
         self.root = scopes.Scope(None)

@@ -34,10 +34,11 @@ def with_tiler(host: Model) -> Model:
     return model
 
 
-def tiler_faults(m: Machine, *, refused: bool) -> tuple[KernelFault, ...]:
+def tiler_faults(m: Machine, *, refused: bool, kernel_sets_shapes: bool = False) -> tuple[KernelFault, ...]:
     """Call it once the host has ended. Where the tiling function then refused the case, a failure is only a warning."""
     ledger = ledger_of(m)
-    return tuple(fault for attempt in ledger.attempts for fault in _faults(ledger, attempt, refused))
+    faults = (fault for attempt in ledger.attempts for fault in _faults(ledger, attempt, refused))
+    return tuple(fault for fault in faults if not (kernel_sets_shapes and fault.cause == "org-shape-mismatch"))
 
 
 def _faults(ledger: Ledger, attempt: Attempt, refused: bool) -> Iterator[KernelFault]:

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.outcome import KernelFault, NotFollowed
@@ -29,6 +30,7 @@ MAX_NOT_FOLLOWED = 8
 MAX_CUT_SHORT = 4
 """After so many cases that reach the limit on work, none with as many elements as the smallest of them is tried."""
 TYPICAL_SIZE = 2**20
+UNREACHED = "kernel.overflow.unreached"
 _AT_ANY_SHAPE = ("call-unsupported", "queue-misuse", "sync-flag-unpaired")
 _ENDS_A_RUN = ("division-by-zero", "queue-misuse", "tiling-key-not-found", "block-dim-out-of-range")
 _ADVISED = ("ub-overflow", "dropped-tail", "access-past-tensor", "tiling-key-not-found", "block-dim-out-of-range")
@@ -76,6 +78,10 @@ def case_text(case: Case) -> Text:
     parts = [f"{', '.join(names)} {tensor}" for tensor, names in alike.items()]
     parts += [f"{name} = {value}" for name, value in case.values.items()]
     return text("project.case" if parts else "project.case_as_written", given="; ".join(parts), soc=case.soc)
+
+
+def _one_after_another(first: Text, second: Text) -> Text:
+    return text("project.and_on", first=first, second=second)
 
 
 def _is_repeat(kind: _Kind, kinds: Container[_Kind], mends: Mapping[_Kind, Mend]) -> bool:
@@ -333,7 +339,7 @@ class _Check:
             for lane in {lane.chip.soc: lane for lane in failed}.values()
         ]
         key = "project.fails" if kind.severity == "error" else "project.shows"
-        count = text(key, failed=len(failing), tried=len(self._tried), where=where)
+        count = text(key, failed=len(failing), tried=len(self._tried), where=reduce(_one_after_another, where))
         if not self._space.axes:
             return count
         # A case that stops at another error says nothing about this one.
@@ -355,7 +361,18 @@ class _Check:
             sizes = text("project.sizes.in_lane", dtypes=lane.label, soc=lane.chip.soc, sizes=sizes)
         if passing and kind not in self._shrunk:
             sizes = text("project.sizes.not_shrunk", sizes=sizes)
-        return text("project.fails_and_sizes", count=count, sizes=sizes)
+        return self._with_reach(text("project.fails_and_sizes", count=count, sizes=sizes), kind, point)
+
+    def _with_reach(self, pattern: Text, kind: _Kind, shown: SweepPoint) -> Text:
+        """The smallest case of an overflow may leave the bytes past the end alone, while a larger one does not."""
+        reaching = [
+            p for p in self._showing(kind) if (f := kind.fault_in(self._outcomes[p])) and f.message.key != UNREACHED
+        ]
+        if shown in reaching:
+            return pattern
+        if not reaching:
+            return text("project.never_reached", pattern=pattern)
+        return text("project.reached", pattern=pattern, case=case_text(self._tried[min(reaching, key=self._size)].case))
 
     def _not_followed(self) -> list[tuple[NotFollowed, SweepPoint]]:
         first: dict[object, tuple[NotFollowed, SweepPoint]] = {}
@@ -385,10 +402,7 @@ class _Check:
         case = self._space.case(point)
         facts = {"op": self._name, "cases": len(self._outcomes), "case": case and case_text(case)}
         variant = "one" if len(self._outcomes) == 1 and case else None
-        place = self._outcomes[point].refused_at
-        with self._space.follower.overtime(), contextlib.suppress(SweepStopped):
-            place = place or self._space.run(point, host_only=True, traced=True).refused_at
-        return finding("case-refused", facts, variant=variant, evidence=self._quoted(place))
+        return finding("case-refused", facts, variant=variant, evidence=self._quoted(self._outcomes[point].refused_at))
 
     def _quoted(self, place: Any) -> tuple[Evidence, ...]:
         return (self._files.evidence(place.file.name, place.line),) if place and place.file.name in self._files else ()

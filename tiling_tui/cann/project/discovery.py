@@ -154,7 +154,9 @@ def _launched(files: ProjectFiles, units: list[str]) -> Iterator[FoundOperator]:
             beside = []
         text = "\n".join(code_of(files.source(name).text) for name in reached_files(files, (*beside, main)))
         launched = {direct or by_macro for direct, by_macro in LAUNCH.findall(text)}
-        if kernels := tuple(dict.fromkeys(entry for entry in ENTRY.findall(text) if entry in launched)):
+        entries = dict.fromkeys(ENTRY.findall(text))
+        # A launch that names no entry goes through a variable, which may hold any.
+        if kernels := tuple(entry for entry in entries if entry in launched) or tuple(entries if launched else ()):
             yield FoundOperator(kernels[0], folder, (*beside, main), (), kernels, has_opdef=False)
 
 

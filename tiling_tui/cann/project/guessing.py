@@ -172,6 +172,8 @@ class Guess:
         guessed = [name for name in self._names[1:] if name not in self._given]
         relation = self._assumed(fit.space, "fitted")
         loose = [name for name in self._inputs if name not in self._given and self._could_be_smaller(fit.space, name)]
+        if fit.wrong and len(fit.space.axes) > 1 and not self._reads_every_axis(fit.space):
+            loose += fit.misfits  # The host takes that axis to equal another, as in a square matrix.
         return relation._replace(unconfirmed=(*relation.unconfirmed, *loose, *(() if fit.is_decided else guessed)))
 
     def _could_be_smaller(self, space: SweepSpace, name: str) -> bool:
@@ -219,7 +221,7 @@ class Guess:
         )
 
     def _reads_every_axis(self, space: SweepSpace) -> bool:
-        """A host that takes matrices alone reads the first two axes of a batch, and its accesses then stay inside."""
+        """An axis that changes no launch is not free: accesses stay inside the tensors only where it is large."""
         point = SweepPoint(0, sizes_near(space, MATRIX_SIZES[0]))
         others = (point.resized(axis, 2 * size) for axis, size in enumerate(point.sizes))
         return all(space.launch(other) != space.launch(point) for other in others)

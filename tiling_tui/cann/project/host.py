@@ -1,5 +1,6 @@
 """Follows an operator's host half: its declarations once, then its tiling function or InferShape for each case."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,11 +12,12 @@ from tiling_tui.cann.project.cases import MAX_SIZE, Case
 from tiling_tui.cann.project.detail import CaseOutcome, Launch
 from tiling_tui.cann.project.discovery import FoundOperator, reached_files, units_for_chip
 from tiling_tui.cann.project.files import ProjectFiles
-from tiling_tui.cann.project.host_api import HOST_API, HostCall
+from tiling_tui.cann.project.host_api import HOST_API, HostCall, note_failure
 from tiling_tui.cann.project.opdef import Definition
 from tiling_tui.chips.table import Chip
 from tiling_tui.core.control import Control
 from tiling_tui.core.text import text
+from tiling_tui.inputs.operator_folders import code_of
 from tiling_tui.interpreter import syntax
 from tiling_tui.interpreter.loading import Loader, Program, Reader
 from tiling_tui.interpreter.machine import Machine
@@ -76,6 +78,12 @@ class HostHalf:
         except TooComplex:
             return Definition(self._operator.name)
 
+    @cached_property
+    def _kernel_sets_shapes(self) -> bool:
+        """The shapes that the host gave its MatMul are then not those that are computed."""
+        sources = (self._files.source(name).text for name in reached_files(self._files, self._operator.kernel_units))
+        return any(re.search(r"\bSet(?:Tail|SingleShape|OrgShape)\b", code_of(source)) for source in sources)
+
     def inferred_shapes(self, case: Case, chip: Chip) -> dict[str, tuple[int, ...]]:
         m, definition = self._machine(chip, False)
         if "InferShape" not in definition.functions:
@@ -113,7 +121,7 @@ class HostHalf:
             outcome, tiled = self._result(m, call, status)
         except Halt as halt:
             outcome, tiled = halted(m, halt), None
-        if faults := tiler_faults(m, refused=outcome.refused):
+        if faults := tiler_faults(m, refused=outcome.refused, kernel_sets_shapes=self._kernel_sets_shapes):
             outcome = outcome._replace(faults=(*faults, *outcome.faults))
             tiled = None if any(fault.severity == "error" for fault in faults) else tiled
         losses = tuple(m.losses)
@@ -123,9 +131,10 @@ class HostHalf:
         blocks, key, data = call.block_dim.value, call.tiling_key.value, call.data.value
         doubts = [gap_of(value) for value in (status, m.uncertain) if isinstance(value, Unknown)]
         doubts += [NotFollowed(place, text("project.unfollowed.call", name=name)) for place, name in call.handed_over]
-        if isinstance(status, int) and status != 0:
-            place = call.first_complaint or getattr(getattr(status, "origin", None), "place", None)
-            return CaseOutcome(refused=not doubts, refused_at=place, not_followed=tuple(doubts)), None
+        # A host may complain of the shapes, drop that status, and launch nothing.
+        has_given_up = call.first_complaint and not isinstance(blocks, Unknown) and not blocks
+        if isinstance(status, int) and (status != 0 or has_given_up):
+            return CaseOutcome(refused=not doubts, refused_at=call.first_complaint, not_followed=tuple(doubts)), None
         if unknown := [gap_of(value) for value in (blocks, key, data) if isinstance(value, Unknown)]:
             return CaseOutcome(not_followed=(*doubts, *unknown)), None
         if blocks is None:
@@ -147,6 +156,7 @@ class HostHalf:
         if (units, traced) not in self._prepared:
             program = self._loader.load(units, HOST_MODEL)
             m = Machine(program, traced=traced, control=self._control)
+            m.on_return = note_failure
             self._prepared[units, traced] = m, _declared(m, program, self._operator.name)
         return self._prepared[units, traced]
 

@@ -46,6 +46,8 @@ constexpr int EOK = 0;
 #define OPS_CHECK_NULL_WITH_CONTEXT OP_CHECK_NULL_WITH_CONTEXT
 #define OPS_LOG_E_IF_NULL(context, pointer, ...) do { if ((pointer) == nullptr) { __complain(); __VA_ARGS__; } } while (0)
 
+template <typename T> T* GetCompileInfoPtr(gert::TilingParseContext* context) { return context->template GetCompiledInfo<T>(); }
+
 template <typename T, typename U> T CeilDiv(T x, U y) { return y == 0 ? x : x / y + (x % y > 0 ? 1 : 0); }
 template <typename T, typename U> T FloorDiv(T x, U y) { return y == 0 ? x : x / y; }
 template <typename T, typename U> T CeilAlign(T x, U y) { return y == 0 ? 0 : (x / y + (x % y > 0 ? 1 : 0)) * y; }

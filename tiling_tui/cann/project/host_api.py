@@ -458,6 +458,12 @@ def _complain(m: Machine) -> None:
         m.state.first_complaint = m.state.first_complaint or m.place
 
 
+def note_failure(m: Machine, returned: str) -> None:
+    """A project that defines the checking macros for itself still returns GRAPH_FAILED from them."""
+    if returned == "GRAPH_FAILED":
+        _complain(m)
+
+
 @HOST_API.function("__save_tiling")
 def _save(m: Machine, data: Record) -> None:
     m.store(m.state.data, m.new(data.type, data))

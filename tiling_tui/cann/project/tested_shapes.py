@@ -26,9 +26,14 @@ def tested_shapes(follower: Follower, names: list[str]) -> tuple[str, dict[str, 
         made = [variable for found in _TENSOR_MADE.findall(code) if (variable := "".join(found)) in literals]
         by_name = {re.sub("(?:shape|dims)$", "", folded(variable)): variable for variable in made}
         named = {n: by_name[folded(n)] for n in names if folded(n) in by_name}
-        in_order = next((order for order in (names, required) if len(order) == len(made)), None)
-        is_named = len(named) == len(made) and named.keys() >= set(required)
-        variables = named if is_named else dict(zip(in_order or (), made, strict=False))
+        # A hand-written aclnn may take its tensors in another order than the OpDef, so names come first.
+        wanted = next((order for order in (names, required) if len(order) == len(made)), list(named))
+        unnamed = list(made)
+        for variable in named.values():
+            unnamed.remove(variable)
+        variables = {n: named.get(n) or unnamed.pop(0) for n in wanted} if named.keys() <= set(wanted) else {}
+        if unnamed or not variables.keys() >= set(required):
+            continue
         if variables and not any("*" in literals[variable] for variable in variables.values()):
             sizes = {n: re.findall(r"\d+", literals[variable]) for n, variable in variables.items()}
             return name, {n: tuple(int(size[:12]) for size in found) for n, found in sizes.items()}

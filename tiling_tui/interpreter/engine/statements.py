@@ -231,11 +231,13 @@ def _exit(env: Env, node: syntax.Exit) -> Closure:
         signals = {"break": BREAK, "continue": CONTINUE, "return": RETURN}
         signal = signals.get(node.kind) or Signal(GOTO_REACH, syntax.last_name(node.value))
         return lambda f: signal
-    given = expressions.item(env, node.value)
+    given, name = expressions.item(env, node.value), syntax.last_name(node.value)
 
     def run(f: Locals) -> Signal:
         item = given(f)
         m.place = place or m.place
+        if m.on_return:
+            m.on_return(m, name)
         is_kept = is_reference and isinstance(item, Cell) and functions.binds(kind, item)
         f[names.RESULT] = item if is_kept else objects.stored(m, kind, item, function)
         return RETURN
