@@ -5,7 +5,7 @@ from typing import Any
 from tiling_tui.cann.kernel.core import Core
 from tiling_tui.cann.kernel.cube import copy_to_fractals
 from tiling_tui.cann.kernel.memory import BLOCK, GlobalTensor, LocalTensor, whole_blocks
-from tiling_tui.cann.kernel.overloads import call, is_in_ub, struct
+from tiling_tui.cann.kernel.overloads import call, is_in_ub, pointer_forms, struct
 from tiling_tui.cann.kernel.pipes import COPY_IN, COPY_OUT, VECTOR_READ, VECTOR_WRITE
 from tiling_tui.chips.dtypes import canonical_dtype
 from tiling_tui.core.text import text
@@ -118,6 +118,10 @@ def _padded_copy_out(core: Core, dst: GlobalTensor, src: LocalTensor, params: An
     if fields := _padded_fields(core, src.element, params):
         bursts, length, dst_gap, src_gap = fields
         _move(core, dst, src, bursts, (length, whole_blocks(length)), (dst_gap, src_gap * BLOCK), *fields)
+
+
+pointer_forms("DataCopyGM2UBImpl DataCopyUB2GMImpl DataCopyUB2UBImpl", same_as="DataCopy")
+pointer_forms("DataCopyPadGm2UBImpl DataCopyPadUB2GMImpl", same_as="DataCopyPad")
 
 
 @call("InitOutput", "Gn", "Gnn")

@@ -10,7 +10,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tiling_tui.cann.kernel.core import Core
-from tiling_tui.cann.kernel.memory import GlobalTensor, LocalTensor
+from tiling_tui.cann.kernel.memory import Buffer, GlobalTensor, LocalTensor, Region
+from tiling_tui.cann.kernel.tensors import view
+from tiling_tui.interpreter.ctype import model_type
 from tiling_tui.interpreter.model import OUT, Model
 from tiling_tui.interpreter.values import Array, Braces, Cell, Pointer, Record, Undecided, Unknown
 
@@ -38,6 +40,21 @@ def call(names: str, *forms: str) -> Callable[[Footprint], Footprint]:
         return footprint
 
     return register
+
+
+def pointer_forms(names: str, same_as: str) -> None:
+    """CANN's inner layer takes pointers where the call that wraps it takes tensors, and some kernels call it."""
+    dispatch = _dispatcher(_forms[same_as])
+    model.function(*names.split())(lambda m, *arguments: dispatch(m, *(as_tensor(m, a) for a in arguments)))
+
+
+def as_tensor(m: Machine, argument: Any) -> Any:
+    """For a pointer into a buffer or into global memory. Anything else stays as it is."""
+    if type(argument) is Pointer and type(argument.memory) is Buffer:
+        return view(m, argument.memory, argument.target, argument.offset)
+    if type(argument) is Pointer and type(argument.memory) is Region:
+        return GlobalTensor.over(argument)._replace(type=model_type("GlobalTensor", argument.target))
+    return argument
 
 
 def _dispatcher(forms: dict[str, Callable[..., Any]]) -> Callable[..., Any]:

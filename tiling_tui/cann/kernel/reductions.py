@@ -5,7 +5,7 @@ from typing import Any
 
 from tiling_tui.cann.kernel.core import Core
 from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, LocalTensor, parts_of, whole_blocks
-from tiling_tui.cann.kernel.overloads import call, model
+from tiling_tui.cann.kernel.overloads import as_tensor, call, model
 from tiling_tui.cann.kernel.pipes import VECTOR, VECTOR_READ, VECTOR_WRITE
 from tiling_tui.cann.kernel.vector import Repeats
 from tiling_tui.interpreter.ctype import U8, U16
@@ -83,6 +83,16 @@ def _reduce_each_block(core: Core, dst: LocalTensor, src: LocalTensor, *extent: 
     if not name.startswith("Reduce"):  # The older names take the repeats before the mask.
         extent = (extent[1], extent[0], *extent[2:])
     _reduce_each(core, dst, src, extent, REPEAT // 2 if "Pair" in name else 8 * dst.width, dst.width)
+
+
+@call("vcadd", "aannnn", "aannnnn")
+def _sum_by_intrinsic(core: Core, target: Any, source: Any, *extent: Any) -> None:
+    """The instruction behind WholeReduceSum. With its last argument set, it sums into a register instead."""
+    dst, src = as_tensor(core.m, target), as_tensor(core.m, source)
+    if type(dst) is not LocalTensor or type(src) is not LocalTensor or any(extent[4:]):
+        raise core.undecided()
+    if not core.skips_vector_calls:
+        _reduce_each(core, dst, src, (None, *extent[:4]), dst.width, dst.width)
 
 
 @call("RepeatReduceSum", "LLnnnnnn")

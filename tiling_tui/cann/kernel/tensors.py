@@ -71,7 +71,9 @@ def _local_slice(m: Machine, tensor: LocalTensor, index: Any) -> LocalTensor:
 def _global_slice(m: Machine, tensor: GlobalTensor, index: Any) -> GlobalTensor:
     kind, width, pointer, offset, length, _, place = tensor
     step = _signed(index, 64) * width
-    return GlobalTensor(kind, width, pointer, offset + step, length and length - step, index, place)
+    return GlobalTensor(
+        kind, width, pointer, offset + step, length - step if type(length) is Unknown or length else 0, index, place
+    )
 
 
 @model.method(GlobalTensor, "SetGlobalBuffer", in_place=True)

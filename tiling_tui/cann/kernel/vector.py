@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from tiling_tui.cann.kernel.buffers import require_scratch
 from tiling_tui.cann.kernel.core import FULL_MASK, Core, VectorMask
-from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, Buffer, LocalTensor, parts_of
-from tiling_tui.cann.kernel.overloads import call, model, numbers, set_unknown, struct
+from tiling_tui.cann.kernel.memory import BLOCK, REPEAT, LocalTensor, parts_of
+from tiling_tui.cann.kernel.overloads import as_tensor, call, model, numbers, pointer_forms, set_unknown, struct
 from tiling_tui.cann.kernel.pipes import VECTOR_READ, VECTOR_WRITE
-from tiling_tui.cann.kernel.tensors import view
 from tiling_tui.chips.dtypes import canonical_dtype
 from tiling_tui.core.text import text
 from tiling_tui.interpreter.affine import first
@@ -86,11 +85,11 @@ def _mask_length(core: Core, mask: Any, is_counter: bool) -> Any:
 
 
 class Repeats:
-    """The elements that a call in the repeat form works on, once the mask mode is taken into account."""
+    """The elements that a call in the repeat form works on, in either mask mode. A mask of None is the core's own."""
 
     def __init__(self, core: Core, mask: Any, times: Any, widest: Any) -> None:
         is_counter, elements = core.mask.value
-        if _sets_mask(core):
+        if mask is not None and _sets_mask(core):
             elements = _mask_length(core, mask, is_counter)
             core.m.store(core.mask, VectorMask(is_counter, elements))
         self.core, self.operands = core, (times, mask)
@@ -204,6 +203,9 @@ def _shift_with_rounding(core: Core, *arguments: Any) -> None:
 def _fill_repeats(core: Core, dst: LocalTensor, value: Any, mask: Any, times: Any, block: Any, repeat: Any) -> None:
     strides = core.m.convert(block, U16), core.m.convert(repeat, U8)
     _repeated(core, _checked(core, [dst]), mask, times, [strides])
+
+
+pointer_forms("DuplicateImpl", same_as="Duplicate")
 
 
 @call("Copy", "LLnns", "LLans")
@@ -389,16 +391,14 @@ def _transpose(core: Core, dst: LocalTensor, src: LocalTensor) -> None:
     touch_each(core, [dst, src], 16 * 16)
 
 
-@call("TransDataTo5HD", "aas")
+@call("TransDataTo5HD TransDataTo5HDImpl", "aas")
 def _transpose_blocks(core: Core, targets: Any, sources: Any, params: Any) -> None:
     """Each list holds where 16 blocks start, as tensors or as their addresses."""
     record = struct(core, params, "TransDataTo5HDParams")
     times = record["repeatTimes"]
     core.require_exact(times, "repeats")
     for starts, side, access in ((sources, "src", VECTOR_READ), (targets, "dst", VECTOR_WRITE)) if times else ():
-        for start in numbers(core, starts, 16):
-            if type(start) is Pointer and type(start.memory) is Buffer:
-                start = view(core.m, start.memory, U8, start.offset)
+        for start in (as_tensor(core.m, given) for given in numbers(core, starts, 16)):
             if type(start) is not LocalTensor:
                 raise core.undecided()
             core.access_local(start, ((times - 1) * record[f"{side}RepStride"] + 1) * BLOCK, access, times)
