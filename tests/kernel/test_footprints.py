@@ -74,6 +74,8 @@ BYTES_REACHED = {
     "DataCopyUB2GMImpl((__gm__ float*)y.GetPhyAddr(), (__ubuf__ float*)t.GetPhyAddr(), {1, 3, 0, 0})": 96,
     "SetVectorMask<float>(9); vcadd((float*)a.GetPhyAddr(), (float*)t.GetPhyAddr(), 2, 1, 1, 8, 0)": 320,
     "uint32_t unset; x.SetGlobalBuffer((__gm__ float*)input, unset); DataCopy(t, x[8], 16)": 64,
+    "a.SetSize(512); bits = a >= a": 64,
+    "auto i = large.Get<int32_t>(); i.SetSize(16); i = i & buf.Get<int32_t>()": 64,
     "t.SetValue(16, 1.0f)": 96,
     "t[8].GetValue(0)": 64,
     "t(8) = 1.0f": 64,

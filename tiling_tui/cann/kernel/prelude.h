@@ -71,6 +71,7 @@ constexpr uint32_t ConstCeil(uint32_t a, uint32_t b) { return __ceil_quotient(a,
 constexpr int32_t CeilDivision(int32_t a, int32_t b) { return b == 0 ? 0 : (a + b - 1) / b; }
 constexpr int16_t GetDataBlockSizeInBytes() { return 32; }
 constexpr uint32_t GetVecLen() { return 256; }
+constexpr uint32_t GetUbBlockSize() { return 32; }
 
 // The members stand in the order of the constructor's arguments.
 struct DataCopyParams {

@@ -41,6 +41,7 @@ model.enum("CMPMODE", COMPARE_MODES)
 model.enum("MaskMode", ("NORMAL", "COUNTER"))
 
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "|": "Or", "&": "And"}
+_OPERATORS |= dict.fromkeys(("<", ">", "<=", ">=", "==", "!="), "Compare")
 _STRIDE_NAMES = {
     "UnaryRepeatParams": (("dstBlkStride", "dstRepStride"), ("srcBlkStride", "srcRepStride")),
     "BinaryRepeatParams": tuple((f"{side}BlkStride", f"{side}RepStride") for side in ("dst", "src0", "src1")),
@@ -189,9 +190,18 @@ def _assign(m: Any, cell: Cell, value: Any) -> Cell:
     if type(value) is not TensorExpression:
         m.store(cell, value)
     elif not m.state.skips_vector_calls:
-        m.state.require_call(value.call, cell.value.element)
-        touch_each(m.state, [cell.value, *value.operands], cell.value.length // cell.value.width)
+        m.callee = value.call
+        _evaluate(m.state, cell.value, *value.operands)
     return cell
+
+
+def _evaluate(core: Core, dst: LocalTensor, left: LocalTensor, right: LocalTensor) -> None:
+    if core.m.callee == "Compare":
+        _compare_count(core, dst, left, right, None, left.length // left.width)
+    else:
+        is_wide = core.m.callee in ("And", "Or") and dst.element in (I32, U32)  # The operator doubles its count.
+        tensors = [dst, left, right] if is_wide else _checked(core, (dst, left, right))
+        touch_each(core, tensors, dst.length // dst.width)
 
 
 @call("ShiftRight", "LLnnnsn", "LLnansn")
