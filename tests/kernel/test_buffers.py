@@ -40,6 +40,11 @@ def test_an_overflow_says_when_no_access_reaches_it(size, work, may_run):
     assert (fault.cause, "may still run" in word(fault.message)) == ("ub-overflow", may_run)
 
 
+def test_an_access_to_a_queue_may_land_in_its_last_buffer():
+    (fault,) = follow("pipe.InitBuffer(in, 2, 196608); Duplicate(in.AllocTensor<float>(), 0.0f, 8);").outcome.faults
+    assert "may still run" not in word(fault.message)
+
+
 def test_an_overrun_of_both_operands_names_the_one_that_is_written():
     body = "LocalMemAllocator<> ub; auto from = ub.Alloc<half, 16>();\nauto to = ub.Alloc<float, 8>();"
     fault, _ = follow(body.replace("; ", ";\n") + "Cast(to, from, RoundMode::CAST_NONE, 32);").outcome.faults

@@ -165,7 +165,8 @@ def _take(m: Machine, pipe: Pipe, position: Any, copies: Any, asked: Any, is_que
         layout = BufferLayout(name, memory, POSITIONS[position] if is_queue else "", start, size, int(copies), place)
         buffers = tuple(Buffer(name, memory, start + i * size, size, place, asked) for i in range(layout.copies))
         for buffer in buffers if memory == "UB" else ():
-            buffer.plain_size = min(size, core.launch.ub_limits[0] - buffer.start)
+            buffer.farthest_start = buffers[-1].start
+            buffer.plain_size = min(size, core.launch.ub_limits[0] - buffer.farthest_start)
         core.allocations[key] = Taken(layout, (asked, copies)), buffers
     taken, buffers = core.allocations[key]
     m.store(pipe.taken, (*pipe.taken.value, taken))

@@ -296,7 +296,7 @@ class Core:
     def _past_plain_part(self, buffer: Buffer, start: Any, size: Any, writes: bool, operands: tuple[Any, ...]) -> None:
         launch = self.launch
         for limit in launch.ub_limits if buffer.memory == "UB" else ():
-            if limit not in launch.passed_limits and buffer.start + start + size > limit:
+            if limit not in launch.passed_limits and buffer.farthest_start + start + size > limit:
                 launch.passed_limits.add(limit)
         if start + size > buffer.size or start < 0:
             self._overrun(buffer, start, size, writes, operands)

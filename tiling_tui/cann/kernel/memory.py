@@ -99,8 +99,10 @@ class Buffer(Memory):
         self.name, self.memory, self.start, self.size, self.place = name, memory, start, size, place
         self.asked = asked
         """The length as InitBuffer got it, with its origin."""
+        self.farthest_start = start
+        """Of the last of its queue's buffers. They take turns, so an access to one stands for one to each."""
         self.plain_size = size
-        """How much of it lies before the scratch space and the end of UB."""
+        """How much from there lies before the scratch space and the end of UB."""
         self.queue_state: Cell | None = None
         self.accesses: dict[int, tuple[int, int, int, Place]] = {}
         """For pipes.py: the latest read and write by each pipe."""
