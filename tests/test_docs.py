@@ -50,6 +50,7 @@ def test_chinese_has_one_word_for_a_kernel():
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p) and p not in CHINESE], ids=lambda page: page.name)
 def test_the_commands_shown_run(page, checkout):
     earlier = {command for other in PAGES[: PAGES.index(page)] if other not in CHINESE for command in commands(other)}
+    earlier.add(commands(ROOT / "README.md")[0])  # The test of what it prints runs it.
     for command in commands(page):
         if command in earlier and not re.search(r" -o | > ", command):
             continue

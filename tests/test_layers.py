@@ -1,4 +1,5 @@
 import ast
+import functools
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +27,12 @@ LAYERS = [
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 
 
+@functools.cache
 def imports():
+    return list(_imports())
+
+
+def _imports():
     """Pairs of a module's path within the package and a dotted name that it imports, inside functions too."""
     for path in sorted(PACKAGE.rglob("*.py")):
         module = path.relative_to(PACKAGE).with_suffix("").parts
