@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from tiling_tui.app.terminal_input import TerminalDecoder
+from tiling_tui.app.terminal_output import TerminalOutput
 from tiling_tui.app.workspace import Workspace
 from tiling_tui.core.source import Source
 
@@ -20,6 +21,8 @@ def launch(workspace: Workspace, first: Path | Source | None) -> int:
     app = TilingApp(workspace, first)
     decoder = partial(TerminalDecoder, lambda pasted: app.post_message(events.Paste(pasted)))
     vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
+    writer = vars(linux_driver)["WriterThread"]
+    vars(linux_driver)["WriterThread"] = lambda file: writer(TerminalOutput(file))
     app.run()
     if app.fault:
         raise app.fault

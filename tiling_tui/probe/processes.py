@@ -78,12 +78,20 @@ def _process_group(
     with subprocess.Popen(
         guarding, bufsize=0, stdin=piped, stdout=silent, stderr=silent, start_new_session=True
     ) as guard:
+        assert guard.stdin
+        to_guard = guard.stdin.fileno()
         process = subprocess.Popen(
-            command, stdin=silent, stdout=piped, stderr=piped, env=environ, cwd=folder, start_new_session=True
+            command,
+            stdin=silent,
+            stdout=piped,
+            stderr=piped,
+            env=environ,
+            cwd=folder,
+            start_new_session=True,
+            # The child names itself before the program starts, since we may be killed before we could.
+            preexec_fn=lambda: os.write(to_guard, b"%d\n" % os.getpid()),
         )
         try:
-            assert guard.stdin
-            guard.stdin.write(b"%d\n" % process.pid)
             yield process
         finally:
             with suppress(ProcessLookupError, PermissionError):
