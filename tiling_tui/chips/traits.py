@@ -98,6 +98,7 @@ class Traits(NamedTuple):
     matmul_longest_row: int = 65535
     """Without intrinsicsCheck, the most elements in a stored ND row. 0 is no limit."""
     has_mx: bool = False
+    has_vector_registers: bool = False
     measured_clocks_mhz: Mapping[str, int] = {}
     """For the chips that run at another clock than their file gives."""
 

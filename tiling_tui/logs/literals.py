@@ -5,6 +5,7 @@ Syntax that is not read here only ends a run of text, which is always safe.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 _MOST_SPELLINGS = 16
@@ -25,10 +26,11 @@ class _Part(NamedTuple):
     required: set[str]
 
 
-def required_literals(pattern: str) -> set[str]:
+@cache
+def required_literals(pattern: str) -> frozenset[str]:
     """Every match holds one of these, in some letter case. Empty when the pattern has no such text."""
     tokens = list(_TOKEN.finditer(pattern))
-    return set() if any(token["beyond_us"] for token in tokens) else _group(iter(tokens)).required
+    return frozenset(() if any(token["beyond_us"] for token in tokens) else _group(iter(tokens)).required)
 
 
 def _group(tokens: Iterator[re.Match[str]]) -> _Part:

@@ -323,7 +323,7 @@ def _register_bytes(m: Machine, *_: Any) -> int:
 
 @HOST_API.function("IsRegbaseSocVersion", returns=BOOL)
 def _has_registers(m: Machine, *_: Any) -> bool:
-    return bool(m.state.chip.traits.soc_version == "ASCEND950")
+    return bool(m.state.chip.traits.has_vector_registers)
 
 
 @HOST_API.method(HostCall, "GetPlatformInfo")
