@@ -3,6 +3,8 @@
 VENV ?= .venv
 ARCH ?= aarch64
 FUZZ_SECONDS ?= 30
+# The app's tests wait a good deal, so three workers keep two cores busy.
+TEST_WORKERS ?= 3
 
 IS_NEW_ENOUGH = -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null
 # On many NPU hosts python3 is older than 3.10, with a newer one installed beside it.
@@ -27,7 +29,7 @@ run: $(VENV)/.has-app ## Start the app, or run a command: make run ARGS="probe"
 	@$(BIN)/tiling-tui $(ARGS)
 
 test: $(VENV)/.has-test ## Run the tests, or some: make test ARGS="tests/probe"
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest --numprocesses $(TEST_WORKERS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/.has-lint ## Run ruff on everything and mypy on the source
 	$(BIN)/ruff check .

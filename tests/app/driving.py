@@ -58,7 +58,7 @@ class User:
         deadline = time.monotonic() + PATIENCE_S
         while not condition():
             assert self.app.fault is None and time.monotonic() < deadline, f"it never happened:\n{self.screen_text}"
-            await self.pilot.pause(0.02)
+            await asyncio.sleep(0.03)  # A pause would also send a message to every widget.
 
     async def sees(self, wanted):
         """Line breaks and spaces do not count, since text wraps."""
