@@ -89,16 +89,21 @@ class ProfileTable:
         """None for a missing value. A spreadsheet may have written a decimal comma or thousands separators."""
         if index is None or index >= len(row):
             return None
-        cell = row[index] if row[index].isascii() else normalize("NFKC", row[index])
+        try:
+            value = float(row[index])
+        except ValueError:
+            value = self._reformatted(normalize("NFKC", row[index]))
+        return value if abs(value) < LARGEST_FIGURE else None
+
+    def _reformatted(self, cell: str) -> float:
         if grouped := _GROUPED.fullmatch(cell):
             cell = re.sub(r"[. ']", "", grouped[1]) + (grouped[2] or "").replace(",", ".")
         elif "," in cell:
             cell = cell.replace(",", "" if self._delimiter == "," or "." in cell else ".")
         try:
-            value = float(cell)
+            return float(cell)
         except ValueError:
-            return None
-        return value if math.isfinite(value) and abs(value) < LARGEST_FIGURE else None
+            return math.nan
 
     def count(self, row: Sequence[str], *names: str) -> int | None:
         """A profiler writes 0 for a count that it does not know."""
