@@ -116,9 +116,10 @@ def test_a_call_obeys_its_own_rules(statement, expected):
 
 
 @pytest.mark.parametrize(("base", "expected"), [(60, []), (64, ["local-tensor-overrun"])])
-def test_the_offsets_of_a_gather_are_only_noted(base, expected):
+def test_the_offsets_of_a_gather_are_not_followed(base, expected):
     body = SETUP.format(size=64) + f"Gather(a, t, large.Get<uint32_t>(), {base}, 64);"
-    assert faults(body) == [*expected, "offsets-unchecked?"]
+    outcome = follow(body).outcome
+    assert ([fault.cause for fault in outcome.faults], bool(outcome.not_followed)) == (expected, True)
 
 
 @pytest.mark.parametrize(("size", "is_followed"), [(256, True), (224, False)])

@@ -350,7 +350,7 @@ def _gather(core: Core, dst: LocalTensor, src: LocalTensor, offsets: LocalTensor
 def _scatter(core: Core, dst: LocalTensor, src: LocalTensor, offsets: LocalTensor, base: Any, count: Any) -> None:
     for source in (src, offsets) if count else ():
         core.access_local(source, count * source.width, VECTOR_READ, count)
-    _written_by_data(core, dst)
+    _indexed_by_data(core, dst)
 
 
 @call("Gather", "LLLnnnn", "LLLnann")
@@ -361,13 +361,12 @@ def _gather_repeats(core: Core, dst: LocalTensor, src: LocalTensor, offsets: Loc
 
 
 def _read_by_offsets(core: Core, src: LocalTensor, base: Any) -> None:
-    """Offsets are values, and those of a read change no extent that follows."""
+    """Offsets are values, so only the base can be checked."""
     core.access_local(src, base + src.width, VECTOR_READ, base)
-    name = src.buffer.name if src.buffer else ""
-    core.report("offsets-unchecked", "local.offsets", severity="note", call=core.m.callee, buffer=name)
+    _indexed_by_data(core, src)
 
 
-def _written_by_data(core: Core, tensor: LocalTensor) -> None:
+def _indexed_by_data(core: Core, tensor: LocalTensor) -> None:
     core.not_followed(text("kernel.unknown.address", name=tensor.buffer.name if tensor.buffer else ""))
 
 
@@ -388,7 +387,7 @@ def _gather_mask(core: Core, dst: LocalTensor, src: LocalTensor, pattern: Any, *
         if dst.buffer and dst.offset + most <= dst.buffer.size:
             core.access_local(dst, most, VECTOR_WRITE, times, mask)
         else:
-            _written_by_data(core, dst)
+            _indexed_by_data(core, dst)
     else:
         kept = times * each // (1 if pattern == 7 else 2 if pattern <= 2 else 4)
         core.access_local(dst, kept * dst.width, VECTOR_WRITE, times, mask)

@@ -10,15 +10,9 @@ constexpr int EOK = 0;
     void SaveToBuffer(void* buffer, size_t capacity) { __save_tiling(*this); } \
     void SetDataPtr(void* buffer) { __share_tiling(*this); } \
     size_t GetDataSize() const { return sizeof(*this); }
-#define TILING_DATA_FIELD_DEF(type, field) type field = 0; \
-    void set_##field(type field) { this->field = field; } \
-    type get_##field() const { return this->field; }
 #define TILING_DATA_FIELD_DEF_ARR(type, count, field) type field[count] = {}; \
     void set_##field(type* from) { __copy_elements(this->field, from); } \
     type* get_##field() { return this->field; }
-#define TILING_DATA_FIELD_DEF_STRUCT(type, field) type field;
-#define END_TILING_DATA_DEF };
-#define REGISTER_TILING_DATA_CLASS(op, type)
 
 #define OP_ADD(...)
 #define IMPL_OP(op) __GLOBAL(__COUNTER__) = __register(#op)

@@ -10,7 +10,7 @@ from tiling_tui.cann.project.cases import MAX_RANK, Case
 from tiling_tui.cann.project.dtypes import BY_NUMBER, DTYPES, ENUMERATORS, UNDEFINED
 from tiling_tui.cann.project.opdef import OPDEF, Definition
 from tiling_tui.cann.project.scratch_sizes import SCRATCH_SIZES
-from tiling_tui.cann.project.template_keys import FORMATS, TILING_MACROS
+from tiling_tui.cann.project.template_keys import FORMATS, TILING_FIELDS, TILING_MACROS
 from tiling_tui.chips.table import Chip
 from tiling_tui.interpreter.ctype import (
     BOOL,
@@ -40,6 +40,7 @@ PARAM_INVALID = 50331649
 HOST_API = Model(
     SCRATCH_SIZES,
     PLATFORM,
+    TILING_FIELDS,
     TILING_MACROS,
     OPDEF,
     prelude=(Path(__file__).parent / "host_api.h").read_text(encoding="utf-8"),

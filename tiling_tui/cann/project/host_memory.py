@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tiling_tui.cann.project.template_keys import TILING_FIELDS
 from tiling_tui.interpreter.ctype import U8, VOID, ArrayType
 from tiling_tui.interpreter.engine.library import STANDARD
 from tiling_tui.interpreter.engine.memory import fill_bytes
@@ -15,20 +16,15 @@ LARGEST_TILING = 4096
 """In bytes. A larger buffer holds test data, whose numbers are not kept."""
 
 HOST_MEMORY = Model(
+    TILING_FIELDS,
     prelude=r"""
 #define BEGIN_TILING_DATA_DEF(name) struct name { \
     void SaveToBuffer(void* buffer, size_t capacity) { *(name*)buffer = *this; } \
     size_t GetDataSize() const { return sizeof(*this); }
-#define TILING_DATA_FIELD_DEF(type, field) type field = 0; \
-    void set_##field(type field) { this->field = field; } \
-    type get_##field() const { return this->field; }
 #define TILING_DATA_FIELD_DEF_ARR(type, count, field) type field[count] = {}; \
     void set_##field(type* from) { memcpy(this->field, from, sizeof(this->field)); } \
     type* get_##field() { return this->field; }
-#define TILING_DATA_FIELD_DEF_STRUCT(type, field) type field;
-#define END_TILING_DATA_DEF };
-#define REGISTER_TILING_DATA_CLASS(op, type)
-"""
+""",
 )
 
 

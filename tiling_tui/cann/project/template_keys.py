@@ -17,6 +17,7 @@ MAX_VALUES = 1 << 16
 RANGES, LIST = 0, 1
 FORMATS = {"NCHW": 0, "NHWC": 1, "ND": 2, "NC1HWC0": 3, "FRACTAL_Z": 4, "NDHWC": 27, "FRACTAL_NZ": 29, "NCDHW": 30}
 
+TILING_FIELDS = Model(prelude=(Path(__file__).parent / "tiling_fields.h").read_text(encoding="utf-8"))
 TILING_MACROS = Model(
     prelude=(Path(__file__).parent / "tiling_macros.h").read_text(encoding="utf-8")
     + "".join(f"#define C_{name} {number}\n" for name, number in ENUMERATORS.items())
