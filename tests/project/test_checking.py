@@ -352,6 +352,7 @@ def test_reading_past_an_input_that_was_guessed_to_be_one_number_is_no_error(ope
     changes = "GetShapeSize() != cols", "GetShapeSize() > 1"
     report = check(operator("row_scale", *changes), tensors={"x": ":float32"}, fixes=False)
     assert (report.detail.operators[0].shapes["weight"], report.status) == ((1,), "unknown")
+    assert "reach past weight" in word(report.findings[-1].message)
 
 
 def test_an_input_that_was_only_large_enough_by_chance_gives_no_error(operator):

@@ -105,6 +105,7 @@ class _Check:
         self._shrunk: set[_Kind] = set()
         self._remarks = list(relation.notes)
         self._has_doubts = relation.is_doubtful
+        self._doubted: set[str] = set()
 
     def run(self) -> CheckedOperator:
         try:
@@ -133,6 +134,8 @@ class _Check:
             unknown.append(text("project.shapes_unknown"))
         found += [self._gap_finding(gap, point) for gap, point in gaps]
         found += [*self._incomplete, *self._remarks, *self._keys_not_reached()]
+        if not self._relation.is_doubtful and (names := sorted(self._doubted.intersection(self._relation.unconfirmed))):
+            found.append(finding("shapes-assumed", {"names": names}, variant="unconfirmed"))
         status = "illegal" if any(kind.severity == "error" for kind in kinds) else "unknown" if unknown else "ok"
         shown = next(iter(kinds.values()), None) or next((point for _, point in gaps), None) or self._typical()
         return CheckedOperator(tuple(found), tuple(unknown), edits, self._detail(status, shown))
@@ -181,6 +184,7 @@ class _Check:
             return is_guessed and may_follow and fault.severity == "error"
 
         self._has_doubts |= any(map(is_doubted, outcome.faults))
+        self._doubted |= {str(fault.facts.get("tensor")) for fault in outcome.faults if is_doubted(fault)}
         return outcome._replace(
             faults=tuple(f._replace(severity="warning") if is_doubted(f) else f for f in outcome.faults)
         )

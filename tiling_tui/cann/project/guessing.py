@@ -171,13 +171,14 @@ class Guess:
     def _fitted(self, fit: _Fit) -> Relation:
         guessed = [name for name in self._names[1:] if name not in self._given]
         relation = self._assumed(fit.space, "fitted")
-        loose = [name for name in self._inputs if name not in self._given and self._could_be_smaller(fit.space, name)]
+        sized = [name for name, shape in fit.space.shapes.items() if shape is not None and name not in self._given]
+        loose = [name for name in sized if self._could_be_smaller(fit.space, name)]
         if fit.wrong and len(fit.space.axes) > 1 and not self._reads_every_axis(fit.space):
             loose += fit.misfits  # The host takes that axis to equal another, as in a square matrix.
         return relation._replace(unconfirmed=(*relation.unconfirmed, *loose, *(() if fit.is_decided else guessed)))
 
     def _could_be_smaller(self, space: SweepSpace, name: str) -> bool:
-        """An input that nothing misses half of was large enough by chance, and at another size it may not be."""
+        """A tensor that nothing misses half of was large enough by chance, and at another size it may not be."""
         sizes = MATRIX_SIZES if "K" in space.axes else ROUND_SIZES.get(len(space.axes), [[16]])
         for point in (SweepPoint(0, sizes_near(space, some)) for some in sizes):
             if (case := space.case(point)) and (launch := space.launch(point)):
@@ -258,9 +259,10 @@ class Guess:
         if rows := [name for name in others if _ROW_NAME.search(name)]:
             inputs.insert(0, inputs[0] | dict.fromkeys(rows, base[-1:]))
         seen: list[Shapes] = []
-        for chosen, output in itertools.product(
-            inputs, (None, base) if set(self._inputs) <= set(self._given) else (base, None)
-        ):
+        # An output that need not be written whole fits any shape that is large enough.
+        is_filled = any(tensor.has_init_value for tensor in self._follower.definition.tensors)
+        prefers_inferred = is_filled or set(self._inputs) <= set(self._given)
+        for chosen, output in itertools.product(inputs, (None, base) if prefers_inferred else (base, None)):
             if (shapes := dict.fromkeys(self._names, base) | chosen | dict.fromkeys(outputs, output)) not in seen:
                 seen.append(shapes)
                 yield shapes
