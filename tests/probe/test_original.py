@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -156,7 +157,8 @@ def test_its_whole_group_and_its_input_go_with_our_process(tmp_path, monkeypatch
     problem.write_text(json.dumps(ADD))
     program = script(tmp_path / "tiling_solver", hangs_with_a_child(pids))
     command = [sys.executable, "-m", "tiling_tui", "solve", problem, "--solver-bin", program]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as ours:
+    heeds_hang_ups = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=heeds_hang_ups) as ours:
         try:
             eventually(pids.exists)
             assert list(tmp_path.glob("tiling-tui-*/input.json"))

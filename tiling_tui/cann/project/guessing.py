@@ -198,9 +198,7 @@ class Guess:
         guessed = [
             n for n in (self._inputs if variant == "test" else self._names) if space.axes and n not in self._given
         ]
-        constant = tuple(
-            n for n in guessed if (shape := space.shapes.get(n)) and all(isinstance(a, int) for a in shape)
-        )
+        constant = tuple(name for name in guessed if _has_fixed_size(space.shapes.get(name)))
         note = finding("shapes-assumed", facts, variant=variant)
         return Relation(space, (note,), True, variant == "doubtful", constant)
 
@@ -286,6 +284,12 @@ def _products(names: list[str], inputs: list[str]) -> Iterator[Shapes]:
         for rest in dict.fromkeys([(*batch, "N"), ("N",), (*batch, "M", "N")] if len(inputs) > 2 else [()]):
             operands = {inputs[0]: (*batch, *a), inputs[1]: (*batch, *b)}
             yield {name: operands.get(name) or (rest if name in inputs else (*batch, "M", "N")) for name in names}
+
+
+def _has_fixed_size(shape: Shape | None) -> bool:
+    """An axis of 1 beside a named one is only a way to write the rank."""
+    sizes = [axis for axis in shape or () if isinstance(axis, int)]
+    return bool(sizes) and (max(sizes) > 1 or len(sizes) == len(shape or ()))
 
 
 def _repeats_a_size(tested: Mapping[str, tuple[int, ...]]) -> bool:
