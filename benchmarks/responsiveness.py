@@ -1,8 +1,11 @@
 """What a user waits for, in wall time: `solve` as a whole process, the app's first frame, and a cancel.
 
-Each figure is the median of RUNS runs, after one that warms the caches. The app runs in an 80x24 pseudo-terminal. The
-first frame counts from launch until the home screen's last entry is written. A cancel counts from Ctrl+C until
-"Cancelled" is written, which happens once the child is gone, during a solve by a stand-in program that never answers.
+`solve` and a bare Python take turns, PAIRS times, because a shared machine's speed drifts from one second to the next.
+Each other figure is the median of RUNS runs, after one that warms the caches.
+
+The app runs in an 80x24 pseudo-terminal. The first frame counts from launch until the home screen's last entry is
+written. A cancel counts from Ctrl+C until "Cancelled" is written, which happens once the child is gone, during a solve
+by a stand-in program that never answers.
 """
 
 import fcntl
@@ -21,6 +24,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 RUNS = 15
+PAIRS = 61
 PROGRAM = str(Path(sys.executable).parent / "tiling-tui")
 EXAMPLE = str(Path(__file__).parent.parent / "examples" / "matmul.json")
 
@@ -74,9 +78,10 @@ def cancel_s(solver: Path) -> float:
 
 
 def main() -> None:
-    bare = median_s(lambda: process_s(sys.executable, "-c", "pass"))
-    solve = median_s(lambda: process_s(PROGRAM, "solve", EXAMPLE))
-    measured = f"{solve * 1000:.0f} ms, {solve / bare:.1f} x `python -c pass`"
+    pairs = [(process_s(PROGRAM, "solve", EXAMPLE), process_s(sys.executable, "-c", "pass")) for _ in range(PAIRS)]
+    solve_s = statistics.median(solve for solve, _ in pairs)
+    ratio = statistics.median(solve / bare for solve, bare in pairs)
+    measured = f"{solve_s * 1000:.0f} ms, {ratio:.1f} x `python -c pass`"
     print(f"| `solve` on the example, whole process | {measured} | 8 x |")
     print(f"| The app's first frame | {median_s(first_frame_s):.2f} s | 0.8 s |")
     with tempfile.TemporaryDirectory() as folder:

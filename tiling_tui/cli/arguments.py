@@ -2,11 +2,12 @@
 
 import argparse
 import re
+import sys
 from pathlib import Path
 from typing import NoReturn
 
 from tiling_tui.core.catalogue import LANGUAGES, t
-from tiling_tui.render.columns import wrapped
+from tiling_tui.render.columns import DEFAULT_COLUMNS, terminal_columns, wrapped
 
 _COMPLAINTS = {
     "missing": r"the following arguments are required: (?P<names>.*)",
@@ -23,6 +24,10 @@ class UsageError(Exception):
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # Without a width argparse imports shutil, and three compression libraries with it, on every run.
+        super().__init__(prog, width=(terminal_columns(sys.stdout) or DEFAULT_COLUMNS) - 2)
+
     def _split_lines(self, text: str, width: int) -> list[str]:
         return wrapped(text, width).split("\n")  # argparse counts a Chinese character as one column.
 
