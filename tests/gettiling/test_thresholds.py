@@ -47,6 +47,7 @@ def predictions(soc, calls, figures):
         (A2, f"{HALF};set_shape 128 256 {{}};set_matmul_config_params 1 false OUTER_PRODUCT", 64, 80, "outer-product-k-not-single-block"),
         (P310, f"{HALF};set_c_type VECCALC ND half;set_shape 64 {{}} 64", 48, 40, "c-veccalc-n-unaligned"),
         (P310, f"{HALF};set_shape 1024 1024 {{}}", 1008, 1000, "used-ub-exceeds"),
+        (P310, f"{HALF};set_b_type {{}} NZ half;set_shape 1024 1000 256", "TSCM", "GM", "used-ub-exceeds"),
         (P310, f"{HALF};set_shape 64 100 1024;set_buffer_space -1 -1 {{}}", 32800, 32768, "used-ub-exceeds"),
         (A2, f"{HALF};set_shape 64 64 64;set_batch_num {{}}", 31, 32, "batch-exceeds-l1"),
         (A2, f"{HALF};{BIAS};set_shape 64 64 64;set_batch_num 16;set_buffer_space {{}}", 264192, 264160, "batch-exceeds-l1"),

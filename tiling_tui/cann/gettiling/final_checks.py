@@ -54,7 +54,8 @@ def ub_parts(tiler: TilingObject, share: Mnk, block: Mnk) -> tuple[int, int]:
         for name, sizes in (("single_core", share), ("base", block))
         for axis, size in zip("mnk", sizes, strict=True)
     }
-    padding: int = ub_padding(sizes, a.bits, b.bits, a.transposed, b.transposed) if "ND" in (a.format, b.format) else 0
+    a_bits, b_bits = (matrix.bits * (matrix.position != "TSCM") for matrix in (a, b))  # TSCM never passes through UB.
+    padding: int = ub_padding(sizes, a_bits, b_bits, a.transposed, b.transposed) if "ND" in (a.format, b.format) else 0
     if not tiler.chip.traits.matmul_writes_through_ub:
         return 0, padding
     c = tiler.c
