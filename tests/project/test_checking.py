@@ -441,3 +441,21 @@ def test_an_overflow_says_from_which_case_an_access_reaches_it(operator):
     used = "if (data.total > 5000) { Duplicate(far.Get<float>(), 0.0f, 50000); } GlobalTensor"
     kernel.write_text(kernel.read_text().replace("GlobalTensor", used))
     assert "an access may reach them" in word(check(folder, fixes=False).findings[0].facts["fails"])
+
+
+REFUSAL = "if (total == 0)"
+
+
+def test_a_refusal_that_may_not_happen_names_what_decides_it(operator):
+    guard = "if (total == 0 || *context->GetAttrs()->GetInt(0) < 1)"
+    folder = operator("copy_all", REFUSAL, guard, "this->AICore()", 'this->Attr("heads").Int(); this->AICore()')
+    report = check(folder)
+    assert report.status == "unknown"
+    assert "--attr heads=VALUE" in word(report.fields["unknown"][0])
+    assert check(folder, attrs={"heads": "2"}).status == "ok"
+
+
+def test_a_host_that_is_given_up_says_why(operator):
+    report = check(operator("copy_all", REFUSAL, "for (uint8_t i = 0; i < total; i++) {} " + REFUSAL))
+    assert report.status == "unknown"
+    assert "a loop that never ends" in word(report.fields["unknown"][0])

@@ -272,7 +272,7 @@ class DirectProgram:
         outcome = kernel_outcome(m, outcomes, main.device.coverage(sizes if is_whole else (), sizes))
         if main.copied_back and is_whole:
             return outcome
-        missing = unfollowed(main.launches[-1].place, "no_output" if is_whole else "limit")
+        missing = unfollowed(main.launches[-1].place, "no_output" if is_whole else "launches", most=MAX_LAUNCHES)
         return outcome._replace(not_followed=outcome.not_followed + missing.not_followed)
 
     def _machine(self, case: Case, chip: Chip, traced: bool) -> tuple[Machine, Program]:

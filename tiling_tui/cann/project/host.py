@@ -179,7 +179,8 @@ def halted(m: Machine, halt: Halt) -> CaseOutcome:
         return unfollowed(halt.place, what, index=as_json(halt.index), length=as_json(halt.length))
     if isinstance(halt, Aborted):
         return CaseOutcome(refused=True, refused_at=halt.place)
-    return unfollowed(halt.place, "limit")._replace(cut_short=isinstance(halt, LimitReached))
+    limit = halt.limit if isinstance(halt, LimitReached) else "form"
+    return CaseOutcome(not_followed=(NotFollowed(halt.place, text(f"kernel.unknown.limit.{limit}")),), cut_short=True)
 
 
 def unfollowed(place: Place | None, what: str, **facts: Any) -> CaseOutcome:

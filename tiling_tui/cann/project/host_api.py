@@ -455,7 +455,7 @@ def _capacity(m: Machine, raw: _RawData) -> int:
 
 @HOST_API.function("__complain")
 def _complain(m: Machine) -> None:
-    if isinstance(m.state, HostCall) and not m.uncertain:
+    if isinstance(m.state, HostCall) and m.uncertain is None:
         m.state.first_complaint = m.state.first_complaint or m.place
 
 
