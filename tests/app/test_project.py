@@ -67,6 +67,25 @@ async def test_typed_shapes_are_checked_and_lead_on_to_a_tiling(host):
 
 
 @in_event_loop
+async def test_an_attribute_with_no_default_is_asked_for(host):
+    needs_it = host.read_text().replace("total == 0", "*context->GetAttrs()->GetInt(0) < 1")
+    host.write_text(needs_it.replace("this->AICore()", 'this->Attr("heads").Int(); this->AICore()'))
+    async with running_app() as user:
+        small = Request(tensors={"x": TensorRequest((64,), "float32")})
+        await user.app.push_screen(ProjectScreen(Path.cwd(), small))
+        await user.sees("not all was followed")
+        await user.press("t")
+        await user.sees("Int, with no default")
+        await user.press("down", "down")
+        await user.type("many")
+        await user.press("ctrl+s")
+        await user.sees("declares it as Int")
+        await user.type("2")
+        await user.press("ctrl+s")
+        await user.sees("✓ Gelu: no error")
+
+
+@in_event_loop
 async def test_a_pasted_path_opens_and_the_sweep_can_be_cancelled(host):
     async with running_app() as user:
         await user.paste("ops/gone\n")

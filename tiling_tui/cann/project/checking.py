@@ -435,4 +435,5 @@ class _Check:
             space.shapes,
             space.axes,
             self._relation.is_assumed,
+            space.follower.definition.attrs,
         )

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from tiling_tui.cann.kernel.outcome import BufferLayout, CoreShare, CoreWork, KernelFault, NotFollowed
 from tiling_tui.cann.project.cases import Case, Shape
+from tiling_tui.cann.project.opdef import AttrDef
 from tiling_tui.interpreter.places import Place
 
 CaseVerdict = Literal["ok", "refused", "unknown", "warning", "error"]
@@ -83,6 +84,8 @@ class OperatorDetail(NamedTuple):
     axes: Mapping[str, Sequence[int]]
     shapes_assumed: bool
     """Whether the user should be asked how the shapes relate."""
+    attrs: Sequence[AttrDef] = ()
+    """All that the OpDef declares. `case` lacks those that have no default and were not given."""
 
 
 class ProjectDetail(NamedTuple):

@@ -45,6 +45,10 @@ class AttrDef:
     """As the OpDef spells it: Int, ListFloat, ..."""
     default: Any = None
 
+    def value_of(self, given: Any, axes: Container[str]) -> Any:
+        """An integer may be given as the name of an axis. Raises UnusableProject."""
+        return given if self.type == "Int" and str(given) in axes else _typed(self, given)
+
 
 @dataclass
 class Config:
@@ -96,13 +100,8 @@ class Definition:
                 yield {name: dtype for name, dtype in whole.items() if dtype}
 
     def attr_values(self, given: Mapping[str, Any], axes: Container[str]) -> dict[str, Any]:
-        """The defaults with what is given. An integer may be given as the name of an axis."""
-        values = {attr.name: attr.default for attr in self.attrs if attr.default is not None}
-        for attr in self.attrs:
-            if attr.name in given:
-                value = given[attr.name]
-                values[attr.name] = value if attr.type == "Int" and str(value) in axes else _typed(attr, value)
-        return values
+        defaults = {attr.name: attr.default for attr in self.attrs if attr.default is not None}
+        return defaults | {a.name: a.value_of(given[a.name], axes) for a in self.attrs if a.name in given}
 
 
 def _typed(attr: AttrDef, given: Any) -> Any:
