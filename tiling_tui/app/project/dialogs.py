@@ -12,7 +12,7 @@ from tiling_tui.app.parts.form import TextField
 from tiling_tui.app.parts.page import Dialog
 from tiling_tui.app.parts.words import MUTED, Drawing, Wording, Words, stacked
 from tiling_tui.app.project.pictures import diff_lines
-from tiling_tui.cann.project.cases import Request, attr_from, sizes_from, tensor_from
+from tiling_tui.cann.project.cases import Request, sizes_from, tensor_from
 from tiling_tui.cann.project.detail import OperatorDetail
 from tiling_tui.cann.project.opdef import AttrDef
 from tiling_tui.core.text import text
@@ -49,16 +49,16 @@ class ShapesDialog(Dialog[Request]):
                     tensors[name] = tensor_from(name, field.value)
             field = self._values
             values = {name: sizes_from(name, sizes) for name, sizes in _settings(field.value)}
-            axes = [*values, *(a for one in tensors.values() for a in one.shape or () if isinstance(a, str))]
+            request = self._request._replace(tensors=tensors, values=values)
             for attr, field in self._attrs:
                 field.remark("")
                 if field.value:
-                    attrs[attr.name] = attr.value_of(attr_from(field.value), axes)
+                    attrs[attr.name] = attr.value_of(field.value, request.named_axes)
         except UnusableProject as unusable:
             field.remark(unusable.finding.message)
             field.focus()
             return
-        self.answer(self._request._replace(tensors=tensors, values=values, attrs=attrs))
+        self.answer(request._replace(attrs=attrs))
 
     def _typed(self, name: str, shape: tuple[int | str, ...] | None) -> str:
         asked = self._request.tensors.get(name)

@@ -72,6 +72,11 @@ class Request(NamedTuple):
     logged_blocks: int | None = None
     """A failing case that is launched with a log's key and block count is preferred to a smaller one."""
 
+    @property
+    def named_axes(self) -> list[str]:
+        shapes = (tensor.shape or () for tensor in self.tensors.values())
+        return [*self.values, *(axis for shape in shapes for axis in shape if isinstance(axis, str))]
+
     @classmethod
     def of(cls, case: Case, op: str | None = None) -> "Request":
         tensors = {name: TensorRequest(*tensor) for name, tensor in case.tensors.items()}

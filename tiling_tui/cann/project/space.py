@@ -114,8 +114,7 @@ def space_of(follower: Follower, lanes: tuple[Lane, ...], shapes: Shapes, reques
     sizes = {name: range(1, MAX_SIZE + 1) for name in named} | dict(request.values)
     axes = {name: values for name, values in sizes.items() if len(values) > 1}
     fixed = {name: values[0] for name, values in sizes.items() if len(values) == 1}
-    given = [axis for tensor in request.tensors.values() for axis in tensor.shape or () if isinstance(axis, str)]
-    attrs = follower.definition.attr_values(request.attrs, [*request.values, *given])
+    attrs = follower.definition.attr_values(request.attrs, request.named_axes)
     return SweepSpace(follower, lanes, shapes, axes, fixed, attrs)
 
 
